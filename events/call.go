@@ -1,0 +1,147 @@
+package events
+
+import "time"
+
+// Admission is what an accepted event freezes: who asked for what, and under which policy.
+type Admission struct {
+	Call        Call   `json:"call"`
+	Fingerprint string `json:"fingerprint"` // of Call
+	Policy      Policy `json:"policy"`
+
+	Session *Session `json:"session,omitzero"`
+	Key     string   `json:"key,omitzero"`     // the agent's name for this request
+	Asked   string   `json:"asked,omitzero"`   // with Key: a hash of the request as it was submitted
+	After   []string `json:"after,omitzero"`   // refs that must succeed first
+	TwinOf  uint64   `json:"twin_of,omitzero"` // a ticket that was open with the same call
+}
+
+// Call is exactly what a channel sends, apart from the ticket and the credential.
+type Call struct {
+	Target string `json:"target"`
+	// Destination is the target's base URL, or ssh://user@host:port.
+	Destination string `json:"destination"`
+
+	Method       string            `json:"method,omitzero"`
+	Path         string            `json:"path,omitzero"`          // escaped, with its query
+	Headers      map[string]string `json:"headers,omitzero"`       // the agent's, by canonical name
+	FixedHeaders map[string]string `json:"fixed_headers,omitzero"` // the configuration's
+	Body         []byte            `json:"body,omitzero"`
+	// TicketField names the member of the JSON body that is given the ticket number.
+	TicketField string `json:"ticket_field,omitzero"`
+	// IdempotencyHeader names the header that is given the id of the accepted event.
+	IdempotencyHeader string `json:"idempotency_header,omitzero"`
+
+	Command string `json:"command,omitzero"`
+	Stdin   []byte `json:"stdin,omitzero"`
+}
+
+// IsSSH reports whether the call is a command and not an HTTP request.
+func (c *Call) IsSSH() bool { return c.Method == "" }
+
+// Approval says what a call needs before it may be sent.
+type Approval string
+
+// The kinds of approval, from the loosest to the strictest.
+const (
+	Allow      Approval = "allow"
+	AskSession Approval = "session"
+	Ask        Approval = "ask"
+	Deny       Approval = "deny"
+)
+
+// Policy is how the configuration treats one call.
+type Policy struct {
+	Action string            `json:"action,omitzero"` // empty when no action matched
+	Params map[string]string `json:"params,omitzero"`
+	Why    string            `json:"why,omitzero"` // a sentence on the lane and the approval
+	Read   bool              `json:"read,omitzero"`
+
+	Approval   Approval `json:"approval"`
+	Quorum     int      `json:"quorum,omitzero"`    // 0 under Allow, else at least 1
+	Reviewers  []string `json:"reviewers,omitzero"` // if set, the only ones who may decide
+	Expires    Duration `json:"expires"`
+	StaleAfter Duration `json:"stale_after"`
+	GrantFor   Duration `json:"grant_for,omitzero"`
+
+	Timeout     Duration `json:"timeout"` // for one attempt
+	Attempts    int      `json:"attempts"`
+	RetryWindow Duration `json:"retry_window"` // counted from the first attempt
+	// Outcomes overrides the table of evidence, by HTTP status or SSH exit status.
+	Outcomes map[int]Outcome `json:"outcomes,omitzero"`
+	GraphQL  string          `json:"graphql,omitzero"` // "query" or "mutation"
+	Until    *Until          `json:"until,omitzero"`
+}
+
+// Until describes how to learn that work which outlasts its request has ended.
+type Until struct {
+	Get       string   `json:"get"`   // a template for the path to poll
+	Field     string   `json:"field"` // where the polled JSON holds the status
+	Succeeded []string `json:"succeeded"`
+	Failed    []string `json:"failed,omitzero"`
+	Every     Duration `json:"every"`
+	Timeout   Duration `json:"timeout"`
+}
+
+// Poll is the latest word on such work.
+type Poll struct {
+	Path   string `json:"path"`
+	Status string `json:"status,omitzero"`
+}
+
+// Session is one agent process, from its first call to its end.
+type Session struct {
+	ID      string   `json:"id"`   // stands for the agent and the name together
+	Name    string   `json:"name"` // as the agent gave it
+	Process *Process `json:"process,omitzero"`
+}
+
+// Process is the program behind a session.
+type Process struct {
+	PID        int       `json:"pid"`
+	Started    time.Time `json:"started,omitzero"`
+	Executable string    `json:"executable,omitzero"`
+	Host       string    `json:"host,omitzero"`
+	Verified   bool      `json:"verified"` // by the kernel; otherwise it is the caller's claim
+}
+
+// Result is a target's answer, with secrets removed.
+type Result struct {
+	Status  int               `json:"status,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+	Body    []byte            `json:"body,omitzero"`
+
+	ExitCode *int   `json:"exit_code,omitzero"`
+	Stdout   []byte `json:"stdout,omitzero"`
+	Stderr   []byte `json:"stderr,omitzero"`
+
+	Truncated bool `json:"truncated,omitzero"` // part of the answer is missing
+}
+
+// Evidence is what a channel learned from one attempt or one poll.
+type Evidence struct {
+	// Outcome is empty while the target is still at work, and Poll then says where to ask.
+	Outcome Outcome
+	// Unsent, with Failed, is proof that nothing left the gateway.
+	Unsent bool
+	Detail string // for people; it holds no secret
+	Result *Result
+	Poll   *Poll
+}
+
+// Duration is a time.Duration that is written as text, such as "1h30m0s".
+type Duration time.Duration
+
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// After returns the time d after t.
+func (d Duration) After(t time.Time) time.Time { return t.Add(time.Duration(d)) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := time.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}

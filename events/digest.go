@@ -1,0 +1,43 @@
+package events
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"maps"
+	"slices"
+)
+
+// Fingerprint is a hash of everything that the call sends and of where it goes.
+func (c *Call) Fingerprint() string {
+	b := make([]byte, 0, 512+len(c.Body)+len(c.Stdin))
+	for _, s := range [...]string{
+		"inturn call v1", c.Target, c.Destination, c.Method, c.Path, c.TicketField,
+		c.IdempotencyHeader, c.Command,
+	} {
+		b = appendField(b, s)
+	}
+	b = appendPairs(appendPairs(b, c.Headers), c.FixedHeaders)
+	return hexHash(appendField(appendField(b, c.Body), c.Stdin))
+}
+
+// Digest names one card: this call under this ticket. A decision that carries it cannot land on
+// any other.
+func Digest(lane string, ticket uint64, fingerprint string) string {
+	b := appendField(make([]byte, 0, 256), "inturn card v1")
+	b = binary.AppendUvarint(appendField(b, lane), ticket)
+	return hexHash(appendField(b, fingerprint))
+}
+
+func appendPairs(b []byte, pairs map[string]string) []byte {
+	b = binary.AppendUvarint(b, uint64(len(pairs)))
+	for _, name := range slices.Sorted(maps.Keys(pairs)) {
+		b = appendField(appendField(b, name), pairs[name])
+	}
+	return b
+}
+
+func hexHash(b []byte) string {
+	sum := sha256.Sum256(b)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,158 @@
+// Package events defines what inturn's log holds and how it is stored.
+//
+// An [Event] has a [Header] that anyone can read and a [Body] that needs the reading key. The
+// header holds all that the rules of a lane need, so an auditor without a key can replay them.
+// [Keys.Seal] turns an event into a [Record], which is chained by hash to the one before it.
+// docs/format.md specifies the bytes.
+package events
+
+import "time"
+
+// Lanes whose names start with an underscore belong to the gateway. Routing never yields one.
+const (
+	// ControlLane holds the gateway's own history: tokens, configuration, pauses and checkpoints.
+	ControlLane = "_control"
+	// ReadLanePrefix, followed by a target's name, is the unordered lane of that target's reads.
+	ReadLanePrefix = "_read-"
+)
+
+// Kind says what an event records.
+type Kind string
+
+// The events of a ticket.
+const (
+	Accepted     Kind = "accepted"
+	CardShown    Kind = "card-shown"
+	Endorsed     Kind = "endorsed" // a vote that leaves the quorum short
+	Approved     Kind = "approved"
+	Rejected     Kind = "rejected"
+	Expired      Kind = "expired"
+	Cancelled    Kind = "cancelled"
+	Dispatched   Kind = "dispatched"
+	AttemptEnded Kind = "attempt-ended" // another attempt will follow
+	Polled       Kind = "polled"        // the target took the call and is still at work
+	Concluded    Kind = "outcome"
+	Resolved     Kind = "resolved"
+)
+
+// The events of a lane. On the control lane, Paused and Resumed apply to the whole gateway.
+const (
+	Granted    Kind = "granted"
+	GrantEnded Kind = "grant-ended"
+	Paused     Kind = "paused"
+	Resumed    Kind = "resumed"
+	Recovered  Kind = "recovered"
+)
+
+// The events of the control lane.
+const (
+	LaneRegistered Kind = "lane-registered" // Public is the lane's name
+	Checkpointed   Kind = "checkpoint"      // Public is a list of heads; see AppendHeads
+	Configured     Kind = "configured"
+	Restored       Kind = "restored"
+	TokenCreated   Kind = "token-created"
+	TokenRevoked   Kind = "token-revoked"
+	SecretSet      Kind = "secret-set"
+	SecretRemoved  Kind = "secret-removed"
+	SessionEnded   Kind = "session-ended"
+	SessionRevoked Kind = "session-revoked"
+)
+
+// Outcome is what the evidence says of a call. On an AttemptEnded event, Failed means that
+// nothing was sent and Unknown that the attempt may have arrived.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Unknown   Outcome = "unknown"
+)
+
+// Resolution is a reviewer's finding on an unknown outcome.
+type Resolution string
+
+// The resolutions.
+const (
+	Applied    Resolution = "applied"
+	NotApplied Resolution = "not-applied"
+	Abandon    Resolution = "abandon"
+)
+
+// Event is one fact in a lane. Read without the key, its Body is empty.
+type Event struct {
+	Header
+	Body
+}
+
+// Header is the clear part of an event. A field that the kind has no use for is zero.
+type Header struct {
+	ID       ID
+	Lane     string
+	Position uint64
+	Time     time.Time // to the millisecond
+	Epoch    uint64    // the writer's term; it never falls within a lane
+	KeyID    uint64    // which sealing key closed the body
+	Kind     Kind
+
+	Ticket     uint64
+	Attempt    int
+	Outcome    Outcome
+	Resolution Resolution
+	Read       bool   // accepted: the call changes nothing
+	Idempotent bool   // accepted: the target recognises a repeat
+	Quorum     int    // accepted: how many reviewers must approve; 0 when policy allows the call
+	WaitingFor uint64 // approved: the head of the lane, if that was another ticket
+	// Link is the position that this event builds on: the grant, for Approved and GrantEnded, and
+	// the last sound record, for Recovered.
+	Link uint64
+	// LastTicket, on Recovered, is the highest number that may have been handed out.
+	LastTicket uint64
+
+	By      StandIn // for the actor
+	Request StandIn // for the call's fingerprint: accepted, endorsed, approved, dispatched
+	Scope   StandIn // accepted: for what a grant made from this ticket would cover
+
+	Public []byte // what an auditor must read of a control event
+}
+
+// Body is the sealed part of an event.
+type Body struct {
+	Actor  string `json:"actor,omitzero"`
+	Via    string `json:"via,omitzero"` // the door, or the part of the gateway that acted
+	Reason string `json:"reason,omitzero"`
+
+	Admission *Admission `json:"admission,omitzero"` // accepted
+	Result    *Result    `json:"result,omitzero"`    // attempt-ended, polled, outcome
+	Poll      *Poll      `json:"poll,omitzero"`      // polled, outcome
+
+	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked
+	Secret  *Secret `json:"secret,omitzero"`  // secret-set, secret-removed
+	Session string  `json:"session,omitzero"` // session-ended, session-revoked: its id
+	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256
+}
+
+// Role is what a token may do: ask or decide, never both.
+type Role string
+
+// The roles.
+const (
+	Agent    Role = "agent"
+	Reviewer Role = "reviewer"
+)
+
+// Token is an identity. The token itself is never stored.
+type Token struct {
+	Name    string   `json:"name"`
+	Role    Role     `json:"role"`
+	SHA256  string   `json:"sha256"`           // lower-case hex
+	Targets []string `json:"targets,omitzero"` // if set, the only targets that an agent may call
+	Actions []string `json:"actions,omitzero"` // if set, the only actions that an agent may call
+}
+
+// Secret is an entry of the vault. Its value is sealed a second time, under a key that readers of
+// the log do not get.
+type Secret struct {
+	Name   string `json:"name"`
+	Sealed []byte `json:"sealed,omitzero"`
+}

@@ -1,0 +1,20 @@
+package events
+
+import (
+	"context"
+	"iter"
+)
+
+// Log is the reading side of a log: a live store, a data folder or an export.
+type Log interface {
+	// Head returns the last readable record of a lane, or a head at position 0 if there is none.
+	// It first settles any append to that lane whose fate is in doubt.
+	Head(ctx context.Context, lane string) (Head, error)
+	// Heads yields, once each and in any order, the head of at least every lane that has a record
+	// with an id above since.
+	Heads(ctx context.Context, since ID) iter.Seq2[Head, error]
+	// Read yields a lane's records in stored order, from the first one at or after a position.
+	// It checks no hashes. Where records cannot be read it yields a *DamageError and carries on
+	// with those behind them; any other error ends it.
+	Read(ctx context.Context, lane string, from uint64) iter.Seq2[Record, error]
+}

@@ -1,0 +1,104 @@
+package events
+
+import (
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// ErrWrongKey reports a body that the keys at hand do not open.
+var ErrWrongKey = errors.New("the key does not open this record")
+
+// StandIn takes the place of a name or a request in a header. Equal things have equal stand-ins,
+// and without the key nothing else can be learned from one.
+type StandIn [16]byte
+
+// IsZero reports whether s stands for nothing.
+func (s StandIn) IsZero() bool { return s == StandIn{} }
+
+func (s StandIn) String() string { return hex.EncodeToString(s[:]) }
+
+// StandIn returns the stand-in for a value of the given kind, such as "actor".
+func (k *ReadingKey) StandIn(kind string, parts ...string) StandIn {
+	b := appendField(make([]byte, 0, 256), kind)
+	for _, part := range parts {
+		b = appendField(b, part)
+	}
+	mac := hmac.New(sha256.New, k.standIn)
+	mac.Write(b)
+	return StandIn(mac.Sum(b[:0]))
+}
+
+// Seal makes e the record that follows the one with hash prev. It sets e.KeyID.
+func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
+	// Text that is not UTF-8, say in an error from a target, must not keep an outcome off the log.
+	body, err := json.Marshal(&e.Body, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return Record{}, fmt.Errorf("encode %s event: %w", e.Kind, err)
+	}
+	e.KeyID = uint64(len(k.ciphers))
+	r := Record{Header: e.Header, clear: e.appendTo(make([]byte, 0, 160))}
+	r.sealed = seal(k.ciphers[e.KeyID-1], body, r.clear)
+	r.Hash = link(prev, r.clear, r.sealed)
+	r.Raw = make([]byte, 0, len(r.clear)+len(r.sealed)+len(r.Hash)+8)
+	r.Raw = append(appendField(appendField(r.Raw, r.clear), r.sealed), r.Hash[:]...)
+	return ParseRecord(r.Raw)
+}
+
+// Open returns the event in r. A nil key gives its header alone.
+func (k *ReadingKey) Open(r *Record) (Event, error) {
+	e := Event{Header: r.Header}
+	if k == nil {
+		return e, nil
+	}
+	if r.KeyID == 0 || r.KeyID > uint64(len(k.ciphers)) {
+		return e, fmt.Errorf("%w: it was sealed with key %d, and the file holds %d", ErrWrongKey, r.KeyID, len(k.ciphers))
+	}
+	body, err := unseal(k.ciphers[r.KeyID-1], r.sealed, r.clear)
+	if err != nil {
+		return e, err
+	}
+	if err := json.Unmarshal(body, &e.Body); err != nil {
+		return e, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return e, nil
+}
+
+// SealSecret closes a value for the vault.
+func (k *Keys) SealSecret(name string, value []byte) Secret {
+	return Secret{Name: name, Sealed: seal(k.vaults[len(k.vaults)-1], value, []byte(name))}
+}
+
+// OpenSecret returns the value of a vault entry, whichever key of the file sealed it.
+func (k *Keys) OpenSecret(s Secret) ([]byte, error) {
+	for _, vault := range k.vaults {
+		if value, err := unseal(vault, s.Sealed, []byte(s.Name)); err == nil {
+			return value, nil
+		}
+	}
+	return nil, ErrWrongKey
+}
+
+func seal(aead cipher.AEAD, plain, associated []byte) []byte {
+	nonce := make([]byte, aead.NonceSize(), aead.NonceSize()+len(plain)+aead.Overhead())
+	rand.Read(nonce)
+	return aead.Seal(nonce, nonce, plain, associated)
+}
+
+func unseal(aead cipher.AEAD, sealed, associated []byte) ([]byte, error) {
+	if len(sealed) < aead.NonceSize() {
+		return nil, ErrWrongKey
+	}
+	plain, err := aead.Open(nil, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], associated)
+	if err != nil {
+		return nil, ErrWrongKey
+	}
+	return plain, nil
+}

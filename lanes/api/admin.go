@@ -1,0 +1,90 @@
+package api
+
+import (
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// Catalog is what an agent may call.
+type Catalog struct {
+	Targets []Target `json:"targets"`
+	Actions []Action `json:"actions"`
+}
+
+// Target is a remote system, as an agent sees it.
+type Target struct {
+	Name        string          `json:"name"`
+	Channel     string          `json:"channel"` // "http" or "ssh"
+	Description string          `json:"description,omitzero"`
+	Unmatched   events.Approval `json:"unmatched"` // for a call that matches no action
+}
+
+// Action is a named kind of call, as an agent sees it.
+type Action struct {
+	Name        string          `json:"name"`
+	Target      string          `json:"target"`
+	Channel     string          `json:"channel"`
+	Description string          `json:"description,omitzero"`
+	Match       []string        `json:"match"`
+	Params      []Param         `json:"params,omitzero"`
+	Lane        string          `json:"lane"` // the template
+	Approval    events.Approval `json:"approval"`
+	Read        bool            `json:"read,omitzero"`
+	TicketField string          `json:"ticket_field,omitzero"`
+}
+
+// Param is a parameter of a named action.
+type Param struct {
+	Name     string `json:"name"`
+	Required bool   `json:"required"`
+}
+
+// NewToken asks for a token.
+type NewToken struct {
+	Name    string      `json:"name"`
+	Role    events.Role `json:"role"`
+	Targets []string    `json:"targets,omitzero"`
+	Actions []string    `json:"actions,omitzero"`
+}
+
+// Token is an identity that the gateway accepts.
+type Token struct {
+	NewToken
+	Source string `json:"source"`         // "config" or "created"
+	Token  string `json:"token,omitzero"` // shown once, when it is created
+}
+
+// Tokens lists identities by name.
+type Tokens struct {
+	Tokens []Token `json:"tokens"`
+}
+
+// SecretValue is a value for the vault.
+type SecretValue struct {
+	Value string `json:"value"`
+}
+
+// Secret is an entry of the vault, without its value.
+type Secret struct {
+	Name  string    `json:"name"`
+	SetBy string    `json:"set_by"`
+	SetAt time.Time `json:"set_at"`
+}
+
+// Secrets lists the vault's entries by name.
+type Secrets struct {
+	Secrets []Secret `json:"secrets"`
+}
+
+// Checkpoint is the gateway's latest signed statement of its log.
+type Checkpoint struct {
+	Note   string `json:"note"`
+	Signer string `json:"signer"`
+}
+
+// Login is a link that opens the review page once.
+type Login struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at"`
+}

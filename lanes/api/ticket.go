@@ -1,0 +1,148 @@
+package api
+
+import (
+	"time"
+	"unicode/utf8"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+)
+
+// State is where a ticket stands. Package lanes names the values.
+type State = lanes.State
+
+// Ticket is a call and all that has become of it. A reviewer's card is an open ticket.
+type Ticket struct {
+	Ref    string `json:"ref"`
+	Lane   string `json:"lane"`
+	Ticket uint64 `json:"ticket"`
+	Action string `json:"action,omitzero"`
+	Caller string `json:"caller"`
+	State  State  `json:"state"`
+	// Note says, in the gateway's own words, what the ticket waits for or what to do next.
+	Note string `json:"note"`
+	// WaitingFor names the head of the lane while an approved ticket is behind it.
+	WaitingFor uint64 `json:"waiting_for,omitzero"`
+	// Behind names the head of the lane while a pending ticket is behind it.
+	Behind uint64 `json:"behind,omitzero"`
+	Paused bool   `json:"paused,omitzero"` // its lane or the gateway sends nothing for now
+	Digest string `json:"digest"`
+
+	Request Call            `json:"request"`
+	Reason  string          `json:"reason,omitzero"` // the agent's
+	Why     string          `json:"why,omitzero"`    // why it has this lane and this approval
+	Read    bool            `json:"read,omitzero"`
+	Session *events.Session `json:"session,omitzero"`
+	Key     string          `json:"key,omitzero"`
+	After   []string        `json:"after,omitzero"`
+	TwinOf  string          `json:"twin_of,omitzero"` // a ticket that was open with the same call
+	// Joined is set in the answer to a request that repeated this ticket and made no new one.
+	Joined bool `json:"joined,omitzero"`
+
+	AcceptedAt time.Time `json:"accepted_at"`
+	ChangedAt  time.Time `json:"changed_at"`          // when it entered its state
+	ExpiresAt  time.Time `json:"expires_at,omitzero"` // while it is unsent
+
+	Quorum     int      `json:"quorum,omitzero"`
+	Reviewers  []string `json:"reviewers,omitzero"` // if set, the only ones who may decide
+	EndorsedBy []string `json:"endorsed_by,omitzero"`
+	Offer      *Offer   `json:"offer,omitzero"`
+	// Decision is the approval or the rejection, or the expiry or cancellation that came after.
+	Decision   *Act `json:"decision,omitzero"`
+	Resolution *Act `json:"resolution,omitzero"`
+
+	Attempt int          `json:"attempt,omitzero"`
+	Detail  string       `json:"detail,omitzero"` // what the channel saw
+	Poll    *events.Poll `json:"poll,omitzero"`
+	Result  *Result      `json:"result,omitzero"`
+}
+
+// Act is a step that someone took on a ticket.
+type Act struct {
+	By     string            `json:"by"`
+	Via    string            `json:"via"`
+	Reason string            `json:"reason,omitzero"`
+	At     time.Time         `json:"at"`
+	Grant  uint64            `json:"grant,omitzero"` // the position of the grant that approved
+	As     events.Resolution `json:"as,omitzero"`
+}
+
+// Offer says that approving a ticket also approves its session's later calls of the same action
+// with these parameters.
+type Offer struct {
+	Params map[string]string `json:"params"`
+	For    events.Duration   `json:"for"`
+}
+
+// Call is the request as it will be sent, apart from the ticket number and the credential.
+type Call struct {
+	Target      string `json:"target"`
+	Destination string `json:"destination"`
+
+	Method            string            `json:"method,omitzero"`
+	Path              string            `json:"path,omitzero"`
+	Headers           map[string]string `json:"headers,omitzero"`
+	FixedHeaders      map[string]string `json:"fixed_headers,omitzero"`
+	Body              string            `json:"body,omitzero"`
+	BodyBase64        []byte            `json:"body_base64,omitzero"`
+	Form              []Field           `json:"form,omitzero"` // a form body, decoded
+	TicketField       string            `json:"ticket_field,omitzero"`
+	IdempotencyHeader string            `json:"idempotency_header,omitzero"`
+
+	Command     string `json:"command,omitzero"`
+	Stdin       string `json:"stdin,omitzero"`
+	StdinBase64 []byte `json:"stdin_base64,omitzero"`
+
+	Timeout events.Duration `json:"timeout"`
+}
+
+// Field is one field of a form.
+type Field struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Result is the target's answer. An HTTP answer has Status, Headers and a body, and an SSH answer
+// ExitCode and both outputs. Of each pair, such as Body and BodyBase64, one is set.
+type Result struct {
+	Status     int               `json:"status,omitzero"`
+	Headers    map[string]string `json:"headers,omitzero"`
+	Body       *string           `json:"body,omitzero"`
+	BodyBase64 []byte            `json:"body_base64,omitzero"`
+
+	ExitCode     *int    `json:"exit_code,omitzero"`
+	Stdout       *string `json:"stdout,omitzero"`
+	StdoutBase64 []byte  `json:"stdout_base64,omitzero"`
+	Stderr       *string `json:"stderr,omitzero"`
+	StderrBase64 []byte  `json:"stderr_base64,omitzero"`
+
+	Truncated bool `json:"truncated,omitzero"`
+}
+
+// Split returns b as text if it is UTF-8, and otherwise as bytes, which travel in base64.
+func Split(b []byte) (text string, binary []byte) {
+	if utf8.Valid(b) {
+		return string(b), nil
+	}
+	return "", b
+}
+
+// Bytes returns whichever of a text and its base64 twin is set.
+func Bytes(text *string, binary []byte) []byte {
+	if text == nil || binary != nil {
+		return binary
+	}
+	return []byte(*text)
+}
+
+// Tickets is a page of an agent's own tickets, newest first.
+type Tickets struct {
+	Tickets []Ticket `json:"tickets"`
+	Next    string   `json:"next,omitzero"`
+}
+
+// Cards is a page of open tickets, by lane and then in ticket order.
+type Cards struct {
+	Cards []Ticket `json:"cards"`
+	Next  string   `json:"next,omitzero"`
+}

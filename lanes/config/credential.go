@@ -1,0 +1,65 @@
+package config
+
+// Credential is how the gateway proves itself to a target. An HTTP target has at most one of
+// Bearer, Basic, Header, OAuth2 and AWS, and may add ClientCert. The SSH fields are already merged
+// into the target's hops.
+type Credential struct {
+	Bearer     *Secret     `json:"bearer,omitempty" jsonschema:"A token sent as Authorization: Bearer."`
+	Basic      *Basic      `json:"basic,omitempty" jsonschema:"HTTP basic authentication."`
+	Header     *Header     `json:"header,omitempty" jsonschema:"A secret sent in any header."`
+	OAuth2     *OAuth2     `json:"oauth2,omitempty" jsonschema:"OAuth2 client credentials."`
+	AWS        *AWS        `json:"aws,omitempty" jsonschema:"AWS Signature Version 4."`
+	ClientCert *ClientCert `json:"client_cert,omitempty" jsonschema:"A TLS client certificate."`
+
+	SSHKey      *Secret `json:"ssh_key,omitempty" jsonschema:"An SSH private key."`
+	Passphrase  *Secret `json:"passphrase,omitempty" jsonschema:"The passphrase of ssh_key."`
+	Certificate string  `json:"certificate,omitempty" jsonschema:"File with the OpenSSH certificate of ssh_key."`
+	SSHAgent    bool    `json:"ssh_agent,omitempty" jsonschema:"Use the keys of the agent at SSH_AUTH_SOCK."`
+}
+
+// Basic is a user name and a password.
+type Basic struct {
+	User     string `json:"user"`
+	Password Secret `json:"password"`
+}
+
+// Header is a secret that is sent as "Name: Prefix + Value".
+type Header struct {
+	Name   string `json:"name"`
+	Prefix string `json:"prefix,omitempty" jsonschema:"Text before the secret, with its space."`
+	Value  Secret `json:"value"`
+}
+
+// OAuth2 is a client that trades its secret for short-lived bearer tokens.
+type OAuth2 struct {
+	TokenURL     string            `json:"token_url"`
+	ClientID     string            `json:"client_id"`
+	ClientSecret Secret            `json:"client_secret"`
+	Scopes       []string          `json:"scopes,omitempty"`
+	Params       map[string]string `json:"params,omitempty" jsonschema:"Further fields of the token request, such as audience."`
+}
+
+// AWS is an access key that signs requests to one service in one region.
+type AWS struct {
+	Region          string  `json:"region"`
+	Service         string  `json:"service"`
+	AccessKeyID     Secret  `json:"access_key_id"`
+	SecretAccessKey Secret  `json:"secret_access_key"`
+	SessionToken    *Secret `json:"session_token,omitempty"`
+}
+
+// ClientCert is a TLS client certificate and its private key, both PEM.
+type ClientCert struct {
+	Cert Secret `json:"cert"`
+	Key  Secret `json:"key"`
+}
+
+// SSHKey is a private key in a form that ssh-keygen writes.
+type SSHKey struct {
+	Key         Secret
+	Passphrase  *Secret
+	Certificate string // a file, or empty
+	// Optional marks a key that only the ssh config named. One that is locked by a passphrase is
+	// passed over, since the agent may hold it.
+	Optional bool
+}

@@ -1,0 +1,26 @@
+package config
+
+import "slices"
+
+// Notice is a receiver of notices: Webhook with Secret, or Slack.
+type Notice struct {
+	Webhook string       `json:"webhook,omitempty" jsonschema:"A URL that receives signed Standard Webhooks."`
+	Secret  *Secret      `json:"secret,omitempty" jsonschema:"The webhook's signing secret: whsec_ and base64."`
+	Slack   *Secret      `json:"slack,omitempty" jsonschema:"The URL of a Slack incoming webhook, which is a secret."`
+	Kinds   []NoticeKind `json:"kinds,omitempty" jsonschema:"What to tell this receiver of. Default: everything."`
+}
+
+// NoticeKind is something that a reviewer should hear of.
+type NoticeKind string
+
+// The kinds of notice.
+const (
+	NoticeCard     NoticeKind = "card"     // a new card waits for a decision
+	NoticeExpiring NoticeKind = "expiring" // a card is about to expire
+	NoticeHeld     NoticeKind = "held"     // an unknown outcome holds a lane
+)
+
+// Wants reports whether the receiver is told of this kind.
+func (n Notice) Wants(kind NoticeKind) bool {
+	return len(n.Kinds) == 0 || slices.Contains(n.Kinds, kind)
+}

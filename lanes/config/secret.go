@@ -1,0 +1,71 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// Secret says where a secret is kept. Exactly one field is set. It never holds the value, so a
+// configuration is safe to print.
+type Secret struct {
+	Env   string `json:"env,omitempty" jsonschema:"An environment variable of inturn serve."`
+	File  string `json:"file,omitempty" jsonschema:"A file, read at each use."`
+	Vault string `json:"vault,omitempty" jsonschema:"A name given to inturn secret set."`
+}
+
+// Vault returns a secret that a reviewer stored in the gateway.
+type Vault func(name string) ([]byte, error)
+
+// Value reads the secret afresh, without the byte order mark and the surrounding line breaks that
+// editors and shells add. The vault may be nil when no gateway is running.
+func (s Secret) Value(vault Vault) ([]byte, error) {
+	value, err := s.read(vault)
+	if err != nil {
+		return nil, err
+	}
+	value = bytes.Trim(bytes.TrimPrefix(value, byteOrderMark), "\r\n")
+	if len(value) == 0 {
+		return nil, fmt.Errorf("%s is empty; put the secret in it", s)
+	}
+	return value, nil
+}
+
+var byteOrderMark = []byte("\ufeff")
+
+// ErrNoVault is why a secret in the vault cannot be read without a running gateway.
+var ErrNoVault = errors.New("only a running gateway can open the vault")
+
+func (s Secret) read(vault Vault) ([]byte, error) {
+	switch {
+	case s.Env != "":
+		value, ok := os.LookupEnv(s.Env)
+		if !ok {
+			return nil, fmt.Errorf("%s is not set; export it where inturn serve runs", s)
+		}
+		return []byte(value), nil
+	case s.File != "":
+		value, err := os.ReadFile(s.File)
+		if err != nil {
+			return nil, fmt.Errorf("%w; put the secret in that file, readable by the user who runs inturn serve", err)
+		}
+		return value, nil
+	case vault == nil:
+		return nil, fmt.Errorf("%s: %w", s, ErrNoVault)
+	default:
+		return vault(s.Vault)
+	}
+}
+
+// String names the place where the secret is kept.
+func (s Secret) String() string {
+	switch {
+	case s.Env != "":
+		return "environment variable " + s.Env
+	case s.File != "":
+		return "file " + s.File
+	default:
+		return "vault entry " + s.Vault
+	}
+}

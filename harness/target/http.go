@@ -1,0 +1,72 @@
+package target
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"time"
+)
+
+// anyLoopbackPort is where every target listens.
+const anyLoopbackPort = "127.0.0.1:0"
+
+// HTTP is a recording HTTP target. It takes any method and path, and until told otherwise answers
+// 200 with {"ok":true,"arrival":N}.
+type HTTP struct {
+	*Recorder
+	URL string // such as http://127.0.0.1:40123
+
+	server *http.Server
+}
+
+// StartHTTP starts an HTTP target on a free loopback port.
+func StartHTTP() (*HTTP, error) {
+	listener, err := net.Listen("tcp", anyLoopbackPort)
+	if err != nil {
+		return nil, fmt.Errorf("start the HTTP target: %w", err)
+	}
+	t := &HTTP{Recorder: newRecorder(acknowledgeRequest), URL: "http://" + listener.Addr().String()}
+	t.server = &http.Server{
+		Handler:           http.HandlerFunc(t.serveRequest),
+		ReadHeaderTimeout: time.Minute,
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				t.connected()
+			}
+		},
+	}
+	go func() { _ = t.server.Serve(listener) }() // It returns only when Close is called.
+	return t, nil
+}
+
+// Close stops the target and drops its connections. The arrivals stay readable.
+func (t *HTTP) Close() {
+	t.stop()
+	_ = t.server.Close()
+}
+
+func (t *HTTP) serveRequest(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	a := Arrival{Method: r.Method, Path: r.RequestURI, Header: r.Header, Body: body}
+	a.stamp(r.Header.Get("Inturn-Lane"), r.Header.Get("Inturn-Ticket"), r.Header.Get("Inturn-Attempt"))
+	answer := t.serve(a)
+	if answer.Lose {
+		panic(http.ErrAbortHandler)
+	}
+	maps.Copy(w.Header(), answer.Header)
+	w.WriteHeader(cmp.Or(answer.Status, http.StatusOK))
+	_, _ = w.Write(answer.Body)
+}
+
+func acknowledgeRequest(a Arrival) Answer {
+	return Answer{
+		Header: http.Header{"Content-Type": {"application/json"}},
+		Body:   fmt.Appendf(nil, `{"ok":true,"arrival":%d}`, a.Seq),
+	}
+}

@@ -1,0 +1,65 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// Apply folds e into the lane, which keeps the pointer, and returns the tickets that it changed.
+// It refuses an illegal event with a *Violation and then leaves the lane as it was.
+func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
+	if err := l.check(e); err != nil {
+		return nil, err
+	}
+	l.Position, l.LastID, l.Epoch = e.Position, e.ID, e.Epoch
+	switch e.Kind {
+	case events.Accepted:
+		l.LastTicket = e.Ticket
+		t := Fold([]*events.Event{e})
+		l.replace(nil, t)
+		return []*Ticket{t}, nil
+	case events.CardShown:
+		l.Shown = e.Ticket
+	case events.Granted:
+		l.Grants = append(slices.Clip(l.Grants), grantOf(l.Ticket(e.Ticket), e))
+	case events.GrantEnded:
+		l.Grants = slices.DeleteFunc(slices.Clone(l.Grants), func(g Grant) bool { return g.Position == e.Link })
+	case events.Paused, events.Restored:
+		l.Paused = true
+	case events.Resumed:
+		l.Paused = false
+	case events.Recovered:
+		l.LastTicket, l.Grants = e.LastTicket, nil
+		l.Paused = l.Paused || l.Name == events.ControlLane
+		return l.advance(e, slices.Collect(l.Tickets(0))), nil
+	default:
+		if e.Ticket != 0 {
+			return l.advance(e, []*Ticket{l.Ticket(e.Ticket)}), nil
+		}
+	}
+	return nil, nil
+}
+
+func (l *Lane) advance(e *events.Event, tickets []*Ticket) []*Ticket {
+	for i, old := range tickets {
+		tickets[i] = old.after(e)
+		l.replace(old, tickets[i])
+	}
+	return tickets
+}
+
+func grantOf(t *Ticket, e *events.Event) Grant {
+	g := Grant{Position: e.Position, Ticket: t.Number, Scope: t.Accepted.Scope}
+	if a := t.Admission(); a != nil && a.Session != nil {
+		g.Session, g.Until = a.Session.ID, a.Policy.GrantFor.After(e.Time)
+	}
+	return g
+}
+
+func (l *Lane) grantAt(position uint64) *Grant {
+	if i := slices.IndexFunc(l.Grants, func(g Grant) bool { return g.Position == position }); i >= 0 {
+		return &l.Grants[i]
+	}
+	return nil
+}

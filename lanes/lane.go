@@ -1,0 +1,150 @@
+// Package lanes holds the rules of a lane. It has no clock, I/O or goroutine.
+//
+// [Decide] turns a command into events, and [Lane.Apply] folds an event into the state or refuses
+// it as illegal. Apply judges by the event's clear header alone, so the live gateway, a restart and
+// an auditor without a key all run the same code.
+package lanes
+
+import (
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/tidwall/btree"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// Lane is the state of one lane: its counters and its open tickets. Any number of goroutines may
+// read a Lane that nobody applies events to.
+type Lane struct {
+	Mark
+
+	open     btree.Map[uint64, *Ticket]
+	sendable btree.Set[uint64]      // in an unordered lane, the tickets that await an attempt
+	agenda   *btree.BTreeG[*Ticket] // the open tickets that have a deadline, earliest first
+}
+
+// Mark is the state of a lane apart from its open tickets. It holds nothing that is sealed.
+type Mark struct {
+	Name       string    `json:"name"`
+	Position   uint64    `json:"position"`
+	LastID     events.ID `json:"last_id"`
+	Epoch      uint64    `json:"epoch,omitzero"`
+	LastTicket uint64    `json:"last_ticket,omitzero"`
+	Shown      uint64    `json:"shown,omitzero"` // the last ticket whose card was shown
+	Paused     bool      `json:"paused,omitzero"`
+	Grants     []Grant   `json:"grants,omitzero"` // replaced, never changed in place
+}
+
+// Grant is an approval that covers later calls with the same scope.
+type Grant struct {
+	Position uint64         `json:"position"`
+	Ticket   uint64         `json:"ticket"` // whose approval made it
+	Scope    events.StandIn `json:"scope"`
+	// Session and Until are known only to a reader with the key.
+	Session string    `json:"session,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
+}
+
+// NewLane returns an empty lane.
+func NewLane(name string) *Lane { return Restore(Mark{Name: name}, nil) }
+
+// Restore returns the lane that had this mark and these open tickets.
+func Restore(mark Mark, open []*Ticket) *Lane {
+	l := &Lane{Mark: mark, agenda: btree.NewBTreeGOptions(dueBefore, btree.Options{NoLocks: true, Degree: 8})}
+	for _, t := range open {
+		l.replace(nil, t)
+	}
+	return l
+}
+
+// Copy returns a lane that can be changed while l stays as it is. It takes constant time.
+func (l *Lane) Copy() *Lane {
+	return &Lane{Mark: l.Mark, open: *l.open.Copy(), sendable: *l.sendable.Copy(), agenda: l.agenda.Copy()}
+}
+
+// Unordered reports whether this is a lane of reads, which wait for nothing.
+func (m *Mark) Unordered() bool { return strings.HasPrefix(m.Name, events.ReadLanePrefix) }
+
+// Len returns the number of open tickets.
+func (l *Lane) Len() int { return l.open.Len() }
+
+// Ticket returns an open ticket, or nil.
+func (l *Lane) Ticket(number uint64) *Ticket {
+	t, _ := l.open.Get(number)
+	return t
+}
+
+// Head returns the only ticket that may be sent. An empty or unordered lane has none.
+func (l *Lane) Head() *Ticket {
+	if l.Unordered() {
+		return nil
+	}
+	_, t, _ := l.open.Min()
+	return t
+}
+
+// Ahead returns the number of the head if that is another ticket than this one, and otherwise 0.
+func (l *Lane) Ahead(number uint64) uint64 {
+	if head := l.Head(); head != nil && head.Number != number {
+		return head.Number
+	}
+	return 0
+}
+
+// Tickets yields the open tickets in order, starting at a number.
+func (l *Lane) Tickets(from uint64) iter.Seq[*Ticket] {
+	return func(yield func(*Ticket) bool) {
+		l.open.Ascend(from, func(_ uint64, t *Ticket) bool { return yield(t) })
+	}
+}
+
+// InTurn yields the tickets that await an attempt and that no other ticket stands before.
+func (l *Lane) InTurn() iter.Seq[*Ticket] {
+	return func(yield func(*Ticket) bool) {
+		if head := l.Head(); head != nil && head.awaitsAttempt() {
+			yield(head)
+			return
+		}
+		l.sendable.Scan(func(number uint64) bool { return yield(l.Ticket(number)) })
+	}
+}
+
+// Deadline returns when [Tick] next has something to do, or the zero time.
+func (l *Lane) Deadline() time.Time {
+	var first time.Time
+	if t, ok := l.agenda.Min(); ok {
+		first = t.Deadline
+	}
+	for _, g := range l.Grants {
+		if first.IsZero() || g.Until.Before(first) {
+			first = g.Until
+		}
+	}
+	return first
+}
+
+// replace puts a ticket's new version in the place of the old one, which may be nil.
+func (l *Lane) replace(old, t *Ticket) {
+	if old != nil && !old.Deadline.IsZero() {
+		l.agenda.Delete(old)
+	}
+	if !t.Deadline.IsZero() {
+		l.agenda.Set(t)
+	}
+	if l.Unordered() && t.awaitsAttempt() {
+		l.sendable.Insert(t.Number)
+	} else {
+		l.sendable.Delete(t.Number)
+	}
+	if t.State.Open() {
+		l.open.Set(t.Number, t)
+	} else {
+		l.open.Delete(t.Number)
+	}
+}
+
+func dueBefore(a, b *Ticket) bool {
+	return a.Deadline.Before(b.Deadline) || a.Deadline.Equal(b.Deadline) && a.Number < b.Number
+}

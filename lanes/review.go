@@ -1,0 +1,110 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// Show records that a reviewer was shown the cards up to a ticket, for those still pending and
+// not shown before.
+type Show struct {
+	By   Actor
+	UpTo uint64
+}
+
+func (c Show) decide(d *decision) error {
+	for t := range d.Tickets(d.Shown + 1) {
+		if t.Number > c.UpTo {
+			break
+		}
+		if t.State == Pending {
+			d.emit(events.CardShown, t.Number, c.By, "")
+		}
+	}
+	return nil
+}
+
+// Verdict is what every decision on a ticket carries.
+type Verdict struct {
+	By     Actor
+	Ticket uint64
+	Digest string // optional
+	Reason string
+}
+
+// review returns the ticket that a reviewer decides. A decision implies that its card was shown.
+func (v Verdict) review(d *decision, state State) (*Ticket, error) {
+	t, err := d.find(v.Ticket, v.Digest, only(state))
+	if err != nil {
+		return nil, err
+	}
+	if named := t.Admission().Policy.Reviewers; len(named) > 0 && !slices.Contains(named, v.By.Name) {
+		return nil, ErrNotReviewer
+	}
+	return t, Show{By: v.By, UpTo: v.Ticket}.decide(d)
+}
+
+// Approve is a reviewer's vote for a pending ticket. The vote that fills the quorum approves it,
+// which changes the ticket's state and sends nothing.
+type Approve struct {
+	Verdict
+	// SessionOver withholds the grant that the approval would otherwise make.
+	SessionOver bool
+}
+
+func (c Approve) decide(d *decision) error {
+	t, err := c.review(d, Pending)
+	switch {
+	case err != nil:
+		return err
+	case t.votedBy(c.By.StandIn):
+		return ErrAlreadyVoted
+	case len(t.Votes)+1 < t.Accepted.Quorum:
+		d.emit(events.Endorsed, t.Number, c.By, c.Reason).Request = t.Accepted.Request
+		return nil
+	}
+	d.approve(t.Accepted, c.By, c.Reason)
+	if !t.Accepted.Scope.IsZero() && !c.SessionOver {
+		d.emit(events.Granted, t.Number, c.By, "")
+	}
+	return nil
+}
+
+// Reject ends a pending ticket, whatever votes it has.
+type Reject struct{ Verdict }
+
+func (c Reject) decide(d *decision) error {
+	if _, err := c.review(d, Pending); err != nil {
+		return err
+	}
+	d.emit(events.Rejected, c.Ticket, c.By, c.Reason)
+	return nil
+}
+
+// Cancel ends a pending or approved ticket. Once a ticket is dispatched it is too late: the call
+// may have arrived, and only evidence or a resolution can close it.
+type Cancel struct{ Verdict }
+
+func (c Cancel) decide(d *decision) error {
+	if _, err := d.find(c.Ticket, c.Digest, State.Unsent); err != nil {
+		return err
+	}
+	d.emit(events.Cancelled, c.Ticket, c.By, c.Reason)
+	return nil
+}
+
+// Resolve closes an unknown ticket on a reviewer's word, and so frees its lane. Applied makes it
+// succeeded, NotApplied failed and Abandon abandoned. None of them sends it again.
+type Resolve struct {
+	Verdict
+	As events.Resolution
+}
+
+func (c Resolve) decide(d *decision) error {
+	if _, err := c.review(d, Unknown); err != nil {
+		return err
+	}
+	d.emit(events.Resolved, c.Ticket, c.By, c.Reason).Resolution = c.As
+	return nil
+}

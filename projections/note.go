@@ -1,0 +1,83 @@
+package projections
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// note says what a ticket waits for or what its agent should do next. It quotes no user's text, so
+// every door may show it as it is.
+func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
+	switch t.State {
+	case lanes.Pending:
+		if card.Quorum > 1 {
+			return fmt.Sprintf("Waiting for reviewers: %d of %d have approved.", len(t.Votes), card.Quorum)
+		}
+		return "Waiting for a reviewer's decision."
+	case lanes.Approved:
+		return approvedNote(card, l)
+	case lanes.Dispatched:
+		return dispatchedNote(t)
+	case lanes.Unknown:
+		return "Sent, outcome unknown: it may have been applied. Do not repeat the call. The lane is held until a reviewer resolves it."
+	case lanes.Succeeded, lanes.Failed:
+		return outcomeNote(t)
+	case lanes.Rejected:
+		return "Rejected by a reviewer and never sent. Do not repeat the call; follow the reviewer's reason."
+	case lanes.Expired:
+		return "Expired and never sent. Ask again only if it is still needed."
+	case lanes.Cancelled:
+		return "Cancelled and never sent. Read the reason before you ask again."
+	default:
+		return "Abandoned by a reviewer: it may or may not have been applied. Check the target before you repeat the call."
+	}
+}
+
+func approvedNote(card *api.Ticket, l *lanes.Lane) string {
+	switch head := l.Ticket(card.WaitingFor); {
+	case head != nil && head.State == lanes.Unknown:
+		return fmt.Sprintf("Approved, waiting for %d, whose unknown outcome holds the lane. Not sent yet.", head.Number)
+	case head != nil:
+		return fmt.Sprintf("Approved, waiting for %d. Not sent yet.", head.Number)
+	case card.Paused:
+		return "Approved, waiting for a reviewer to resume sending. Not sent yet."
+	case len(card.After) > 0:
+		return fmt.Sprintf("Approved, waiting for %s to succeed. Not sent yet.", strings.Join(card.After, ", "))
+	default:
+		return "Approved and next in turn. Not sent yet."
+	}
+}
+
+func dispatchedNote(t *lanes.Ticket) string {
+	switch t.Phase {
+	case lanes.Polling:
+		return "Accepted by the target, not finished. Waiting for the work to end."
+	case lanes.Idle:
+		return fmt.Sprintf("Attempt %d gave no outcome. Waiting to try again.", t.Attempt)
+	default:
+		return "Sent. Waiting for the target's answer."
+	}
+}
+
+func outcomeNote(t *lanes.Ticket) string {
+	switch succeeded := t.State == lanes.Succeeded; {
+	case succeeded && t.Resolution != nil:
+		return "Succeeded: a reviewer found that it was applied."
+	case t.Resolution != nil:
+		return "Failed: a reviewer found that it was not applied. It is safe to ask again."
+	case succeeded && t.Poll == nil && t.Result != nil && t.Result.Status == http.StatusAccepted:
+		return "Accepted, not finished: the target answered 202 and may still be at work."
+	case succeeded:
+		return "Succeeded."
+	case t.Poll != nil:
+		return "Failed: the target took the call and later reported that the work failed."
+	case t.Result != nil:
+		return "Failed. Read the target's answer before you ask again."
+	default:
+		return "Failed without an answer from the target. The detail says why."
+	}
+}

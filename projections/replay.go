@@ -1,0 +1,87 @@
+// Package projections holds the folds of the log that everything else reads: the dispatcher, cards,
+// lanes and Activity. None of them writes to the log or sends.
+//
+// What they say of a running lane includes every acknowledged event. What spans lanes is in package
+// index, and the auditor's verdict in package audit.
+package projections
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+)
+
+// ErrBrokenChain reports a record whose hash does not follow from the records before it.
+var ErrBrokenChain = errors.New("the hash chain is broken: this record or the one before it was altered, dropped or moved")
+
+// Replay folds the stored records of one lane through the chain and the rules.
+type Replay struct {
+	Lane *lanes.Lane
+	Head events.Head // the last sound record
+	// Damage is the first fault since the last recovery. While it is set, records are skipped
+	// until one recovers the lane from Head.
+	Damage     *events.DamageError
+	Recoveries []Recovery
+	// Changed holds the tickets that the last record taken changed.
+	Changed []*lanes.Ticket
+}
+
+// Recovery is a recovered event: the records between After and Position are given up.
+type Recovery struct {
+	After, Position uint64
+	Time            time.Time
+	Damage          *events.DamageError // nil if nothing lay between
+}
+
+// NewReplay starts at the beginning of a lane.
+func NewReplay(log events.ID, lane string) *Replay {
+	return &Replay{Lane: lanes.NewLane(lane), Head: events.Origin(log, lane)}
+}
+
+// Add takes the next stored record and returns its event, with a body if there is a key. It reports
+// false for a record that is at fault or lies behind one that is.
+func (r *Replay) Add(record *events.Record, key *events.ReadingKey) (events.Event, bool) {
+	recovery := record.Kind == events.Recovered
+	if r.Damage != nil && !recovery {
+		return events.Event{}, false
+	}
+	e, err := r.apply(record, key)
+	if err != nil {
+		r.Fail(err)
+		return events.Event{}, false
+	}
+	if recovery {
+		r.Recoveries = append(r.Recoveries, Recovery{After: e.Link, Position: e.Position, Time: e.Time, Damage: r.Damage})
+	}
+	r.Head, r.Damage = record.Head(), nil
+	return *e, true
+}
+
+func (r *Replay) apply(record *events.Record, key *events.ReadingKey) (*events.Event, error) {
+	if !record.Follows(r.Head.Hash) {
+		if record.Position != r.Head.Position+1 {
+			return nil, fmt.Errorf("%w (position %d follows position %d)", ErrBrokenChain, record.Position, r.Head.Position)
+		}
+		return nil, ErrBrokenChain
+	}
+	e, err := key.Open(record)
+	if err != nil {
+		return nil, err
+	}
+	r.Changed, err = r.Lane.Apply(&e)
+	return &e, err
+}
+
+// Fail marks the lane as damaged after its head, unless it already is.
+func (r *Replay) Fail(err error) {
+	if r.Damage != nil {
+		return
+	}
+	if damage, ok := errors.AsType[*events.DamageError](err); ok {
+		err = damage.Cause
+	}
+	r.Damage = &events.DamageError{Lane: r.Head.Lane, Position: r.Head.Position + 1, Cause: err}
+}

@@ -1,0 +1,62 @@
+package projections
+
+import (
+	"maps"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// Settings is the fold of what reviewers and operators set in the control lane. A Settings never
+// changes; an event makes a new one. The zero value is that of a new gateway.
+type Settings struct {
+	Config          string                   // the SHA-256 of the configuration last recorded
+	Tokens          map[string]events.Token  // those created at run time, by name
+	RevokedTokens   map[string]bool          // by SHA-256, whether created or configured
+	Secrets         map[string]*events.Event // the event that set each, by name
+	RevokedSessions map[string]bool          // by id
+}
+
+// IsSetting reports whether events of this kind in the control lane change the Settings.
+func IsSetting(kind events.Kind) bool {
+	switch kind {
+	case events.Configured, events.TokenCreated, events.TokenRevoked, events.SecretSet, events.SecretRemoved,
+		events.SessionRevoked, events.Recovered:
+		return true
+	default:
+		return false
+	}
+}
+
+// After returns the settings as they stand after an event of the control lane.
+func (s Settings) After(e *events.Event) Settings {
+	switch e.Kind {
+	case events.Configured:
+		s.Config = e.Config
+	case events.TokenCreated:
+		s.Tokens = with(s.Tokens, e.Token.Name, *e.Token)
+	case events.TokenRevoked:
+		s.Tokens, s.RevokedTokens = without(s.Tokens, e.Token.Name), with(s.RevokedTokens, e.Token.SHA256, true)
+	case events.SecretSet:
+		s.Secrets = with(s.Secrets, e.Secret.Name, e)
+	case events.SecretRemoved:
+		s.Secrets = without(s.Secrets, e.Secret.Name)
+	case events.SessionRevoked:
+		s.RevokedSessions = with(s.RevokedSessions, e.Session, true)
+	case events.Recovered:
+		s.Tokens = nil // the lost records may have revoked any of them
+	}
+	return s
+}
+
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	next := make(map[string]V, len(m)+1)
+	maps.Copy(next, m)
+	next[key] = value
+	return next
+}
+
+func without[V any](m map[string]V, key string) map[string]V {
+	next := maps.Clone(m)
+	delete(next, key)
+	return next
+}

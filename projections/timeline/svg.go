@@ -1,0 +1,138 @@
+package timeline
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// The measures of the picture, in pixels.
+const (
+	boxWidth   = 164
+	boxHeight  = 40
+	columnStep = 236
+	rowStep    = 50
+	headHeight = 52
+	footHeight = 26
+	margin     = 2
+	labelRunes = 13
+)
+
+// hues tell neighbouring lines apart, and stand out from white and from near-black. There is no
+// green among them, which would read as success.
+var hues = []string{"#3b82f6", "#d97706", "#a855f7", "#0e9bb5", "#e5488f"}
+
+//go:embed timeline.svg.tmpl
+var source string
+
+var drawing = template.Must(template.New("timeline").Parse(source))
+
+type picture struct {
+	Width, Height       int
+	BoxWidth, BoxHeight int
+	Description         string
+	Legend              string
+	LegendY             int
+	Columns             []column
+	Lines               []line
+}
+
+type column struct {
+	X           int
+	Name, Order string
+	Boxes       []box
+}
+
+type box struct {
+	step
+	Y          int
+	Hue, Short string
+}
+
+type line struct{ Path, Hue string }
+
+// SVG draws the events of one lane, given oldest first. The picture has no script and no style
+// and takes its text colour from the page, so it suits any theme and any content security policy.
+func SVG(history []api.Event) template.HTML {
+	o, omitted := fold(history)
+	var svg strings.Builder
+	if err := drawing.Execute(&svg, layOut(&o, omitted)); err != nil {
+		panic(err) // the template and its data are both fixed here
+	}
+	return template.HTML(svg.String()) //nolint:gosec // html/template has escaped it
+}
+
+func layOut(o *orders, omitted int) picture {
+	p := picture{
+		Width: left(finished) + boxWidth + margin, Height: top(len(o[accepted])) + footHeight,
+		BoxWidth: boxWidth, BoxHeight: boxHeight, Description: describe(o),
+		Legend: "Lines that cross changed places. A dashed box came before a lower ticket. # is the position in the log.",
+	}
+	p.LegendY = p.Height - footHeight/3
+	if omitted > 0 {
+		p.Legend += fmt.Sprintf(" Older tickets left out: %d.", omitted)
+	}
+	for stage, steps := range o {
+		c := column{X: left(stage), Name: stageNames[stage], Order: verdict(o, stage)}
+		for row, s := range steps {
+			hue := hues[s.Ticket%uint64(len(hues))]
+			c.Boxes = append(c.Boxes, box{step: s, Y: top(row), Hue: hue, Short: shorten(s.Label)})
+			if stage == accepted {
+				continue
+			}
+			if before := o.row(stage-1, s.Ticket); before >= 0 {
+				p.Lines = append(p.Lines, line{Path: curve(stage, before, row), Hue: hue})
+			}
+		}
+		p.Columns = append(p.Columns, c)
+	}
+	return p
+}
+
+func left(stage int) int { return margin + stage*columnStep }
+
+func top(row int) int { return headHeight + row*rowStep }
+
+// curve leads from a row of the stage before to a row of this one.
+func curve(stage, from, to int) string {
+	x1, x2 := left(stage-1)+boxWidth, left(stage)
+	y1, y2 := top(from)+boxHeight/2, top(to)+boxHeight/2
+	middle := (x1 + x2) / 2
+	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, middle, y1, middle, y2, x2, y2)
+}
+
+func shorten(label string) string {
+	if runes := []rune(label); len(runes) > labelRunes {
+		return string(runes[:labelRunes-1]) + "…"
+	}
+	return label
+}
+
+func verdict(o *orders, stage int) string {
+	switch {
+	case len(o[stage]) == 0:
+		return "none yet"
+	case o.inTicketOrder(stage):
+		return "in ticket order"
+	default:
+		return "out of ticket order"
+	}
+}
+
+// describe says all that the lines say, for those who cannot see them.
+func describe(o *orders) string {
+	sentences := make([]string, stages)
+	for stage, steps := range o {
+		sentence := stageNames[stage] + " " + verdict(o, stage)
+		separator := ": "
+		for _, s := range steps {
+			sentence += fmt.Sprintf("%s%d %s", separator, s.Ticket, s.Label)
+			separator = ", "
+		}
+		sentences[stage] = sentence + "."
+	}
+	return strings.Join(sentences, " ")
+}

@@ -1,0 +1,225 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// CardOptions says how a card is laid out.
+type CardOptions struct {
+	Now   time.Time
+	Short bool // cut long texts, saying how much is hidden and how to see it
+	Width int  // of the terminal; 0 breaks no lines
+}
+
+// Card writes all that is known of a ticket. The gateway's facts form the frame; what the agent
+// or the target wrote sits in labelled insets.
+func Card(ticket api.Ticket, options CardOptions) string {
+	c := card{Ticket: ticket, CardOptions: options}
+	c.wrap("", "    ", Visible(Headline(ticket)))
+	c.origin()
+	c.approval()
+	c.request()
+	c.evidence()
+	c.fact("digest", c.Digest)
+	return c.out.String()
+}
+
+// Headline is a ticket's ref and state: "release-prod:43 approved, waiting for 42".
+func Headline(t api.Ticket) string { return t.Ref + " " + State(t) }
+
+// State is a ticket's state with what holds it back.
+func State(t api.Ticket) string {
+	state := string(t.State)
+	switch {
+	case t.WaitingFor != 0:
+		state += fmt.Sprintf(", waiting for %d", t.WaitingFor)
+	case t.Behind != 0:
+		state += fmt.Sprintf(", behind %d", t.Behind)
+	}
+	if t.Paused && t.State.Unsent() {
+		state += ", paused"
+	}
+	return state
+}
+
+// Call is a call's method and path, or its command. The result is not yet Visible.
+func Call(call api.Call) string {
+	if call.Method == "" {
+		return call.Command
+	}
+	return call.Method + " " + call.Path
+}
+
+// Process describes the program behind a session. The result is not yet Visible.
+func Process(p *events.Process) string {
+	if p == nil {
+		return ""
+	}
+	trust := "claimed"
+	if p.Verified {
+		trust = "verified"
+	}
+	words := []string{trust + ":", fmt.Sprintf("pid %d", p.PID)}
+	if p.Executable != "" {
+		words = append(words, Quote(p.Executable))
+	}
+	if p.Host != "" {
+		words = append(words, "on", Quote(p.Host))
+	}
+	return strings.Join(words, " ")
+}
+
+// Params writes an action's parameters, by name, with their values quoted.
+func Params(params map[string]string) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		pairs = append(pairs, name+"="+Quote(params[name]))
+	}
+	return strings.Join(pairs, " ")
+}
+
+type card struct {
+	api.Ticket
+	CardOptions
+	out strings.Builder
+}
+
+func (c *card) fact(label, value string) {
+	if value != "" {
+		c.wrap(fmt.Sprintf("  %-10s", label), strings.Repeat(" ", 12), Visible(value))
+	}
+}
+
+func (c *card) origin() {
+	c.fact("note", c.Note)
+	c.fact("caller", c.Caller+", "+Span(c.Now.Sub(c.AcceptedAt))+" ago")
+	if c.Session != nil {
+		c.fact("session", c.Session.ID)
+		c.fact("process", Process(c.Session.Process))
+	}
+	c.fact("action", cmp.Or(c.Action, "none matched"))
+	c.fact("target", c.Request.Target+" ("+c.Request.Destination+"), timeout "+c.Request.Timeout.String())
+	c.fact("why", c.Why)
+	if c.Read {
+		c.fact("read", "it waits for no other ticket and holds none up")
+	}
+	c.fact("after", strings.Join(c.After, ", "))
+	if c.Key != "" {
+		c.fact("key", Quote(c.Key))
+	}
+	if c.TwinOf != "" {
+		c.fact("twin", "the same call as "+c.TwinOf+"; approving both sends it twice")
+	}
+}
+
+func (c *card) approval() {
+	if c.State.Unsent() && !c.ExpiresAt.IsZero() {
+		c.fact("expires", "in "+Span(c.ExpiresAt.Sub(c.Now)))
+	}
+	c.fact("reviewers", strings.Join(c.Reviewers, ", "))
+	if c.Quorum > 1 && c.State == lanes.Pending {
+		c.fact("quorum", fmt.Sprintf("%d of %d approvals", len(c.EndorsedBy), c.Quorum))
+	}
+	c.fact("endorsed", strings.Join(c.EndorsedBy, ", "))
+	if c.Offer != nil && c.State == lanes.Pending {
+		c.fact("grant", fmt.Sprintf("approving also approves, for %s, this session's later calls of %s with %s, whatever their bodies",
+			Span(time.Duration(c.Offer.For)), c.Action, cmp.Or(Params(c.Offer.Params), "no parameters")))
+	}
+	c.act("decided", c.Decision)
+	c.act("resolved", c.Resolution)
+}
+
+func (c *card) act(label string, act *api.Act) {
+	if act == nil {
+		return
+	}
+	var words []string
+	for _, part := range [][2]string{{"as", string(act.As)}, {"by", act.By}, {"via", act.Via}} {
+		if part[1] != "" {
+			words = append(words, part[0], part[1])
+		}
+	}
+	if act.Grant != 0 {
+		words = append(words, fmt.Sprintf("under grant %d", act.Grant))
+	}
+	c.fact(label, strings.Join(words, " ")+", "+Span(c.Now.Sub(act.At))+" ago")
+	c.inset(label+" because", act.Reason)
+}
+
+func (c *card) request() {
+	call := c.Request
+	c.inset("agent's reason", c.Reason)
+	if call.Method == "" {
+		c.inset("command", call.Command)
+	} else {
+		c.inset("request", Call(call))
+	}
+	c.inset("headers", headerLines(call.Headers))
+	c.inset("headers from the configuration", headerLines(call.FixedHeaders))
+	c.inset("body", call.Body+string(call.BodyBase64))
+	var form strings.Builder
+	for _, field := range call.Form {
+		fmt.Fprintf(&form, "%s = %s\n", Quote(field.Name), Quote(field.Value))
+	}
+	c.inset("body, decoded as a form", form.String())
+	c.inset("stdin", call.Stdin+string(call.StdinBase64))
+	if call.TicketField != "" {
+		c.fact("adds", "the ticket number to the body, as "+Quote(call.TicketField))
+	}
+	if call.IdempotencyHeader != "" {
+		c.fact("adds", "the header "+call.IdempotencyHeader+", so a lost answer is retried")
+	}
+}
+
+func (c *card) evidence() {
+	if c.Attempt != 0 {
+		c.fact("attempt", fmt.Sprint(c.Attempt))
+	}
+	c.fact("evidence", c.Detail)
+	if c.Poll != nil {
+		c.fact("polling", Quote(c.Poll.Path)+", last status "+Quote(c.Poll.Status))
+	}
+	result := c.Result
+	if result == nil {
+		return
+	}
+	c.fact("answer", Answer(result))
+	if !c.Short {
+		c.inset("answer's headers", headerLines(result.Headers))
+	}
+	c.inset("answer's body", string(api.Bytes(result.Body, result.BodyBase64)))
+	c.inset("stdout", string(api.Bytes(result.Stdout, result.StdoutBase64)))
+	c.inset("stderr", string(api.Bytes(result.Stderr, result.StderrBase64)))
+}
+
+// Answer sums up a target's answer: "HTTP 200" or "exit status 1".
+func Answer(result *api.Result) string {
+	answer := "no exit status"
+	switch {
+	case result.ExitCode != nil:
+		answer = fmt.Sprintf("exit status %d", *result.ExitCode)
+	case result.Status != 0:
+		answer = fmt.Sprintf("HTTP %d", result.Status)
+	}
+	if result.Truncated {
+		answer += ", truncated"
+	}
+	return answer
+}
+
+func headerLines(headers map[string]string) string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		lines = append(lines, name+": "+headers[name])
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// wantsJSON reports whether --json, which every verb has, was given.
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, err := cmd.Flags().GetBool("json")
+	return err == nil && wanted
+}
+
+// printJSON prints a value on one line.
+func printJSON(cmd *cobra.Command, value any) error {
+	line, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	_, err = cmd.OutOrStdout().Write(append(text.JSON(line), '\n'))
+	return err
+}
+
+// report prints the value under --json, and otherwise one line of text.
+func report(cmd *cobra.Command, value any, format string, args ...any) error {
+	if wantsJSON(cmd) {
+		return printJSON(cmd, value)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), text.Visible(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// remark prints one line for people on stderr, where it stays out of a result.
+func remark(cmd *cobra.Command, format string, args ...any) {
+	fmt.Fprintln(cmd.ErrOrStderr(), text.Visible(fmt.Sprintf(format, args...)))
+}
+
+// printCard prints a ticket's card, wrapped if w is a terminal.
+func printCard(w io.Writer, ticket api.Ticket, short bool) error {
+	options := text.CardOptions{Now: time.Now(), Short: short}
+	if file, ok := w.(*os.File); ok {
+		options.Width, _, _ = term.GetSize(int(file.Fd())) // zero if it is no terminal
+	}
+	_, err := io.WriteString(w, text.Card(ticket, options))
+	return err
+}
+
+// isTerminal reports whether a command's input or output is a terminal.
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,131 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// progressEvery is how many events lie between two reports of progress.
+const progressEvery = 1 << 14
+
+func (v *verifier) checkLane(ctx context.Context, name string) error {
+	expected, registered := v.control.lanes[name]
+	if !registered {
+		expected = new(expectation)
+	}
+	walk := v.newWalk(name, expected.heads)
+	err := walk.run(ctx, func(record *events.Record) *Fault {
+		// A registration may lie in the control lane's cut tail, or in a gap, but not be left out.
+		if !registered && !v.controlHasGap() && record.ID.Compare(v.control.last) < 0 {
+			return faultf(name, record.Position, lanes.WholeLog, "the control lane never registered this lane")
+		}
+		return nil
+	})
+	if err == nil {
+		v.verdict.add(walk.conclude(expected.signed))
+	}
+	return err
+}
+
+func (v *verifier) controlHasGap() bool {
+	return len(v.verdict.Recoveries) > 0 && v.verdict.Recoveries[0].Lane == events.ControlLane
+}
+
+// walk takes one lane through the chain, the rules and the heads that checkpoints gave for it.
+type walk struct {
+	*verifier
+	replay *projections.Replay
+	heads  []mark // those still ahead, by position
+	excuse uint64 // the position of the last recovery that gave something up
+	fault  *Fault // the first one that no recovery can mend
+}
+
+func (v *verifier) newWalk(lane string, heads []mark) *walk {
+	slices.SortFunc(heads, func(a, b mark) int { return cmp.Compare(a.position, b.position) })
+	heads = slices.DeleteFunc(heads, func(m mark) bool { return m.position == 0 })
+	return &walk{verifier: v, replay: projections.NewReplay(v.source.Log, lane), heads: heads}
+}
+
+// run reads the lane and shows each sound record to visit.
+func (w *walk) run(ctx context.Context, visit func(*events.Record) *Fault) error {
+	var record events.Record // outside the loop, so that it is allocated once
+	var err error
+	for record, err = range w.source.Records.Read(ctx, w.replay.Head.Lane, 0) {
+		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
+			w.replay.Fail(err)
+			continue
+		} else if err != nil {
+			return err
+		}
+		// The rules get no key, so that their verdict is the same with and without one.
+		if _, sound := w.replay.Add(&record, nil); !sound {
+			continue
+		}
+		bodyFault, err := w.bodies.check(&record)
+		if err != nil {
+			return err
+		}
+		w.fault = cmp.Or(w.fault, w.passHeads(&record), bodyFault, visit(&record))
+		w.count(&record)
+	}
+	return nil
+}
+
+func (w *walk) passHeads(record *events.Record) (fault *Fault) {
+	for ; len(w.heads) > 0 && w.heads[0].position <= record.Position; w.heads = w.heads[1:] {
+		if w.heads[0].position < record.Position {
+			w.excuse = record.Position // only a recovery skips positions
+		} else if w.heads[0].hash != record.Hash {
+			fault = faultf(record.Lane, record.Position, SignedLog,
+				"a checkpoint gives another hash for this position: the lane was rewritten here or before")
+		}
+	}
+	return fault
+}
+
+func (w *walk) count(record *events.Record) {
+	if record.Kind == events.Accepted {
+		w.verdict.Tickets++
+	}
+	if w.verdict.Events++; w.verdict.Events%progressEvery == 0 && w.options.Progress != nil {
+		w.options.Progress(w.verdict.Events)
+	}
+}
+
+// conclude adds the lane's recoveries and its tail after the signed position to the verdict, and
+// returns its first fault.
+func (w *walk) conclude(signed uint64) *Fault {
+	lane, end := w.replay.Head.Lane, w.replay.Head.Position
+	w.verdict.Tail += end - min(signed, end)
+	for _, r := range w.replay.Recoveries {
+		recovery := Recovery{Lane: lane, After: r.After, Position: r.Position, Time: r.Time}
+		if r.Damage != nil {
+			recovery.Damage, w.excuse = r.Damage.Cause.Error(), max(w.excuse, r.Position)
+		}
+		if r.Position > signed {
+			w.verdict.Tail -= r.Position - 1 - max(r.After, signed)
+		}
+		w.verdict.Recoveries = append(w.verdict.Recoveries, recovery)
+	}
+	switch {
+	case w.fault != nil:
+		return w.fault
+	case w.replay.Damage != nil:
+		return damageFault(w.replay.Damage)
+	case len(w.heads) > 0 && end == 0:
+		return faultf(lane, 1, lanes.WholeLog, "the lane is missing; a checkpoint names its position %d", w.heads[len(w.heads)-1].position)
+	case len(w.heads) > 0:
+		return faultf(lane, end+1, lanes.WholeLog, "the lane is cut: it ends at position %d, and a checkpoint names position %d", end, w.heads[len(w.heads)-1].position)
+	case w.excuse > signed:
+		// Chaining a record takes no key, so an unsigned recovery could hide any cut.
+		return faultf(lane, w.excuse, SignedLog, "this recovery gives up records, and no signed checkpoint covers it")
+	default:
+		return nil
+	}
+}

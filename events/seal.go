@@ -36,6 +36,14 @@ func (k *ReadingKey) StandIn(kind string, parts ...string) StandIn {
 	return StandIn(mac.Sum(b[:0]))
 }
 
+// ActorStandIn returns what a header's By holds for the agent or reviewer of this name.
+func (k *ReadingKey) ActorStandIn(name string) StandIn { return k.StandIn("actor", name) }
+
+// RequestStandIn returns what a header's Request holds for a call with this fingerprint.
+func (k *ReadingKey) RequestStandIn(fingerprint string) StandIn {
+	return k.StandIn("request", fingerprint)
+}
+
 // Seal makes e the record that follows the one with hash prev. It sets e.KeyID.
 func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
 	// Text that is not UTF-8, say in an error from a target, must not keep an outcome off the log.

@@ -6,7 +6,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// Apply folds e into the lane, which keeps the pointer, and returns the tickets that it changed.
+// Apply folds e into the lane, which keeps the pointer, and returns the tickets that e is about.
 // It refuses an illegal event with a *Violation and then leaves the lane as it was.
 func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 	if err := l.check(e); err != nil {
@@ -33,12 +33,11 @@ func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 		l.LastTicket, l.Grants = e.LastTicket, nil
 		l.Paused = l.Paused || l.Name == events.ControlLane
 		return l.advance(e, slices.Collect(l.Tickets(0))), nil
-	default:
-		if e.Ticket != 0 {
-			return l.advance(e, []*Ticket{l.Ticket(e.Ticket)}), nil
-		}
 	}
-	return nil, nil
+	if e.Ticket == 0 {
+		return nil, nil
+	}
+	return l.advance(e, []*Ticket{l.Ticket(e.Ticket)}), nil
 }
 
 func (l *Lane) advance(e *events.Event, tickets []*Ticket) []*Ticket {
@@ -63,3 +62,6 @@ func (l *Lane) grantAt(position uint64) *Grant {
 	}
 	return nil
 }
+
+// ChangesTicket reports whether an event of this kind alters the tickets that it is about.
+func ChangesTicket(kind events.Kind) bool { return kind != events.CardShown && kind != events.Granted }

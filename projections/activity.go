@@ -38,7 +38,7 @@ func Event(e *events.Event) api.Event {
 
 // IsBookkeeping reports whether Activity shows an event only when the control lane is asked for.
 func IsBookkeeping(kind events.Kind) bool {
-	return kind == events.Checkpointed || kind == events.LaneRegistered
+	return kind == events.Checkpointed || kind == events.LaneRegistered || kind == events.SessionEnded
 }
 
 func subject(e *events.Event) string {

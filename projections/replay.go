@@ -25,8 +25,8 @@ type Replay struct {
 	// until one recovers the lane from Head.
 	Damage     *events.DamageError
 	Recoveries []Recovery
-	// Changed holds the tickets that the last record taken changed.
-	Changed []*lanes.Ticket
+	// About holds the tickets that the last record taken was about.
+	About []*lanes.Ticket
 }
 
 // Recovery is a recovered event: the records between After and Position are given up.
@@ -71,7 +71,7 @@ func (r *Replay) apply(record *events.Record, key *events.ReadingKey) (*events.E
 	if err != nil {
 		return nil, err
 	}
-	r.Changed, err = r.Lane.Apply(&e)
+	r.About, err = r.Lane.Apply(&e)
 	return &e, err
 }
 

@@ -1,0 +1,132 @@
+package index
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/oklog/ulid/v2"
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// fetchSize is how many events are held with their bodies at once while a page is made.
+const fetchSize = 128
+
+// Activity returns a page of events in the order of their ids.
+func (x *Index) Activity(ctx context.Context, q api.ActivityQuery) (api.Activity, error) {
+	from, err := parseCursor(q.Cursor)
+	if err != nil {
+		return api.Activity{}, err
+	}
+	entries, more := x.selectEvents(q, from)
+	page, weight := api.Activity{Events: make([]api.Event, 0, len(entries))}, 0
+	for part := range slices.Chunk(entries, fetchSize) {
+		if weight > api.PageBytes {
+			more = true
+			break
+		}
+		lines, err := x.lines(ctx, part)
+		if err != nil {
+			return api.Activity{}, err
+		}
+		for i := range lines {
+			weight += len(lines[i].Call) + len(lines[i].Reason)
+		}
+		page.Events, from = append(page.Events, lines...), part[len(part)-1].id
+	}
+	if more {
+		page.Next = from.String()
+	}
+	slices.SortFunc(page.Events, func(a, b api.Event) int { return strings.Compare(a.ID, b.ID) })
+	return page, nil
+}
+
+// selectEvents walks the narrowest list that the query names.
+func (x *Index) selectEvents(q api.ActivityQuery, from events.ID) (entries []entry, more bool) {
+	l := allEvents()
+	switch {
+	case q.Session != "":
+		l = sessionEvents(q.Session)
+	case q.Caller != "" && x.key == nil:
+		return nil, false
+	case q.Caller != "":
+		l = agentEvents(x.key.ActorStandIn(q.Caller))
+	case q.Lane != "":
+		l = laneEvents(q.Lane)
+	}
+	x.view(func(tx *bolt.Tx) {
+		if q.Session != "" && q.Caller != "" && !x.sessionIsOf(tx, q.Session, q.Caller) {
+			return
+		}
+		for e := range walk(tx, l, from, q.Latest) {
+			if q.Lane != "" && e.lane != q.Lane {
+				continue
+			}
+			if more = len(entries) == q.Size(); more {
+				return
+			}
+			entries = append(entries, e)
+		}
+	})
+	return entries, more
+}
+
+func (x *Index) lines(ctx context.Context, entries []entry) (lines []api.Event, _ error) {
+	positions := map[string][]uint64{}
+	for _, e := range entries {
+		positions[e.lane] = append(positions[e.lane], e.number)
+	}
+	for lane, wanted := range positions {
+		slices.Sort(wanted)
+		found, err := x.events(ctx, lane, wanted)
+		if ignoreDamage(err) != nil {
+			return nil, err
+		}
+		for _, e := range found {
+			lines = append(lines, projections.Event(e))
+		}
+	}
+	return lines, nil
+}
+
+// Listed is a ticket in an agent's list. Its Cursor continues the list after it.
+type Listed struct {
+	Ref    api.Ref
+	Cursor string
+}
+
+// TicketsOf returns up to n of an agent's tickets whose states match, newest first.
+func (x *Index) TicketsOf(agent events.StandIn, matches func(lanes.State) bool, cursor string, n int) (found []Listed, _ error) {
+	from, err := parseCursor(cursor)
+	if err != nil {
+		return nil, err
+	}
+	x.view(func(tx *bolt.Tx) {
+		tickets := tx.Bucket(ticketsBucket)
+		for e := range walk(tx, agentTickets(agent), from, true) {
+			if len(found) == n {
+				return
+			}
+			if matches(decodeTicket(tickets.Get(numbered(e.lane, e.number))).state) {
+				found = append(found, Listed{api.Ref{Lane: e.lane, Ticket: e.number}, e.id.String()})
+			}
+		}
+	})
+	return found, nil
+}
+
+func parseCursor(cursor string) (events.ID, error) {
+	if cursor == "" {
+		return events.ID{}, nil
+	}
+	id, err := ulid.ParseStrict(cursor)
+	if err != nil {
+		return id, projections.BadCursor(cursor)
+	}
+	return id, nil
+}

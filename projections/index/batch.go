@@ -1,0 +1,139 @@
+package index
+
+import (
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// Step is an event that a lane has applied, with the tickets that it is about.
+type Step struct {
+	Event *events.Event
+	About []*lanes.Ticket
+}
+
+// batch holds what is added and not yet written. It keeps no closed ticket's body alive.
+type batch struct {
+	entries []entry
+	lanes   map[string]laneState // until the batch is cut
+	rows    map[string]laneRow   // from then on
+	tickets map[api.Ref]*ticketRow
+	keys    map[events.StandIn]api.Ref
+	gaps    []gap
+}
+
+type laneState struct {
+	lane *lanes.Lane
+	hash events.Hash
+}
+
+// gap is what a recovery gave up: the positions between after and until.
+type gap struct {
+	lane         string
+	after, until uint64
+}
+
+func newBatch() *batch {
+	return &batch{lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketRow{}, keys: map[events.StandIn]api.Ref{}}
+}
+
+// Add takes in steps that are in the log and have left a lane in the state l, with this chain hash.
+func (x *Index) Add(l *lanes.Lane, hash events.Hash, steps ...Step) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	b := x.pending
+	b.lanes[l.Name] = laneState{l, hash}
+	for _, step := range steps {
+		e := step.Event
+		b.entries = append(b.entries, entryOf(step))
+		if e.Kind == events.Recovered {
+			b.gaps = append(b.gaps, gap{l.Name, e.Link, e.Position})
+		}
+		if a := e.Admission; a != nil && a.Key != "" {
+			b.keys[x.keyStandIn(e.Actor, a.Key)] = api.Ref{Lane: l.Name, Ticket: e.Ticket}
+		}
+		if lanes.ChangesTicket(e.Kind) {
+			b.place(step)
+		}
+	}
+}
+
+func (b *batch) place(step Step) {
+	for _, t := range step.About {
+		ref := api.Ref{Lane: step.Event.Lane, Ticket: t.Number}
+		row := b.tickets[ref]
+		if row == nil {
+			row = &ticketRow{positions: make([]uint64, 0, 4)}
+			b.tickets[ref] = row
+		}
+		row.state, row.positions = t.State, append(row.positions, step.Event.Position)
+	}
+}
+
+func entryOf(step Step) entry {
+	e := step.Event
+	made := entry{id: e.ID, lane: e.Lane, number: e.Position, ticket: e.Ticket, kind: e.Kind, time: e.Time, session: e.Session}
+	if e.Ticket != 0 {
+		t := step.About[0]
+		made.caller = t.Accepted.By
+		if a := t.Admission(); a != nil && a.Session != nil {
+			made.session = a.Session.ID
+		}
+	}
+	return made
+}
+
+// SessionID returns the id of a ticket's session. An agent's calls that name none share the
+// agent's own stand-in.
+func SessionID(t *lanes.Ticket) string {
+	if a := t.Admission(); a != nil && a.Session != nil {
+		return a.Session.ID
+	}
+	return t.Accepted.By.String()
+}
+
+func (x *Index) keyStandIn(agent, key string) events.StandIn { return x.key.StandIn("key", agent, key) }
+
+// Keyed returns the ticket that an agent's key names. It sees what is added, written or not.
+func (x *Index) Keyed(agent, key string) (api.Ref, bool) {
+	standIn := x.keyStandIn(agent, key)
+	x.mu.Lock()
+	ref, found := x.pending.keys[standIn]
+	for i := 0; !found && i < len(x.cut); i++ {
+		ref, found = x.cut[i].keys[standIn]
+	}
+	x.mu.Unlock()
+	if found {
+		return ref, true
+	}
+	if stored := x.get(keysBucket, standIn[:]); stored != nil {
+		ref, err := api.ParseRef(string(stored))
+		return ref, err == nil
+	}
+	return ref, false
+}
+
+// Dirty reports whether anything was added since the last Cut.
+func (x *Index) Dirty() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return len(x.pending.entries) > 0
+}
+
+// Cut hands what was added to the next Write. Call it only while no append is in flight: then no
+// later event has a lower id, and a cursor into Activity never skips one.
+func (x *Index) Cut() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if len(x.pending.entries) == 0 {
+		return
+	}
+	b := x.pending
+	b.rows = make(map[string]laneRow, len(b.lanes))
+	for name, state := range b.lanes {
+		b.rows[name] = laneRow{Mark: state.lane.Mark, Hash: state.hash, View: projections.Lane(state.lane)}
+	}
+	b.lanes = nil
+	x.cut, x.pending = append(x.cut, b), newBatch()
+}

@@ -1,0 +1,142 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+func (x *Index) row(lane string) *laneRow {
+	if row := decode[laneRow](x.get(lanesBucket, []byte(lane))); row != nil {
+		return row
+	}
+	return &laneRow{Mark: lanes.Mark{Name: lane}, Hash: events.Origin(x.logID, lane).Hash}
+}
+
+// Mark returns a lane's state without its open tickets.
+func (x *Index) Mark(lane string) lanes.Mark { return x.row(lane).Mark }
+
+// Damage returns the fault that stopped a lane from being indexed further, or nil.
+func (x *Index) Damage(lane string) *Damage { return decode[Damage](x.get(damageBucket, []byte(lane))) }
+
+// Active returns the lanes that have open tickets or grants, or are paused or damaged.
+func (x *Index) Active() []string { return x.names(activeBucket, damageBucket) }
+
+// Restore returns a lane's state and head. With a *DamageError the state lacks the open tickets
+// that could not be read.
+func (x *Index) Restore(ctx context.Context, lane string) (*lanes.Lane, events.Head, error) {
+	row := x.row(lane)
+	var open []*lanes.Ticket
+	var damage error
+	for _, number := range x.numbers(openBucket, lanePrefix(lane)) {
+		switch t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: number}); {
+		case ignoreDamage(err) != nil:
+			return nil, events.Head{}, err
+		case err != nil:
+			damage = err
+		case t != nil:
+			open = append(open, t)
+		}
+	}
+	return lanes.Restore(row.Mark, open), row.head(), damage
+}
+
+// Ticket folds a ticket from its events. It gives nil for one that is not written in the index, or
+// that a recovery gave up.
+func (x *Index) Ticket(ctx context.Context, ref api.Ref) (*lanes.Ticket, error) {
+	history, err := x.events(ctx, ref.Lane, decodeTicket(x.get(ticketsBucket, numbered(ref.Lane, ref.Ticket))).positions)
+	if err != nil {
+		return nil, err
+	}
+	return lanes.Fold(history), nil
+}
+
+// Settings folds the control lane's settings. With a *DamageError some are missing.
+func (x *Index) Settings(ctx context.Context) (settings projections.Settings, _ error) {
+	history, err := x.events(ctx, events.ControlLane, x.numbers(settingsBucket, nil))
+	for _, e := range history {
+		settings = settings.After(e)
+	}
+	return settings, err
+}
+
+// CheckTail checks that the log holds, chained, the last records of a lane that the index knows.
+func (x *Index) CheckTail(ctx context.Context, lane string, records uint64) error {
+	head := x.row(lane).head()
+	if head.Position == 0 {
+		return nil
+	}
+	from := head.Position - min(records, head.Position-1)
+	for _, g := range x.gaps(lane) {
+		from = max(from, g.until)
+	}
+	last := events.Origin(x.logID, lane)
+	last.Position = from - 1
+	cause := fmt.Errorf("the lane is cut short: it had reached position %d", head.Position)
+	for record, err := range x.log.Read(ctx, lane, from) {
+		if err != nil {
+			return err
+		}
+		anchor := from > 1 && record.Position == from // its predecessor was not read
+		if record.Position != last.Position+1 || !anchor && !record.Follows(last.Hash) {
+			cause = projections.ErrBrokenChain
+			break
+		}
+		if record.Position == head.Position {
+			if record.Hash == head.Hash {
+				return nil
+			}
+			cause = errors.New("the lane's history is not the one that was recorded")
+			break
+		}
+		last = record.Head()
+	}
+	return &events.DamageError{Lane: lane, Position: last.Position + 1, Cause: cause}
+}
+
+// Lanes returns a page of lanes. The control lane is among them only if it is damaged.
+func (x *Index) Lanes(page api.Page) api.Lanes {
+	list := api.Lanes{Lanes: []api.Lane{}}
+	x.view(func(tx *bolt.Tx) {
+		c, damaged := tx.Bucket(lanesBucket).Cursor(), tx.Bucket(damageBucket)
+		for k, v := c.Seek(lanePrefix(page.Cursor)); k != nil; k, v = c.Next() {
+			row, damage := decode[laneRow](v), decode[Damage](damaged.Get(k))
+			if row == nil || damage == nil && string(k) == events.ControlLane {
+				continue
+			}
+			if len(list.Lanes) == page.Size() {
+				list.Next = list.Lanes[len(list.Lanes)-1].Lane
+				return
+			}
+			if damage != nil {
+				row.View.Damage = damage.Detail
+			}
+			list.Lanes = append(list.Lanes, row.View)
+		}
+	})
+	return list
+}
+
+// Cards returns a page of the open tickets of one lane or, given "", of all.
+func (x *Index) Cards(ctx context.Context, lane string, page api.Page) (api.Cards, error) {
+	var active []*lanes.Lane
+	for _, name := range x.Active() {
+		if lane != "" && name != lane {
+			continue
+		}
+		l, _, err := x.Restore(ctx, name)
+		if ignoreDamage(err) != nil {
+			return api.Cards{}, err
+		}
+		active = append(active, l)
+	}
+	return projections.Cards(slices.Values(active), page, x.Mark(events.ControlLane).Paused)
+}

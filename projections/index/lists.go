@@ -1,0 +1,152 @@
+package index
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// chunkBytes is about how much of a list one value holds. A put for each event would cost more
+// than recording the event did.
+const chunkBytes = 1800
+
+// entry points at an event. A list stores its first three fields.
+type entry struct {
+	id     events.ID
+	lane   string
+	number uint64 // the position or, in a list of tickets, the ticket
+
+	ticket  uint64
+	kind    events.Kind
+	time    time.Time
+	caller  events.StandIn
+	session string
+}
+
+// list names a sequence of entries in the order of their ids.
+type list struct {
+	kind    byte
+	name    string
+	standIn events.StandIn
+}
+
+func allEvents() list                        { return list{kind: 'a'} }
+func laneEvents(lane string) list            { return list{kind: 'l', name: lane} }
+func sessionEvents(id string) list           { return list{kind: 's', name: id} }
+func agentEvents(agent events.StandIn) list  { return list{kind: 'c', standIn: agent} }
+func agentTickets(agent events.StandIn) list { return list{kind: 't', standIn: agent} }
+
+func (l list) prefix() []byte {
+	b := append([]byte{l.kind}, l.name...)
+	if !l.standIn.IsZero() {
+		b = append(b, l.standIn.String()...)
+	}
+	return append(b, 0)
+}
+
+// sessionList is the list of the entry's session. For a call that names none, see SessionID.
+func (e *entry) sessionList() list {
+	if e.session == "" {
+		return list{kind: 's', standIn: e.caller}
+	}
+	return sessionEvents(e.session)
+}
+
+type chunk struct {
+	list    list
+	last    events.ID
+	entries []byte
+}
+
+func (w *writer) lists(entries []entry) {
+	var chunks []*chunk
+	filling := map[list]*chunk{}
+	add := func(l list, e *entry, number uint64) {
+		c := filling[l]
+		if c == nil || len(c.entries) >= chunkBytes {
+			c = &chunk{list: l}
+			filling[l], chunks = c, append(chunks, c)
+		}
+		c.entries = append(append(append(c.entries, e.id[:]...), e.lane...), 0)
+		c.last, c.entries = e.id, binary.AppendUvarint(c.entries, number)
+	}
+	for i := range entries {
+		e := &entries[i]
+		add(laneEvents(e.lane), e, e.number)
+		if !projections.IsBookkeeping(e.kind) {
+			add(allEvents(), e, e.number)
+		}
+		if e.ticket != 0 {
+			add(agentEvents(e.caller), e, e.number)
+			add(e.sessionList(), e, e.number)
+		}
+		if e.kind == events.Accepted {
+			add(agentTickets(e.caller), e, e.ticket)
+		}
+	}
+	slices.SortStableFunc(chunks, func(a, b *chunk) int {
+		return cmp.Or(cmp.Compare(a.list.kind, b.list.kind), cmp.Compare(a.list.name, b.list.name), compareStandIns(a.list.standIn, b.list.standIn))
+	})
+	for _, c := range chunks {
+		w.put(listsBucket, append(c.list.prefix(), c.last[:]...), c.entries)
+	}
+}
+
+func decodeChunk(b []byte) (entries []entry) {
+	for len(b) > len(events.ID{}) {
+		var e entry
+		lane, rest, _ := bytes.Cut(b[copy(e.id[:], b):], []byte{0})
+		number, size := binary.Uvarint(rest)
+		if size <= 0 {
+			break
+		}
+		e.lane, e.number = string(lane), number
+		entries, b = append(entries, e), rest[size:]
+	}
+	return entries
+}
+
+// walk yields a list's entries after an id or, backwards, before it. A zero id means from the end
+// at which the walk starts.
+func walk(tx *bolt.Tx, l list, from events.ID, backwards bool) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		prefix, c := l.prefix(), tx.Bucket(listsBucket).Cursor()
+		if backwards && from.IsZero() {
+			from = events.ID(bytes.Repeat([]byte{0xff}, len(from)))
+		}
+		k, v := c.Seek(append(slices.Clip(prefix), from[:]...))
+		step, direction := c.Next, 1
+		if backwards {
+			step, direction = c.Prev, -1
+			if k == nil {
+				k, v = c.Last()
+			} else if !bytes.HasPrefix(k, prefix) {
+				k, v = c.Prev()
+			}
+		}
+		for ; bytes.HasPrefix(k, prefix); k, v = step() {
+			entries := decodeChunk(v)
+			if backwards {
+				slices.Reverse(entries)
+			}
+			for _, e := range entries {
+				if e.id.Compare(from) == direction && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (l list) sessionID() string {
+	prefix := l.prefix()
+	return string(prefix[1 : len(prefix)-1])
+}

@@ -1,0 +1,160 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// recentCalls is how many of a session's refs its row keeps.
+const recentCalls = 10
+
+func (w *writer) sessions(entries []entry) {
+	rows := map[list]*sessionRow{}
+	for i := range entries {
+		e := &entries[i]
+		if e.kind != events.Accepted && (e.ticket != 0 || e.session == "") {
+			continue
+		}
+		l := e.sessionList()
+		if rows[l] == nil {
+			rows[l] = decode[sessionRow](w.get(sessionsBucket, []byte(l.sessionID())))
+		}
+		if rows[l] == nil && e.kind == events.Accepted {
+			rows[l] = &sessionRow{Start: e.id, First: api.Ref{Lane: e.lane, Ticket: e.ticket}, FirstCall: e.time, Agent: e.caller}
+			w.put(startsBucket, e.id[:], []byte(l.sessionID()))
+		}
+		if rows[l] != nil {
+			rows[l].take(e)
+		}
+	}
+	byID := map[string]*sessionRow{}
+	for l, row := range rows {
+		if row != nil {
+			byID[l.sessionID()] = row
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		w.putRow(sessionsBucket, id, byID[id])
+	}
+}
+
+func (r *sessionRow) take(e *entry) {
+	state := api.SessionActive
+	switch e.kind {
+	case events.SessionEnded:
+		state = api.SessionEnded
+	case events.SessionRevoked:
+		state = api.SessionRevoked
+	default:
+		r.LastCall, r.Calls = e.time, r.Calls+1
+		r.Recent = append(r.Recent[max(0, len(r.Recent)+1-recentCalls):], api.Ref{Lane: e.lane, Ticket: e.ticket})
+	}
+	if r.State != api.SessionRevoked {
+		r.State = state
+	}
+}
+
+// SessionState returns the state of a session, or "" if it has made no call.
+func (x *Index) SessionState(id string) api.SessionState {
+	if row := decode[sessionRow](x.get(sessionsBucket, []byte(id))); row != nil {
+		return row.State
+	}
+	return ""
+}
+
+func (x *Index) sessionIsOf(tx *bolt.Tx, id, agent string) bool {
+	row := decode[sessionRow](tx.Bucket(sessionsBucket).Get([]byte(id)))
+	return row != nil && x.key != nil && row.Agent == x.key.ActorStandIn(agent)
+}
+
+// Sessions returns a page of sessions, the newest first.
+func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, error) {
+	before, err := parseCursor(page.Cursor)
+	if err != nil {
+		return api.Sessions{}, err
+	}
+	grants, err := x.grants(ctx)
+	if err != nil {
+		return api.Sessions{}, err
+	}
+	list := api.Sessions{Sessions: []api.Session{}}
+	for _, id := range x.sessionsBefore(before, page.Size()+1) {
+		if len(list.Sessions) == page.Size() {
+			list.Next = before.String()
+			break
+		}
+		row := decode[sessionRow](x.get(sessionsBucket, []byte(id)))
+		if row == nil {
+			continue
+		}
+		s, err := x.session(ctx, id, row)
+		if err != nil {
+			return api.Sessions{}, err
+		}
+		s.Grants = grants[id]
+		list.Sessions, before = append(list.Sessions, s), row.Start
+	}
+	return list, nil
+}
+
+func (x *Index) sessionsBefore(before events.ID, n int) (ids []string) {
+	x.view(func(tx *bolt.Tx) {
+		c := tx.Bucket(startsBucket).Cursor()
+		k, id := c.Seek(before[:])
+		if k == nil || before.IsZero() {
+			k, id = c.Last()
+		} else {
+			k, id = c.Prev()
+		}
+		for ; k != nil && len(ids) < n; k, id = c.Prev() {
+			ids = append(ids, string(id))
+		}
+	})
+	return ids
+}
+
+// session completes a row with what is sealed in the session's first event.
+func (x *Index) session(ctx context.Context, id string, row *sessionRow) (api.Session, error) {
+	s := api.Session{ID: id, State: row.State, FirstCall: row.FirstCall, LastCall: row.LastCall, Calls: row.Calls}
+	for _, ref := range row.Recent {
+		s.Recent = append(s.Recent, ref.String())
+	}
+	t, err := x.Ticket(ctx, row.First)
+	if t == nil {
+		return s, ignoreDamage(err)
+	}
+	s.Agent = t.Caller()
+	if a := t.Admission(); a != nil && a.Session != nil {
+		s.Name, s.Process = a.Session.Name, a.Session.Process
+	}
+	return s, nil
+}
+
+// grants returns the standing grants, by session.
+func (x *Index) grants(ctx context.Context) (map[string][]api.Grant, error) {
+	bySession := map[string][]api.Grant{}
+	for _, lane := range x.Active() {
+		for _, g := range x.Mark(lane).Grants {
+			t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: g.Ticket})
+			made, madeErr := x.events(ctx, lane, []uint64{g.Position})
+			if err := cmp.Or(ignoreDamage(err), ignoreDamage(madeErr)); err != nil {
+				return nil, err
+			}
+			if t == nil || t.Admission() == nil || len(made) == 0 {
+				continue
+			}
+			policy := &t.Admission().Policy
+			bySession[g.Session] = append(bySession[g.Session], api.Grant{
+				Lane: lane, Position: g.Position, Action: policy.Action, Params: policy.Params, By: made[0].Actor, Until: g.Until,
+			})
+		}
+	}
+	return bySession, nil
+}

@@ -14,9 +14,11 @@ type fields struct {
 	broken bool
 }
 
+// number refuses a padded varint: the chain does not cover the lengths of a record's parts, so each
+// must have one spelling.
 func (f *fields) number() uint64 {
 	n, size := binary.Uvarint(f.rest)
-	if size <= 0 {
+	if size <= 0 || size > 1 && f.rest[size-1] == 0 {
 		f.fail()
 		return 0
 	}

@@ -48,11 +48,11 @@ func (c *bodyChecker) difference(e *events.Event) string {
 		return ""
 	case a == nil || a.Fingerprint != a.Call.Fingerprint() || e.Request != c.key.StandIn("request", a.Fingerprint):
 		return "the request"
-	case e.Quorum != a.Policy.Quorum:
+	case e.Quorum < a.Policy.Quorum || (e.Quorum == 0) != (a.Policy.Approval == events.Allow):
 		return "the quorum"
 	case e.Read != a.Policy.Read:
 		return "whether the call is a read"
-	case e.Idempotent && !e.Read && a.Call.IdempotencyHeader == "":
+	case e.Idempotent != (a.Call.IdempotencyHeader != ""):
 		return "whether the call may be repeated"
 	default:
 		return ""

@@ -62,6 +62,16 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 // Done is closed once the process has ended and all its output is read.
 func (p *Process) Done() <-chan struct{} { return p.done }
 
+// Ended reports whether Done is closed.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait waits for the process to end and returns its exit status, which is -1 after a signal.
 func (p *Process) Wait() int {
 	<-p.done

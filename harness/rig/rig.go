@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
 // The names that have a token unless Options says otherwise.
@@ -45,6 +47,7 @@ type Gateway struct {
 
 	options Options
 	tokens  map[string]string
+	clients map[string]*client.Client
 	serve   *Process
 	spawned atomic.Uint64
 }

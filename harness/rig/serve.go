@@ -31,16 +31,17 @@ func (g *Gateway) Start(ctx context.Context) error {
 }
 
 func (g *Gateway) readAddresses() (ready bool, err error) {
-	select {
-	case <-g.serve.Done():
+	if g.serve.Ended() {
 		return false, g.exitError()
-	default:
 	}
 	line, _, whole := strings.Cut(g.serve.Stdout(), "\n")
 	if !whole {
 		return false, nil
 	}
-	return true, json.Unmarshal([]byte(line), &g.Addresses)
+	if err := json.Unmarshal([]byte(line), &g.Addresses); err != nil {
+		return false, fmt.Errorf("serve printed %q: %w", line, err)
+	}
+	return true, g.connect()
 }
 
 func (g *Gateway) exitError() error {

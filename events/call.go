@@ -55,6 +55,8 @@ type Policy struct {
 	Params map[string]string `json:"params,omitzero"`
 	Why    string            `json:"why,omitzero"` // a sentence on the lane and the approval
 	Read   bool              `json:"read,omitzero"`
+	// ReadClaimed marks a read that rests on the agent's word, not on the configuration.
+	ReadClaimed bool `json:"read_claimed,omitzero"`
 
 	Approval   Approval `json:"approval"`
 	Quorum     int      `json:"quorum,omitzero"`    // 0 under Allow, else at least 1

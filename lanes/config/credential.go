@@ -1,5 +1,7 @@
 package config
 
+import "net/http"
+
 // Credential is how the gateway proves itself to a target. An HTTP target has at most one of
 // Bearer, Basic, Header, OAuth2 and AWS, and may add ClientCert. The SSH fields are already merged
 // into the target's hops.
@@ -62,4 +64,51 @@ type SSHKey struct {
 	// Optional marks a key that only the ssh config named. One that is locked by a passphrase is
 	// passed over, since the agent may hold it.
 	Optional bool
+}
+
+// header is the canonical name of the header that carries the credential, if there is one.
+func (c *Credential) header() string {
+	switch {
+	case c.Header != nil:
+		return http.CanonicalHeaderKey(c.Header.Name)
+	case c.Bearer != nil, c.Basic != nil, c.OAuth2 != nil, c.AWS != nil:
+		return "Authorization"
+	default:
+		return ""
+	}
+}
+
+// sets reports whether the credential gives a value to the header with this canonical name.
+func (c *Credential) sets(name string) bool {
+	if c.AWS != nil && (name == "X-Amz-Date" || name == "X-Amz-Security-Token" || name == "X-Amz-Content-Sha256") {
+		return true
+	}
+	return sameHeader(name, c.header())
+}
+
+func (at place) httpCredential(c *Credential, allowCleartext bool) {
+	at.refuse("is for SSH targets", "ssh_key", "passphrase", "certificate", "ssh_agent")
+	if count(c.Bearer != nil, c.Basic != nil, c.Header != nil, c.OAuth2 != nil, c.AWS != nil) > 1 {
+		at.errorf("keep one of bearer, basic, header, oauth2 and aws")
+	}
+	if c.Header != nil {
+		at.in("header").in("name").headerName(c.Header.Name)
+	}
+	if c.OAuth2 != nil {
+		at := at.in("oauth2").in("token_url")
+		if u := at.webURL(c.OAuth2.TokenURL); u != nil && !allowCleartext {
+			at.confidential(u)
+		}
+	}
+}
+
+// sshKeys returns the key that the credential names, if any.
+func (at place) sshKeys(c *Credential) []SSHKey {
+	at.refuse("is for HTTP targets", "bearer", "basic", "header", "oauth2", "aws", "client_cert")
+	if c.SSHKey == nil {
+		at.refuse("belongs with ssh_key", "passphrase", "certificate")
+		return nil
+	}
+	c.Certificate = at.in("certificate").existingFile(c.Certificate)
+	return []SSHKey{{Key: *c.SSHKey, Passphrase: c.Passphrase, Certificate: c.Certificate}}
 }

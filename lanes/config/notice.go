@@ -24,3 +24,16 @@ const (
 func (n Notice) Wants(kind NoticeKind) bool {
 	return len(n.Kinds) == 0 || slices.Contains(n.Kinds, kind)
 }
+
+func (at place) notice(n Notice) {
+	switch {
+	case (n.Webhook == "") == (n.Slack == nil):
+		at.errorf("give either webhook or slack")
+	case n.Slack != nil && n.Secret != nil:
+		at.in("secret").errorf("Slack checks no signature; remove secret")
+	case n.Webhook != "" && n.Secret == nil:
+		at.errorf("a webhook is signed; add secret: {env: NAME}")
+	case n.Webhook != "":
+		at.in("webhook").webURL(n.Webhook)
+	}
+}

@@ -25,14 +25,12 @@ func (s Secret) Value(vault Vault) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	value = bytes.Trim(bytes.TrimPrefix(value, byteOrderMark), "\r\n")
+	value = bytes.Trim(value, "\r\n")
 	if len(value) == 0 {
 		return nil, fmt.Errorf("%s is empty; put the secret in it", s)
 	}
 	return value, nil
 }
-
-var byteOrderMark = []byte("\ufeff")
 
 // ErrNoVault is why a secret in the vault cannot be read without a running gateway.
 var ErrNoVault = errors.New("only a running gateway can open the vault")
@@ -46,7 +44,7 @@ func (s Secret) read(vault Vault) ([]byte, error) {
 		}
 		return []byte(value), nil
 	case s.File != "":
-		value, err := os.ReadFile(s.File)
+		value, err := readText(s.File)
 		if err != nil {
 			return nil, fmt.Errorf("%w; put the secret in that file, readable by the user who runs inturn serve", err)
 		}
@@ -67,5 +65,18 @@ func (s Secret) String() string {
 		return "file " + s.File
 	default:
 		return "vault entry " + s.Vault
+	}
+}
+
+// secret checks a secret as it is decoded. One in the vault is looked up only when it is used.
+func (at place) secret(s *Secret) {
+	if count(s.Env != "", s.File != "", s.Vault != "") != 1 {
+		at.errorf("name one place for the secret: {env: NAME}, {file: PATH} or {vault: NAME}")
+		return
+	}
+	s.File = at.path(s.File)
+	at.config.Secrets = append(at.config.Secrets, *s)
+	if _, err := s.Value(nil); err != nil && !errors.Is(err, ErrNoVault) {
+		at.unmetf("%v", err)
 	}
 }

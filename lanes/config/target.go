@@ -1,7 +1,9 @@
 package config
 
 import (
+	"cmp"
 	"net/url"
+	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -21,6 +23,11 @@ type Target struct {
 
 	// SSH lists the hops in the order of dialling: jump hosts first, the target itself last.
 	SSH []Hop
+
+	rules        rules    // for a call that matches no action
+	routes       []*route // the most specific first
+	denials      []*route
+	encodedSlash bool
 }
 
 // IsSSH reports whether the target takes commands and not HTTP requests.
@@ -38,4 +45,56 @@ type Hop struct {
 	// Keys are offered first, then the keys of the agent at AgentSocket, if that is set.
 	Keys        []SSHKey
 	AgentSocket string
+}
+
+// readLane is where the target's reads take their tickets.
+func (t *Target) readLane() string { return "_read-" + t.Name }
+
+func (t *Target) channel() string {
+	if t.IsSSH() {
+		return "ssh"
+	}
+	return "http"
+}
+
+func (at place) target(name string, file *targetFile, sshConfig string) *Target {
+	at.name(name)
+	t := &Target{
+		Name:         name,
+		Description:  file.Description,
+		Unmatched:    cmp.Or(events.Approval(file.Unmatched), events.Ask),
+		Credential:   file.Credential,
+		encodedSlash: file.AllowEncodedSlash,
+	}
+	switch {
+	case (file.URL == "") == (file.SSH == ""):
+		at.errorf("give either url (https://host) or ssh (user@host)")
+		return nil
+	case file.SSH != "":
+		at.refuse("is for HTTP targets", "ca", "allow_cleartext", "allow_encoded_slash")
+		t.SSH = at.hops(file, cmp.Or(file.SSHConfig, sshConfig))
+		last := t.SSH[len(t.SSH)-1]
+		t.Destination = "ssh://" + last.User + "@" + last.Address
+	default:
+		at.refuse("is for SSH targets", "known_hosts", "ssh_config")
+		at.httpTarget(t, file)
+	}
+	t.rules = at.rules(t, defaultRules(t), &file.rulesFile)
+	return t
+}
+
+func (at place) httpTarget(t *Target, file *targetFile) {
+	t.CA = at.in("ca").existingFile(file.CA)
+	t.Destination = strings.TrimRight(file.URL, "/")
+	if t.URL = at.in("url").baseURL(t.Destination); t.URL == nil {
+		return
+	}
+	at.in("credential").httpCredential(&t.Credential, file.AllowCleartext)
+	if t.URL.Scheme == "http" {
+		at.refuse("needs an https:// url", "ca")
+		at.in("credential").refuse("needs an https:// url", "client_cert")
+	}
+	if t.Credential.header() != "" && !file.AllowCleartext {
+		at.in("url").confidential(t.URL)
+	}
 }

@@ -1,0 +1,124 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// httpCall is a call with what routing needs to look inside it.
+type httpCall struct {
+	*events.Call
+	requestPath
+}
+
+// mediaType is the type of the body as the target will be told it, or empty.
+func (c *httpCall) mediaType(r *rules) string {
+	media, _, _ := strings.Cut(cmp.Or(c.Headers["Content-Type"], r.Headers["Content-Type"]), ";")
+	return strings.ToLower(strings.TrimSpace(media))
+}
+
+func mayBeJSON(media string) bool {
+	return media == "" || media == jsonType || strings.HasSuffix(media, "+json") && !strings.ContainsAny(media, ", ")
+}
+
+func mayBeForm(media string) bool { return media == "" || media == formType }
+
+// field returns the one value of a lane's field such as form.customer. Servers differ on which of
+// several values counts, and many merge the query with the body, so any second one is refused.
+func (c *httpCall) field(field string, r *rules) (string, error) {
+	source, name, _ := strings.Cut(field, ".")
+	media := c.mediaType(r)
+	if source == "form" && !mayBeForm(media) || source == "json" && !mayBeJSON(media) {
+		return "", badRequest("the lane is named after %s, but the body's type is %.100q; send it as %s", field, media, source)
+	}
+	found := map[string]*occurrences{"query": {}, "form": {}, "json": {}}
+	if err := found["query"].inForm(c.query, name); err != nil {
+		return "", badRequest("the lane is named after %s, but the query cannot be read (%.200v); escape it", field, err)
+	}
+	switch isJSON := source == "json" || source == "query" && mayBeJSON(media) && jsontext.Value(c.Body).Kind() == '{'; {
+	case len(c.Body) == 0:
+	case isJSON:
+		if err := checkJSON(c.Body); err != nil {
+			return "", err
+		}
+		found["json"].inJSON(c.Body, name)
+	case source == "form" || media == formType:
+		if err := found["form"].inForm(string(c.Body), name); err != nil {
+			return "", badRequest("the lane is named after %s, but the form cannot be read (%.200v); escape it", field, err)
+		}
+	}
+	if found["query"].count+found["form"].count+found["json"].count > 1 {
+		return "", badRequest("the lane is named after %s, which the call gives more than once; give it once", field)
+	}
+	if strings.TrimSpace(found[source].value) == "" {
+		return "", badRequest("the lane is named after %s, which is missing; give it as text or a whole number", field)
+	}
+	return found[source].value, nil
+}
+
+// occurrences is what a query or a body holds under one name.
+type occurrences struct {
+	count int    // under any spelling that a server might take for the name
+	value string // under the name itself
+}
+
+func (o *occurrences) inForm(encoded, name string) error {
+	values, err := url.ParseQuery(encoded)
+	for key, given := range values {
+		if key == name {
+			o.value = given[0]
+		}
+		if key = foldCase(strings.TrimSpace(key)); key == foldCase(name) || strings.HasPrefix(key, foldCase(name)+"[") {
+			o.count += len(given)
+		}
+	}
+	return err
+}
+
+func (o *occurrences) inJSON(object jsontext.Value, path string) {
+	name, rest, deeper := strings.Cut(path, ".")
+	all, _ := members(object) // anything but an object has none
+	spellings := 0
+	for _, m := range all {
+		if foldCase(m.name) == foldCase(name) {
+			spellings++
+		}
+		switch {
+		case m.name != name:
+		case deeper:
+			o.inJSON(m.value, rest)
+		default:
+			o.count, o.value = 1, scalarValue(m.value)
+		}
+	}
+	if spellings > 1 {
+		o.count = spellings
+	}
+}
+
+// scalarValue returns a string or a whole number. Others, such as 7.0 and 7e0, have many spellings.
+func scalarValue(value jsontext.Value) string {
+	if value.Kind() == '0' && !bytes.ContainsAny(value, ".eE") {
+		return string(value)
+	}
+	text, _ := jsontext.AppendUnquote(nil, value) // nothing, unless it is a string
+	return string(text)
+}
+
+// overridesMethod reports whether a query or form has the field by which Rails, Laravel and others
+// let a POST stand for another method.
+func overridesMethod(encoded string) bool {
+	for pair := range strings.FieldsFuncSeq(encoded, func(r rune) bool { return r == '&' || r == ';' }) {
+		key, _, hasValue := strings.Cut(pair, "=")
+		if key, err := url.QueryUnescape(key); hasValue && err == nil && strings.EqualFold(key, "_method") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,85 @@
+package config
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// safeHeaders change neither who a call is from nor what it acts on.
+var safeHeaders = []string{
+	"Accept", "Accept-Language", "Cache-Control", "Content-Language", "Content-Type",
+	"If-Match", "If-Modified-Since", "If-None-Match", "If-Unmodified-Since",
+	"Kubectl-Command", "Kubectl-Session", "Traceparent", "Tracestate", "User-Agent", "X-Request-Id",
+}
+
+// reservedHeaders frame a request, or make a server act on another host, method or path.
+var reservedHeaders = []string{
+	"Connection", "Content-Length", "Expect", "Host", "Http2-Settings", "Keep-Alive", "Te", "Trailer",
+	"Transfer-Encoding", "Upgrade",
+	"X-Http-Method", "X-Http-Method-Override", "X-Method-Override", "X-Original-Url", "X-Rewrite-Url",
+}
+
+// dashed is a header's name as servers behind CGI see it: to them, _ and - are one.
+func dashed(name string) string { return http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-")) }
+
+func sameHeader(a, b string) bool { return dashed(a) == dashed(b) }
+
+func isReserved(name string) bool {
+	name = dashed(name)
+	return slices.Contains(reservedHeaders, name) || strings.HasPrefix(name, "Inturn-") || strings.HasPrefix(name, "Proxy-")
+}
+
+// agentHeaders returns the headers of a request by canonical name.
+func agentHeaders(given map[string]string) (map[string]string, error) {
+	if len(given) == 0 {
+		return nil, nil
+	}
+	headers, total := make(map[string]string, len(given)+1), 0
+	for name, value := range given {
+		if total += len(name) + len(value); total > api.MaxLineBytes {
+			return nil, tooLarge("the headers are", api.MaxLineBytes)
+		}
+		if !httpguts.ValidHeaderFieldName(name) {
+			return nil, badRequest("%.100q is not a header's name; write it as in If-Match", name)
+		}
+		name = http.CanonicalHeaderKey(name)
+		if _, twice := headers[name]; twice {
+			return nil, badRequest("the header %.100s is given twice, in different letter case; keep one", name)
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, badRequest("the header %.100s holds a line break or control character; remove it", name)
+		}
+		headers[name] = strings.Trim(value, " \t")
+	}
+	// An answer is searched for secrets and stored, so the agent does not get to have it compressed.
+	delete(headers, "Accept-Encoding")
+	return headers, nil
+}
+
+// checkHeaders refuses those that are not the agent's to set. It returns the first, by name, that
+// makes the call ask.
+func (r *rules) checkHeaders(t *Target, call *events.Call) (unusual string, err error) {
+	for name, value := range call.Headers {
+		fixed, isFixed := r.Headers[name]
+		switch {
+		case isFixed && fixed != value:
+			return "", badRequest("the configuration fixes the header %s at %q; leave it out", name, fixed)
+		case t.Credential.sets(name):
+			return "", badRequest("the header %s carries the credential, which the gateway adds; leave it out", name)
+		case sameHeader(name, r.IdempotencyHeader):
+			return "", badRequest("the gateway sets the header %s for each ticket; leave it out, and use key to name the request", name)
+		case isFixed, slices.Contains(safeHeaders, name), slices.Contains(r.allowHeaders, name):
+		case isReserved(name):
+			return "", badRequest("only the gateway may set the header %.100s; leave it out", name)
+		case unusual == "" || name < unusual:
+			unusual = name
+		}
+	}
+	return unusual, nil
+}

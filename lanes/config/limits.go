@@ -1,0 +1,39 @@
+package config
+
+import (
+	"cmp"
+	"time"
+)
+
+// Limits are the bounds that an operator can change. The fixed ones are in package api.
+type Limits struct {
+	ResultBytes       int
+	OpenPerLane       int
+	OpenPerAgent      int
+	OpenBytesPerAgent int
+	NewLanesPerMinute int // for each agent
+	Waiters           int
+	WaitersPerAgent   int
+	Connections       int
+	Shutdown          time.Duration // how long calls in flight may take to finish
+}
+
+// maxResultBytes keeps an outcome, with its result in base64, within one message of the log.
+const maxResultBytes = 4 << 20
+
+func (at place) limits(file limitsFile) Limits {
+	if file.ResultBytes > maxResultBytes {
+		at.in("result_bytes").errorf("a result must fit in one record of the log; write at most 4MiB")
+	}
+	return Limits{
+		ResultBytes:       int(cmp.Or(file.ResultBytes, 1<<20)),
+		OpenPerLane:       cmp.Or(file.OpenPerLane, 20_000),
+		OpenPerAgent:      cmp.Or(file.OpenPerAgent, 120_000),
+		OpenBytesPerAgent: int(cmp.Or(file.OpenBytesPerAgent, 256<<20)),
+		NewLanesPerMinute: cmp.Or(file.NewLanesPerMinute, 120_000),
+		Waiters:           cmp.Or(file.Waiters, 20_000),
+		WaitersPerAgent:   cmp.Or(file.WaitersPerAgent, 10_000),
+		Connections:       cmp.Or(file.Connections, 16_384),
+		Shutdown:          cmp.Or(time.Duration(file.Shutdown), 20*time.Second),
+	}
+}

@@ -1,0 +1,143 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// matchRequest finds the action of an HTTP call, and gives its body a type if it has none.
+func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
+	path, err := parsePath(call.Path, t.encodedSlash)
+	if err != nil {
+		return match{}, badRequest("the path %.200q %v", call.Path, err)
+	}
+	c := &httpCall{call, path}
+	// The implied type counts while matching. Only then is it known whether the action fixes another.
+	_, typed := call.Headers["Content-Type"]
+	implied := !typed && wish.contentType != ""
+	if implied {
+		if call.Headers == nil {
+			call.Headers = map[string]string{}
+		}
+		call.Headers["Content-Type"] = wish.contentType
+	}
+
+	m := match{operation: t.operation(c)}
+	if err := t.denial(func(r *route) bool { return r.takes(c.Method, m.operation) && r.nearlyFits(&path) }); err != nil {
+		return m, err
+	}
+	if m.route, err = t.bestRoute(c, m.operation); err != nil {
+		return m, err
+	}
+	r := &t.rules
+	if m.route != nil {
+		r = &m.route.action.rules
+	}
+	if implied && r.Headers["Content-Type"] != "" {
+		delete(call.Headers, "Content-Type")
+	}
+	if overridesMethod(path.query) || mayBeForm(c.mediaType(r)) && overridesMethod(string(call.Body)) {
+		return m, badRequest("the field _method makes some servers use another method; remove it and send that method")
+	}
+
+	switch {
+	case m.route != nil:
+		m.read, m.params = r.Policy.Read, m.route.bind(path.words)
+		if !m.read && !wish.read {
+			err = m.findLane(c)
+		}
+	case isReadMethod(c.Method) && m.operation != mutation:
+		m.read = true
+	default:
+		m = t.neighbour(c, m)
+	}
+	return m, err
+}
+
+// operation is empty unless some action says that the call's path takes GraphQL.
+func (t *Target) operation(c *httpCall) operation {
+	for _, routes := range [...][]*route{t.routes, t.denials} {
+		for _, r := range routes {
+			if r.operation != "" && r.nearlyFits(&c.requestPath) {
+				return c.operation(&r.action.rules)
+			}
+		}
+	}
+	return ""
+}
+
+// nearlyFits reports whether a forgiving target could take the path for one that p matches.
+func (p *pattern) nearlyFits(path *requestPath) bool {
+	return p.startsLoosely(path.words) && (p.rest || len(path.words) == len(p.words))
+}
+
+// bestRoute returns the most specific route that matches. It refuses a call that only its spelling
+// keeps from a more specific one.
+func (t *Target) bestRoute(c *httpCall, op operation) (*route, error) {
+	var best *route
+	var missed []*route
+	for _, r := range t.routes {
+		switch {
+		case !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, op):
+		case r.starts(c.words) && r.ends(len(c.words), c.slash):
+			if best == nil {
+				best = r
+			}
+		case !r.rest || r.ends(len(c.words), c.slash): // a subtree's own root is a path of its own
+			missed = append(missed, r)
+		}
+	}
+	for _, r := range missed {
+		if best == nil || !r.startsLoosely(best.words) || best.rest && !r.rest {
+			return nil, badRequest("the path %.200q differs from %s of action %s only in letter case, escaping, "+
+				"padding or a last slash; spell it as the action does", c.Path, r.text, r.action.Name)
+		}
+	}
+	return best, nil
+}
+
+// neighbour puts an unmatched write in the lane of the deepest action at or above its path.
+func (t *Target) neighbour(c *httpCall, unmatched match) match {
+	best := unmatched
+	for _, r := range t.routes {
+		if r.action.Policy.Read || !r.startsLoosely(c.words) || best.route != nil && len(r.words) <= len(best.route.words) {
+			continue
+		}
+		m := match{route: r, beside: true, params: r.bind(c.words), operation: unmatched.operation}
+		if m.findLane(c) == nil {
+			best = m
+		}
+	}
+	return best
+}
+
+// findLane names the lane, and adds the fields that it is named after to the parameters.
+func (m *match) findLane(c *httpCall) error {
+	a := m.route.action
+	for _, part := range a.lane {
+		if !strings.Contains(part.field, ".") {
+			continue
+		}
+		value, err := c.field(part.field, &a.rules)
+		if err != nil {
+			return err
+		}
+		m.params = overlay(m.params, map[string]string{part.field: value})
+	}
+	m.lane = a.lane.laneName(func(field string) string {
+		if i := slices.IndexFunc(m.route.words, func(w word) bool { return w.param == field }); i >= 0 {
+			return c.words[i].loose
+		}
+		if field != m.route.restName {
+			return m.params[field]
+		}
+		var rest strings.Builder
+		for _, w := range c.words[len(m.route.words):] {
+			rest.WriteString("/" + w.loose)
+		}
+		return rest.String()
+	})
+	return nil
+}

@@ -1,0 +1,80 @@
+package config
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// guessableBelow is the length under which a token earns a warning.
+const guessableBelow = 20
+
+func (at place) tokens(file *configFile) {
+	for _, name := range names(file.Agents) {
+		at, agent := at.in("agents").in(name), file.Agents[name]
+		at.in("targets").known("target", agent.Targets, names(file.Targets))
+		at.in("actions").known("action", agent.Actions, names(file.Actions))
+		at.token(events.Token{Name: name, Role: events.Agent, Targets: agent.Targets, Actions: agent.Actions}, agent.Token)
+	}
+	for _, name := range names(file.Reviewers) {
+		at := at.in("reviewers").in(name)
+		at.token(events.Token{Name: name, Role: events.Reviewer}, file.Reviewers[name].Token)
+		if at.in("token").has("file") {
+			at.in("token").warnf("an agent that can read this file can approve its own calls; keep only the token's sha256")
+		}
+	}
+	slices.SortFunc(at.config.Tokens, func(a, b events.Token) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (at place) known(kind string, used, defined []string) {
+	for _, name := range used {
+		if !slices.Contains(defined, name) {
+			at.errorf("unknown %s %q; %s", kind, name, suggest(name, defined))
+		}
+	}
+}
+
+func (at place) token(t events.Token, file tokenFile) {
+	at.name(t.Name)
+	t.SHA256 = at.in("token").tokenHash(file)
+	for _, other := range at.config.Tokens {
+		switch {
+		case other.Name == t.Name:
+			at.errorf("an agent has this name too, and nobody may both ask and decide; rename one")
+		case other.SHA256 == t.SHA256 && t.SHA256 != "":
+			at.in("token").errorf("%s %s has the same token; give each its own", other.Role, other.Name)
+		}
+	}
+	at.config.Tokens = append(at.config.Tokens, t)
+}
+
+// tokenHash returns "" after reporting why there is none.
+func (at place) tokenHash(file tokenFile) string {
+	if count(file.Env != "", file.File != "", file.SHA256 != "") != 1 {
+		at.errorf("name one place for the token: {sha256: HEX}, {env: NAME} or {file: PATH}")
+		return ""
+	}
+	if file.SHA256 != "" {
+		if sum, err := hex.DecodeString(file.SHA256); err != nil || len(sum) != sha256.Size {
+			at.in("sha256").errorf(`expected 64 hex digits; get them from: printf %%s "$TOKEN" | sha256sum`)
+			return ""
+		}
+		return strings.ToLower(file.SHA256)
+	}
+	secret := Secret{Env: file.Env, File: file.File}
+	at.secret(&secret)
+	value, _ := secret.Value(nil) // reported just above
+	if value = bytes.TrimSpace(value); len(value) == 0 {
+		return ""
+	}
+	if len(value) < guessableBelow {
+		at.warnf("a token of under %d characters could be guessed; make one with: openssl rand -hex 32", guessableBelow)
+	}
+	sum := sha256.Sum256(value)
+	return hex.EncodeToString(sum[:])
+}

@@ -84,12 +84,11 @@ func (l *exportLog) Heads(context.Context, events.ID) iter.Seq2[events.Head, err
 }
 
 func (l *exportLog) Read(ctx context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
-	return func(yield func(events.Record, error) bool) {
+	return startAt(from, func(yield func(events.Record, error) bool) {
 		s := l.lanes[lane]
 		if s == nil {
 			return
 		}
-		started := from <= 1
 		for _, mark := range s.framesFrom(from) {
 			kind, payload, err := readFrame(l.file, mark.offset, s.end, nil)
 			if err = cmp.Or(ctx.Err(), err); err != nil {
@@ -97,11 +96,36 @@ func (l *exportLog) Read(ctx context.Context, lane string, from uint64) iter.Seq
 				return
 			}
 			for record, err := range s.records(kind, payload) {
-				started = started || err != nil || record.Position >= from
-				if started && !yield(record, err) {
+				if !yield(record, err) {
 					return
 				}
 			}
+		}
+	})
+}
+
+// startAt drops what lies before a position, but for an error where that position should be.
+func startAt(position uint64, records iter.Seq2[events.Record, error]) iter.Seq2[events.Record, error] {
+	if position <= 1 {
+		return records
+	}
+	return func(yield func(events.Record, error) bool) {
+		var started bool
+		var held error
+		for record, err := range records {
+			if !started && (err != nil || record.Position < position) {
+				held = err
+				continue
+			}
+			if held != nil && record.Position > position && !yield(events.Record{}, held) {
+				return
+			}
+			if started, held = true, nil; !yield(record, err) {
+				return
+			}
+		}
+		if held != nil {
+			yield(events.Record{}, held)
 		}
 	}
 }

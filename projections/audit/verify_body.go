@@ -39,14 +39,14 @@ func (c *bodyChecker) check(record *events.Record) (*Fault, error) {
 func (c *bodyChecker) difference(e *events.Event) string {
 	var by events.StandIn
 	if e.Actor != "" {
-		by = c.key.StandIn("actor", e.Actor)
+		by = c.key.ActorStandIn(e.Actor)
 	}
 	switch a := e.Admission; {
 	case e.By != by:
 		return "who acted"
 	case e.Kind != events.Accepted:
 		return ""
-	case a == nil || a.Fingerprint != a.Call.Fingerprint() || e.Request != c.key.StandIn("request", a.Fingerprint):
+	case a == nil || a.Fingerprint != a.Call.Fingerprint() || e.Request != c.key.RequestStandIn(a.Fingerprint):
 		return "the request"
 	case e.Quorum < a.Policy.Quorum || (e.Quorum == 0) != (a.Policy.Approval == events.Allow):
 		return "the quorum"

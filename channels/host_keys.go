@@ -1,0 +1,99 @@
+package channels
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// hostKeys is what the known_hosts files say about one host.
+type hostKeys struct {
+	verify ssh.HostKeyCallback
+	known  []knownhosts.KnownKey
+	// algorithms asks for a kind of key that is known. Left to choose, a host with several keys may
+	// show another, which would look like a mismatch.
+	algorithms []string
+}
+
+// newHostKeys takes the text of each of the hop's files too, since package knownhosts does not tell
+// an authority's line from a host's.
+func newHostKeys(hop config.Hop, texts []string) (*hostKeys, error) {
+	verify, err := knownhosts.New(hop.KnownHosts...)
+	if err != nil {
+		return nil, err
+	}
+	// The complaint about a key that no host has lists those that this host may have.
+	nobody, err := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize))
+	if err != nil {
+		return nil, err
+	}
+	complaint, ok := errors.AsType[*knownhosts.KeyError](verify(hop.HostKeyName, &net.TCPAddr{}, nobody))
+	if !ok || len(complaint.Want) == 0 {
+		return nil, unknownHost(hop, texts)
+	}
+
+	h := &hostKeys{verify: verify, known: complaint.Want}
+	for _, algorithm := range ssh.SupportedAlgorithms().HostKeys { // Certificates come first.
+		if slices.ContainsFunc(h.known, func(known knownhosts.KnownKey) bool {
+			if isAuthority(texts[slices.Index(hop.KnownHosts, known.Filename)], known.Line) {
+				return strings.Contains(algorithm, "-cert-")
+			}
+			return known.Key.Type() == keyType(algorithm)
+		}) {
+			h.algorithms = append(h.algorithms, algorithm)
+		}
+	}
+	return h, nil
+}
+
+func isAuthority(knownHosts string, line int) bool {
+	lines := strings.Split(knownHosts, "\n")
+	return line <= len(lines) && strings.HasPrefix(strings.TrimSpace(lines[line-1]), "@cert-authority")
+}
+
+// keyType returns the type of key that signs with an algorithm.
+func keyType(algorithm string) string {
+	if algorithm == ssh.KeyAlgoRSASHA256 || algorithm == ssh.KeyAlgoRSASHA512 {
+		return ssh.KeyAlgoRSA
+	}
+	return algorithm
+}
+
+func unknownHost(hop config.Hop, texts []string) error {
+	name := knownhosts.Normalize(hop.HostKeyName)
+	if i := slices.IndexFunc(texts, func(text string) bool { return strings.HasPrefix(text, "\ufeff") }); i >= 0 {
+		return fmt.Errorf("the host key of %s is unknown, and %s starts with a byte order mark that hides its first line; remove the mark",
+			name, hop.KnownHosts[i])
+	}
+	host, port, _ := net.SplitHostPort(hop.Address)
+	return fmt.Errorf("the host key of %s is not in known_hosts %v; add the line that `ssh-keyscan -p %s %s` prints, once you have checked it",
+		name, hop.KnownHosts, port, host)
+}
+
+func (h *hostKeys) check(name string, remote net.Addr, key ssh.PublicKey) error {
+	err := h.verify(name, remote, key)
+	if _, mismatch := errors.AsType[*knownhosts.KeyError](err); mismatch {
+		return fmt.Errorf("host key mismatch: the host showed %s %s, which is not the key at %s:%d; if it was changed on purpose, replace that line",
+			key.Type(), ssh.FingerprintSHA256(key), h.known[0].Filename, h.known[0].Line)
+	}
+	if err != nil {
+		return fmt.Errorf("host key refused: %w", err)
+	}
+	return nil
+}
+
+// explain names a mismatch in which the host has no key of any known kind.
+func (h *hostKeys) explain(err error) error {
+	if failure, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok && failure.What == "host key" {
+		return fmt.Errorf("host key mismatch: the host has no key of the kind at %s:%d: %w", h.known[0].Filename, h.known[0].Line, err)
+	}
+	return err
+}

@@ -1,0 +1,132 @@
+package channels
+
+import (
+	"context"
+	"crypto/x509"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// httpChannel sends requests to one target.
+type httpChannel struct {
+	target      *config.Target
+	basePath    string         // escaped, without a trailing slash
+	roots       *x509.CertPool // nil: the system's
+	keys        *keyring
+	oauth       *oauthClient // nil unless the credential is OAuth2
+	conns       *httpConns
+	resultBytes int
+}
+
+func newHTTPChannel(target *config.Target, keys *keyring, resultBytes int) (*httpChannel, error) {
+	c := &httpChannel{
+		target:      target,
+		basePath:    basePath(target.URL),
+		keys:        keys,
+		conns:       newHTTPConns(target.URL),
+		resultBytes: resultBytes,
+	}
+	if target.CA != "" {
+		c.roots = x509.NewCertPool()
+		if err := addAuthorities(c.roots, target.CA); err != nil {
+			return nil, err
+		}
+	}
+	if target.Credential.OAuth2 != nil {
+		c.oauth = newOAuthClient(target, keys)
+	}
+	return c, nil
+}
+
+func (c *httpChannel) send(ctx context.Context, d Dispatch) events.Evidence {
+	request, err := c.callRequest(ctx, d)
+	if err != nil {
+		return unsent(c.keys.clean(err))
+	}
+	idleLimit := writeIdle
+	if d.Policy.Read {
+		idleLimit = readIdle
+	}
+	a, sent, err := c.exchange(request, idleLimit)
+	switch {
+	case !sent:
+		return unsent(c.keys.clean(err))
+	case err != nil:
+		return unanswered(ctx, d.Policy, c.keys.clean(err))
+	}
+
+	e := events.Evidence{Outcome: overridden(d.Policy, a.status, statusOutcome(a.status, a.header))}
+	if e.Outcome != events.Succeeded {
+		e.Detail = "the target answered " + a.statusLine()
+	}
+	if e.Outcome == events.Succeeded && d.Policy.GraphQL == "mutation" {
+		e.Outcome, e.Detail = mutationOutcome(a)
+	}
+	if e.Outcome == events.Succeeded && d.Policy.Until != nil {
+		e = c.startPolling(d, a)
+	} else if e.Outcome == events.Succeeded && a.status == http.StatusAccepted {
+		e.Detail = "accepted, not finished"
+	}
+	return c.withResult(ctx, d.Policy, e, a)
+}
+
+// exchange sends a request at most once and reads the answer to its end. An error with sent false
+// proves that the target read nothing of it.
+func (c *httpChannel) exchange(r request, idleLimit time.Duration) (a *answer, sent bool, err error) {
+	conn := c.conns.reuse(r.clientCert.cert, idleLimit)
+	for {
+		if conn == nil {
+			if conn, err = c.dial(r.Context(), r.clientCert); err != nil {
+				return nil, false, err
+			}
+		}
+		conn.socket.begin(conn.reused)
+		response, err := conn.client.RoundTrip(r.withBody())
+		if err == nil {
+			a = readAnswer(response, c.resultBytes+c.keys.redactor().Margin())
+			_ = response.Body.Close()
+			c.conns.release(conn)
+			if a.status == http.StatusUnauthorized && c.oauth != nil {
+				c.oauth.forget()
+			}
+			return a, true, nil
+		}
+		nothingWritten := conn.socket.seal()
+		conn.close()
+		switch {
+		case !conn.reused && refusedCertificate(err):
+			return nil, false, fmt.Errorf("the target refused the TLS login: %w; check its client_cert", err)
+		case !nothingWritten || !conn.reused:
+			return nil, !nothingWritten, err
+		}
+		conn = nil // The target had closed it, and a new one will do.
+	}
+}
+
+func (c *httpChannel) dial(ctx context.Context, cert clientCert) (*httpConn, error) {
+	tlsConfig, err := cert.tlsConfig(c.roots)
+	if err != nil {
+		return nil, err
+	}
+	return c.conns.dial(ctx, tlsConfig, cert.cert)
+}
+
+func (c *httpChannel) check(ctx context.Context) error {
+	// The request is built for the sake of its secrets, and never sent.
+	r, err := c.newRequest(ctx, http.MethodGet, c.basePath+"/", http.Header{}, nil)
+	if err != nil {
+		return c.keys.clean(err)
+	}
+	conn, err := c.dial(ctx, r.clientCert)
+	if err != nil {
+		return c.keys.clean(err)
+	}
+	conn.close()
+	return nil
+}
+
+func (c *httpChannel) close() { c.conns.idle.close() }

@@ -1,0 +1,103 @@
+package channels
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/channels/internal/redact"
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// answer is an HTTP response that has been read. It may hold secrets.
+type answer struct {
+	status int
+	header http.Header
+	body   capture // as it came
+
+	encoded   bool    // the body has a Content-Encoding
+	content   capture // the body without it
+	decodeErr error   // why there is no content
+}
+
+func readAnswer(response *http.Response, room int) *answer {
+	a := &answer{status: response.StatusCode, header: response.Header}
+	// After a 101 the body is the bare connection, which no timeout would end.
+	if response.Body != http.NoBody && a.status >= http.StatusOK {
+		a.body = captureStream(response.Body, room, response.ContentLength)
+	}
+	a.content = a.body
+	if codings := contentCodings(a.header); len(codings) > 0 && len(a.body.data) > 0 {
+		a.encoded = true
+		a.content, a.decodeErr = decode(a.body, codings, room)
+	}
+	return a
+}
+
+func (a *answer) statusLine() string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", a.status, http.StatusText(a.status)))
+}
+
+// json returns the content for reading as JSON, if all of it is at hand.
+func (a *answer) json() ([]byte, error) {
+	switch {
+	case a.decodeErr != nil:
+		return nil, errors.New("its Content-Encoding could not be decoded")
+	case a.content.dropped:
+		return nil, errors.New("it is longer than the limit on results")
+	case a.content.err != nil:
+		return nil, errors.New("it broke off")
+	}
+	return bytes.TrimSpace(trimByteOrderMark(a.content.data)), nil
+}
+
+func trimByteOrderMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
+
+// withResult adds what may be kept of an answer to the evidence.
+func (c *httpChannel) withResult(ctx context.Context, policy *events.Policy, e events.Evidence, a *answer) events.Evidence {
+	secrets := c.keys.redactor()
+	headers := keptHeaders(a.header, secrets)
+	body := a.body.show(secrets, c.resultBytes)
+	changed := body.redacted || body.truncated
+	if a.encoded && !secrets.Empty() {
+		// The encoded bytes are passed on only if all that they hold was seen to be harmless.
+		if content := a.content.show(secrets, c.resultBytes); changed || content.redacted || content.truncated {
+			body, changed = content, true
+			delete(headers, "Content-Encoding")
+		}
+		if a.decodeErr != nil {
+			e.Detail = sentences(e.Detail, "the body is left out, since it could not be searched for secrets: "+a.decodeErr.Error())
+		}
+	}
+	if changed {
+		delete(headers, "Content-Length")
+	}
+	if a.body.err != nil {
+		e.Detail = sentences(e.Detail, interruption(ctx, policy, a.body.err))
+	}
+	e.Detail = brief(secrets.String(e.Detail))
+	e.Result = &events.Result{Status: a.status, Headers: headers, Body: body.data, Truncated: body.truncated}
+	return e
+}
+
+// keptHeaders leaves out cookies, which are credentials, and what concerns only the connection.
+func keptHeaders(header http.Header, secrets *redact.Redactor) map[string]string {
+	kept := make(map[string]string, len(header))
+	for name, values := range header {
+		switch name {
+		case "Set-Cookie", "Set-Cookie2", "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate",
+			"Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade":
+		default:
+			kept[secrets.String(name)] = validText(secrets.String(strings.Join(values, ", ")))
+		}
+	}
+	for _, list := range header["Connection"] {
+		for name := range strings.SplitSeq(list, ",") {
+			delete(kept, http.CanonicalHeaderKey(strings.TrimSpace(name)))
+		}
+	}
+	return kept
+}

@@ -1,0 +1,153 @@
+// Package redact finds secrets in what a target says and replaces them by a marker.
+//
+// A secret is looked for in several forms: as it is, in base64 and in hex. Any character of a form
+// may be escaped as in a URL, JSON or HTML, and lines may break between characters.
+package redact
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+// Marker stands where a secret was.
+const Marker = "[redacted]"
+
+const (
+	// minLength is the shortest form worth looking for. A shorter one is found in any text.
+	minLength = 4
+	// longestEscape is the room allowed for one escaped character, such as "&amp;#x2F;".
+	longestEscape = 12
+)
+
+// Redactor removes a fixed set of secrets. It is safe for concurrent use.
+type Redactor struct {
+	forms   [256][]string // by first byte, longest first
+	longest int
+	// starts has a bit for each pair of bytes that can begin a form, which spares nearly every
+	// position of a text any further look.
+	starts [256 * 256 / 64]uint64
+}
+
+// New returns a redactor of the given secrets.
+func New(secrets ...string) *Redactor {
+	var all []string
+	for _, secret := range secrets {
+		if len(secret) >= minLength {
+			all = append(all, forms(secret)...)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })
+	r := &Redactor{}
+	for _, form := range all {
+		if len(form) >= minLength && !slices.Contains(r.forms[form[0]], form) {
+			r.add(form)
+		}
+	}
+	return r
+}
+
+func (r *Redactor) add(form string) {
+	r.forms[form[0]] = append(r.forms[form[0]], form)
+	r.longest = max(r.longest, len(form))
+	r.mayStart(form[0], form[1])
+	for _, c := range []byte(ambiguous) {
+		r.mayStart(form[0], c)
+		for next := range 256 {
+			r.mayStart(c, byte(next))
+		}
+	}
+}
+
+func (r *Redactor) mayStart(first, second byte) {
+	pair := uint(first)<<8 | uint(second)
+	r.starts[pair/64] |= 1 << (pair % 64)
+}
+
+var dropLineBreaks = strings.NewReplacer("\r", "", "\n", "")
+
+func forms(secret string) []string {
+	inHex := hex.EncodeToString([]byte(secret))
+	all := []string{dropLineBreaks.Replace(secret), inHex, strings.ToUpper(inHex)}
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		all = append(all, encoding.EncodeToString([]byte(secret)))
+		// Inside a longer text the secret starts at any of three offsets of a group. Only the
+		// characters that its neighbours have no part in are known.
+		for offset := range 3 {
+			encoded := encoding.EncodeToString(append(make([]byte, offset), secret...))
+			all = append(all, encoded[(offset*8+5)/6:(offset+len(secret))*8/6])
+		}
+	}
+	return all
+}
+
+// Empty reports whether there is nothing to look for.
+func (r *Redactor) Empty() bool { return r.longest == 0 }
+
+// Margin is how many bytes past a cut [Redactor.Cut] needs to see a secret that straddles it.
+func (r *Redactor) Margin() int { return r.longest * longestEscape }
+
+// String returns text without secrets.
+func (r *Redactor) String(text string) string {
+	if r.Empty() {
+		return text
+	}
+	if clean, found := r.Cut([]byte(text), len(text), false); found {
+		return string(clean)
+	}
+	return text
+}
+
+// Cut returns the first limit bytes of text without secrets, and whether it found any. If the text
+// brokeOff, the first half or more of a secret at its very end counts too. Less does not: whoever
+// can make a target echo text could then guess a secret letter by letter.
+func (r *Redactor) Cut(text []byte, limit int, brokeOff bool) (clean []byte, found bool) {
+	limit = min(limit, len(text))
+	if r.Empty() {
+		return text[:limit], false
+	}
+	var out bytes.Buffer
+	hidden := 0 // where the last secret ended
+	for i := range min(limit, len(text)-1) {
+		pair := uint(text[i])<<8 | uint(text[i+1])
+		if r.starts[pair/64]&(1<<(pair%64)) == 0 {
+			continue
+		}
+		size := r.secretAt(text[i:], brokeOff)
+		if size == 0 {
+			continue
+		}
+		if i >= hidden { // Secrets that overlap share one marker.
+			out.Write(text[hidden:i])
+			out.WriteString(Marker)
+		}
+		hidden = max(hidden, i+size)
+	}
+	if hidden == 0 {
+		return text[:limit], false
+	}
+	out.Write(text[min(hidden, limit):limit])
+	return out.Bytes(), true
+}
+
+// secretAt returns the size of the secret at the start of text, or 0.
+func (r *Redactor) secretAt(text []byte, brokeOff bool) int {
+	longest := 0
+	for first := range readings(text) {
+		for _, form := range r.forms[first.char[0]] {
+			if !strings.HasPrefix(form, first.char) {
+				continue
+			}
+			spare := 0
+			if brokeOff {
+				spare = len(form) / 2
+			}
+			if size, ok := spells(text[first.size:], form[len(first.char):], spare, 0); ok {
+				longest = max(longest, first.size+size)
+			}
+		}
+	}
+	return longest
+}

@@ -1,0 +1,135 @@
+package channels
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+)
+
+// sshConn is a login on a host, reached through its jump hosts if it has any.
+type sshConn struct {
+	client *ssh.Client
+	tcp    net.Conn     // to the first hop; closing it ends every hop
+	socket *watchedConn // what the last hop is spoken over
+	login  *login
+	opened time.Time
+}
+
+func (c *sshConn) close() { _ = c.tcp.Close() }
+
+// watchedConn notes that a connection has ended before its reader acts on that.
+type watchedConn struct {
+	net.Conn
+	lost atomic.Bool
+}
+
+func (w *watchedConn) Read(p []byte) (int, error) {
+	n, err := w.Conn.Read(p)
+	if err != nil {
+		w.lost.Store(true)
+	}
+	return n, err
+}
+
+func (w *watchedConn) Close() error {
+	w.lost.Store(true)
+	return w.Conn.Close()
+}
+
+func dialSSH(ctx context.Context, login *login, keepalive time.Duration) (*sshConn, error) {
+	first := login.hops[0].Address
+	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", first)
+	if err != nil {
+		return nil, fmt.Errorf("connect to %s: %w", first, err)
+	}
+	c := &sshConn{tcp: tcp, login: login, opened: time.Now()}
+	stop := context.AfterFunc(ctx, c.close)
+	for _, hop := range login.hops {
+		if err = c.enter(ctx, hop); err != nil {
+			err = fmt.Errorf("log in to %s as %s: %w", hop.Address, hop.User, err)
+			break
+		}
+	}
+	if !stop() {
+		err = fmt.Errorf("the SSH login through %s did not finish: %w", first, ctx.Err())
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	go c.keepAlive(keepalive)
+	return c, nil
+}
+
+// enter logs in to the next hop, through the one before it.
+func (c *sshConn) enter(ctx context.Context, hop hopLogin) (err error) {
+	c.socket = &watchedConn{Conn: c.tcp}
+	if c.client != nil {
+		if c.socket.Conn, err = c.client.Dial("tcp", hop.Address); err != nil {
+			return fmt.Errorf("the jump host did not connect: %w", err)
+		}
+	}
+	signers := hop.signers
+	var agentErr error
+	if hop.AgentSocket != "" {
+		ctx, hangUp := context.WithCancel(ctx)
+		defer hangUp()
+		var held []ssh.Signer
+		held, agentErr = agentSigners(ctx, hop.AgentSocket)
+		signers = append(signers[:len(signers):len(signers)], held...)
+	}
+	conn, channels, requests, err := ssh.NewClientConn(c.socket, hop.HostKeyName, &ssh.ClientConfig{
+		User: hop.User,
+		// One method for all keys: once a public-key method has failed, later ones are skipped.
+		Auth:              []ssh.AuthMethod{ssh.PublicKeys(signers...)},
+		HostKeyCallback:   hop.hostKeys.check,
+		HostKeyAlgorithms: hop.hostKeys.algorithms,
+	})
+	switch {
+	case err == nil:
+		c.client = ssh.NewClient(conn, channels, requests)
+		return nil
+	case !strings.Contains(err.Error(), "unable to authenticate"):
+		return hop.hostKeys.explain(err)
+	case agentErr != nil:
+		return fmt.Errorf("%w; the ssh-agent gave no keys: %w", err, agentErr)
+	default:
+		return fmt.Errorf("%w; the host took none of the keys offered (%d); check the user and its authorized_keys", err, len(signers))
+	}
+}
+
+// agentSigners returns the keys of an ssh-agent. They can sign until ctx ends.
+func agentSigners(ctx context.Context, socket string) ([]ssh.Signer, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return agent.NewClient(conn).Signers()
+}
+
+// keepAlive closes the connection when the host falls silent, and returns once it is closed.
+func (c *sshConn) keepAlive(every time.Duration) {
+	defer c.close()
+	ended := make(chan struct{})
+	go func() {
+		_ = c.client.Wait()
+		close(ended)
+	}()
+	for {
+		select {
+		case <-ended:
+			return
+		case <-time.After(every):
+		}
+		silence := time.AfterFunc(3*every, c.close)
+		_, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) // A refusal is a sign of life too.
+		silence.Stop()
+	}
+}

@@ -1,0 +1,80 @@
+package channels
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// startPolling turns a successful answer into the path at which its work can be watched.
+func (c *httpChannel) startPolling(d Dispatch, a *answer) events.Evidence {
+	path, err := c.pollPath(d, a)
+	if err != nil {
+		return events.Evidence{
+			Outcome: events.Unknown,
+			Detail:  fmt.Sprintf("the target answered %s, but its work cannot be polled: %v", a.statusLine(), err),
+		}
+	}
+	return events.Evidence{Poll: &events.Poll{Path: path}}
+}
+
+// poll carries no Inturn-* headers, so that a target cannot take it for a second dispatch.
+func (c *httpChannel) poll(ctx context.Context, d Dispatch, path string) events.Evidence {
+	request, err := c.newRequest(ctx, http.MethodGet, path, newHeader(nil, d.Call.FixedHeaders), nil)
+	if err != nil {
+		return noWord(path, c.keys.clean(err).Error())
+	}
+	a, _, err := c.exchange(request, readIdle)
+	if err != nil {
+		return noWord(path, c.keys.clean(err).Error())
+	}
+	if a.status/100 != 2 {
+		return noWord(path, "the target answered "+a.statusLine())
+	}
+	until := d.Policy.Until
+	status, err := a.field(until.Field)
+	if err != nil {
+		return noWord(path, err.Error())
+	}
+
+	e := events.Evidence{Poll: &events.Poll{Path: path, Status: brief(c.keys.redactor().String(status))}}
+	switch {
+	case slices.Contains(until.Failed, status):
+		e.Outcome = events.Failed
+	case slices.Contains(until.Succeeded, status):
+		e.Outcome = events.Succeeded
+	default:
+		return e
+	}
+	e.Detail = fmt.Sprintf("the work ended with %s %q", until.Field, e.Poll.Status)
+	return c.withResult(ctx, d.Policy, e, a)
+}
+
+// noWord is the evidence of a poll that says nothing about the work.
+func noWord(path, why string) events.Evidence {
+	return events.Evidence{Poll: &events.Poll{Path: path}, Detail: brief("the poll gave no status: " + why)}
+}
+
+// field returns the string, number or boolean at a dotted path in a JSON answer.
+func (a *answer) field(path string) (string, error) {
+	body, err := a.json()
+	if err != nil {
+		return "", fmt.Errorf("the answer cannot be read: %w", err)
+	}
+	if !gjson.ValidBytes(body) {
+		return "", fmt.Errorf("the answer is not JSON, so it has no field %s", path)
+	}
+	switch value := gjson.GetBytes(body, path); value.Type {
+	case gjson.String:
+		return value.Str, nil
+	case gjson.Null, gjson.JSON:
+		return "", fmt.Errorf("the answer has no string, number or boolean at %s", path)
+	default:
+		return value.String(), nil
+	}
+}

@@ -24,6 +24,7 @@ Client commands read:
 
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Operators", []*cobra.Command{
+		newDemoCommand(),
 		// demo, init, serve, doctor, explain, token, secret, drill, backup, restore, key
 	})
 	addGroup(root, "Agents", []*cobra.Command{

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+// OpenCopy opens a temporary copy of the log in dir for reading, and changes nothing in dir, which
+// a gateway may be using. It checks every stored message; Repairs lists what was wrong. Close
+// deletes the copy.
+func OpenCopy(ctx context.Context, dir string) (*Store, error) {
+	id, err := readID(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not an inturn data folder: it has no file %s", dir, idFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	temp, err := os.MkdirTemp("", "inturn-copy-")
+	if err != nil {
+		return nil, err
+	}
+	s := newStore(Options{Dir: temp}, func() error { return os.RemoveAll(temp) })
+	s.id, s.readOnly = id, true
+	if err := s.openCopy(ctx, dir); err != nil {
+		return nil, errors.Join(fmt.Errorf("open a copy of %s: %w", dir, err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) openCopy(ctx context.Context, source string) error {
+	if err := copyLog(ctx, source, s.options.Dir); err != nil {
+		return err
+	}
+	journal := filepath.Join(streamsFolder(s.options.Dir), journalName)
+	if !exists(journal) {
+		s.noteRepair(journalName, journal, "the journal is missing", false)
+	}
+	err := s.start(ctx)
+	if errors.Is(err, ErrJournalDamaged) {
+		s.noteRepair(journalName, journal, "the latest records of any lane may be lost", false)
+		return nil
+	}
+	return err
+}
+
+// copyLog copies in the direction that records move, and the checkpoint before them all. So while
+// a gateway runs, a record may be copied twice but is never missed.
+func copyLog(ctx context.Context, from, to string) error {
+	if err := copyFiles(from, to, idFile, checkpointFile, signerFile); err != nil {
+		return err
+	}
+	if err := copyStream(ctx, from, to, journalName); err != nil {
+		return err
+	}
+	names, err := listStreams(from)
+	if err != nil {
+		return err
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == journalName || name == archiveName })
+	for _, name := range append(names, archiveName) {
+		if err := copyStream(ctx, from, to, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyStream(ctx context.Context, fromDir, toDir, name string) error {
+	from, to := filepath.Join(streamsFolder(fromDir), name), filepath.Join(streamsFolder(toDir), name)
+	if err := os.MkdirAll(blocksFolder(to), 0o700); err != nil {
+		return err
+	}
+	// The index goes before the blocks, so that it names no message that the copy lacks.
+	if err := copyFiles(from, to, server.JetStreamMetaFileSum, server.JetStreamMetaFile, indexPath("")); err != nil {
+		return err
+	}
+	blocks, err := listBlocks(from)
+	if err != nil {
+		return err
+	}
+	// The oldest go last, so that a trim of the journal leaves no hole in the copy.
+	for _, block := range slices.Backward(blocks) {
+		if err := errors.Join(ctx.Err(), copyFiles(from, to, blockPath("", block))); err != nil {
+			return err
+		}
+	}
+	if !exists(from) {
+		return os.RemoveAll(to)
+	}
+	return os.WriteFile(filepath.Join(to, suspectFile), nil, 0o600)
+}
+
+// copyFiles copies those of the named files that exist.
+func copyFiles(from, to string, names ...string) error {
+	for _, name := range names {
+		if err := copyFile(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

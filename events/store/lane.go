@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sort"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+const (
+	// cachedLanes is how many lanes are remembered beyond those in use.
+	cachedLanes = 4096
+	// maxLaneName keeps a stream's name, which is a folder's, under 255 bytes.
+	maxLaneName = 200
+)
+
+// lane is what the store remembers of a lane. All of it can be loaded again once the tail is empty.
+type lane struct {
+	name      string
+	users     atomic.Int32
+	loading   sync.Mutex
+	appending sync.Mutex
+
+	// Under Store.mu.
+	contents
+	head    events.Head
+	epoch   int // the start of the engine at which it was loaded
+	inDoubt bool
+}
+
+// contents says where a lane's records are. A copy stays valid while the lane grows.
+type contents struct {
+	archived, own part
+	tail          []entry // in the journal only
+}
+
+// entry is a record that is ready to be packed into a message.
+type entry struct {
+	position uint64
+	id       events.ID
+	raw      []byte
+}
+
+// entriesFrom returns the entries at or after a position.
+func entriesFrom(entries []entry, position uint64) []entry {
+	return entries[sort.Search(len(entries), func(i int) bool { return entries[i].position >= position }):]
+}
+
+// isLaneName reports whether a name is safe as part of a subject and of a folder's name.
+func isLaneName(name string) bool {
+	return name != "" && len(name) <= maxLaneName && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
+}
+
+// acquire returns a lane, loaded. It stays in memory until it is released.
+func (s *Store) acquire(ctx context.Context, name string) (*lane, error) {
+	s.mu.Lock()
+	if s.lanes[name] == nil && !isLaneName(name) {
+		s.mu.Unlock()
+		return nil, fmt.Errorf("%.200q is not the name of a lane", name)
+	}
+	l := s.laneLocked(name)
+	l.users.Add(1)
+	loaded := l.epoch == s.epoch
+	s.mu.Unlock()
+	if loaded {
+		return l, nil
+	}
+	err := s.load(ctx, l)
+	for errors.Is(err, errReplaced) {
+		err = s.load(ctx, l)
+	}
+	if err != nil {
+		l.release()
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *lane) release() { l.users.Add(-1) }
+
+func (s *Store) laneLocked(name string) *lane {
+	if l := s.lanes[name]; l != nil {
+		return l
+	}
+	for other, l := range s.lanes { // The order is random, and so is the choice.
+		if len(s.lanes) < cachedLanes+len(s.backlog.lanes) {
+			break
+		}
+		if l.users.Load() == 0 && s.backlog.lanes[other] == nil {
+			delete(s.lanes, other)
+		}
+	}
+	l := &lane{name: name}
+	s.lanes[name] = l
+	return l
+}
+
+// load finds the ends of a lane's stored parts.
+func (s *Store) load(ctx context.Context, l *lane) error {
+	l.loading.Lock()
+	defer l.loading.Unlock()
+	s.mu.Lock()
+	epoch, archive, own := s.epoch, s.archive, s.streams[l.name]
+	loaded := l.epoch == epoch
+	s.mu.Unlock()
+	if loaded {
+		return nil
+	}
+
+	archived, archivedHead, err := s.findArchived(ctx, archive, l.name)
+	if err != nil {
+		return err
+	}
+	ownPart, head, err := s.findOwn(ctx, own)
+	if err != nil {
+		return err
+	}
+	if head.Position < archivedHead.Position {
+		head = archivedHead
+	}
+	head.Lane = l.name
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	l.archived, l.own, l.epoch = archived, ownPart, epoch
+	s.shortenLocked(l, head.Position)
+	if len(l.tail) == 0 {
+		l.head = head
+	}
+	return nil
+}
+
+// extendLocked adds a record that is in the journal to its lane's tail.
+func (s *Store) extendLocked(l *lane, r *events.Record, raw []byte) {
+	l.tail = append(l.tail, entry{r.Position, r.ID, raw})
+	l.head = r.Head()
+	wasEmpty, wasDue := len(s.backlog.lanes) == 0, s.backlog.isDue()
+	s.backlog.lanes[l.name] = l
+	s.backlog.bytes += len(raw)
+	if wasEmpty || !wasDue && s.backlog.isDue() {
+		s.wakeUpkeep()
+	}
+}
+
+// shortenLocked drops the records up to a position from a lane's tail, as they are stored elsewhere.
+func (s *Store) shortenLocked(l *lane, through uint64) {
+	rest := entriesFrom(l.tail, through+1)
+	for _, e := range l.tail[:len(l.tail)-len(rest)] {
+		s.backlog.bytes -= len(e.raw)
+	}
+	if l.tail = rest; len(rest) < 1024 {
+		l.tail = append([]entry(nil), rest...) // The old array keeps the dropped records alive.
+	}
+	if len(rest) == 0 && !l.inDoubt {
+		delete(s.backlog.lanes, l.name)
+	}
+}

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+func (s *Store) open(ctx context.Context) (err error) {
+	dir := s.options.Dir
+	if !Exists(dir) {
+		return s.create(ctx)
+	}
+	if s.id, err = readID(dir); err != nil {
+		return err
+	}
+	mayLackRecords := exists(filepath.Join(dir, RestoredFile))
+	if !mayLackRecords && !exists(blocksFolder(filepath.Join(streamsFolder(dir), journalName))) {
+		return s.journalLoss("its folder is missing")
+	}
+	err = s.start(ctx)
+	if mayLackRecords && errors.Is(err, ErrJournalDamaged) {
+		// The damage goes with the journal, so that it does not stop the next start too.
+		if err = s.emptyJournal(ctx); err == nil {
+			err = s.start(ctx)
+		}
+	}
+	return err
+}
+
+// create makes a log. Its id is written last, so a folder that has one is complete.
+func (s *Store) create(ctx context.Context) error {
+	dir := s.options.Dir
+	if err := s.start(ctx); err != nil {
+		return err
+	}
+	if len(s.streams) > 0 || s.archive.last.Load() > 0 || s.journal.stream.last.Load() > 0 {
+		return fmt.Errorf("it holds records but no file %s; %s", idFile, idHint)
+	}
+	// A mounted volume may belong to someone else. What is inside is private anyway.
+	if err := os.Chmod(dir, 0o700); err != nil && !errors.Is(err, fs.ErrPermission) { //nolint:gosec // It is a folder.
+		return err
+	}
+	account := filepath.Dir(streamsFolder(dir))
+	if err := syncPaths(account, filepath.Dir(account)); err != nil {
+		return err
+	}
+	if err := syncPaths(filepath.Join(dir, "..")); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	if s.id = s.options.LogID; s.id.IsZero() {
+		s.id = new(events.IDSource).Next(time.Now())
+	}
+	return writeFile(filepath.Join(dir, idFile), []byte(s.id.String()+"\n"))
+}
+
+// start (re)starts the engine, and brings the store in line with what is on disk. Nothing else
+// may be writing.
+func (s *Store) start(ctx context.Context) error {
+	if err := s.engine.restart(func() error { return s.mendStreams(ctx) }); err != nil {
+		return err
+	}
+	found, err := s.findStreams(ctx)
+	if err != nil {
+		return err
+	}
+	if s.highWater, err = readHighWater(ctx, found[archiveName]); err != nil {
+		return err
+	}
+	s.journal.stream, s.journal.blockStarts = found[journalName], nil
+
+	s.mu.Lock()
+	for _, st := range s.streams {
+		st.replaced.Store(true)
+	}
+	s.archive, s.streams = found[archiveName], map[string]*stream{}
+	for name, st := range found {
+		if lane, ok := strings.CutPrefix(name, lanePrefix); ok {
+			s.streams[lane] = st
+		}
+	}
+	s.epoch++
+	s.mu.Unlock()
+	return s.replayJournal(ctx)
+}
+
+// findStreams returns every stream that the folder holds or must hold, by name.
+func (s *Store) findStreams(ctx context.Context) (map[string]*stream, error) {
+	found := map[string]*stream{}
+	err := s.engine.do(ctx, "list", func(ctx context.Context, js jetstream.JetStream) (err error) {
+		list := js.ListStreams(ctx)
+		for info := range list.Info() {
+			st, listErr := s.engine.newStream(info)
+			found[st.name], err = st, errors.Join(err, listErr)
+		}
+		return errors.Join(err, list.Err())
+	})
+	if err != nil {
+		return nil, err
+	}
+	names, err := listStreams(s.options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range append(names, journalName, archiveName) {
+		if found[name] == nil {
+			if found[name], err = s.adopt(ctx, name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return found, nil
+}
+
+// adopt makes a stream that JetStream does not list. If its folder is there, JetStream passed it
+// over for its metadata, which says nothing that the name does not.
+func (s *Store) adopt(ctx context.Context, name string) (*stream, error) {
+	folder := filepath.Join(streamsFolder(s.options.Dir), name)
+	meta, sum := filepath.Join(folder, server.JetStreamMetaFile), filepath.Join(folder, server.JetStreamMetaFileSum)
+	if exists(folder) {
+		// A crash while a stream is made or deleted leaves one of the two files missing.
+		s.noteRepair(name, meta, "the stream's metadata was unreadable and has been written anew", !exists(meta) || !exists(sum))
+	} else if name == archiveName && Exists(s.options.Dir) {
+		s.noteRepair(name, folder, "the archive is missing", false)
+	}
+	if err := errors.Join(os.RemoveAll(meta), os.RemoveAll(sum)); err != nil {
+		return nil, err
+	}
+	return s.engine.createStream(ctx, name)
+}
+
+// listStreams returns the names of the stream folders in a data folder.
+func listStreams(dir string) ([]string, error) {
+	entries, err := os.ReadDir(streamsFolder(dir))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		name := entry.Name()
+		lane, isLane := strings.CutPrefix(name, lanePrefix)
+		if entry.IsDir() && (name == journalName || name == archiveName || isLane && isLaneName(lane)) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}

@@ -86,7 +86,7 @@ func (at place) decodeStruct(node ast.Node, v reflect.Value) {
 		if field, known := fields[entry.key]; known {
 			at.enter(entry.key, entry.line).decode(entry.value, v.FieldByIndex(field.Index))
 		} else {
-			at.onLine(entry.line).errorf("unknown key %q; %s", entry.key, suggest(entry.key, keys))
+			at.onLine(entry.line).errorf("unknown key %q; %s", entry.key, Suggest(entry.key, keys))
 		}
 	}
 	if len(at.errors) > faults {

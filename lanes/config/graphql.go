@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"net/url"
 	"slices"
 
@@ -58,11 +57,12 @@ func documentsInBody(body []byte, media string) ([]string, bool) {
 	case !mayBeJSON(media):
 		return nil, false
 	}
+	batch := make([]graphQLRequest, 1)
+	var into any = &batch
 	if jsontext.Value(body).Kind() != '[' {
-		body = bytes.Join([][]byte{[]byte("["), body, []byte("]")}, nil)
+		into = &batch[0]
 	}
-	var batch []graphQLRequest
-	if json.Unmarshal(body, &batch, json.RejectUnknownMembers(true)) != nil {
+	if json.Unmarshal(body, into, json.RejectUnknownMembers(true)) != nil {
 		return nil, false
 	}
 	documents := make([]string, len(batch))

@@ -70,7 +70,8 @@ func (t *Target) operation(c *httpCall) operation {
 
 // nearlyFits reports whether a forgiving target could take the path for one that p matches.
 func (p *pattern) nearlyFits(path *requestPath) bool {
-	return p.startsLoosely(path.words) && (p.rest || len(path.words) == len(p.words))
+	fits := func(words []word) bool { return p.startsLoosely(words) && (p.rest || len(words) == len(p.words)) }
+	return fits(path.words) || path.split != nil && fits(path.split)
 }
 
 // bestRoute returns the most specific route that matches. It refuses a call that only its spelling
@@ -85,7 +86,7 @@ func (t *Target) bestRoute(c *httpCall, op operation) (*route, error) {
 			if best == nil {
 				best = r
 			}
-		case !r.rest || r.ends(len(c.words), c.slash): // a subtree's own root is a path of its own
+		case !r.rest || r.ends(len(c.words), c.slash) || c.split != nil: // a subtree's own root is a path of its own
 			missed = append(missed, r)
 		}
 	}
@@ -102,7 +103,7 @@ func (t *Target) bestRoute(c *httpCall, op operation) (*route, error) {
 func (t *Target) neighbour(c *httpCall, unmatched match) match {
 	best := unmatched
 	for _, r := range t.routes {
-		if r.action.Policy.Read || !r.startsLoosely(c.words) || best.route != nil && len(r.words) <= len(best.route.words) {
+		if r.action.Policy.Read || !r.startsLoosely(c.words) || best.route != nil && !r.closerThan(&best.route.pattern) {
 			continue
 		}
 		m := match{route: r, beside: true, params: r.bind(c.words), operation: unmatched.operation}
@@ -111,6 +112,11 @@ func (t *Target) neighbour(c *httpCall, unmatched match) match {
 		}
 	}
 	return best
+}
+
+// closerThan compares two patterns that one path starts with: by depth, and then by literal words.
+func (p *pattern) closerThan(q *pattern) bool {
+	return len(p.words) > len(q.words) || q.startsLoosely(p.words) && !p.startsLoosely(q.words)
 }
 
 // findLane names the lane, and adds the fields that it is named after to the parameters.

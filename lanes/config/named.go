@@ -21,7 +21,7 @@ func (c *Config) spellOut(req *api.Request) (*api.Request, error) {
 	a := c.Actions[req.Action]
 	switch {
 	case a == nil:
-		return nil, badRequest("unknown action %.100q; %s", req.Action, suggest(req.Action, names(c.Actions)))
+		return nil, badRequest("unknown action %.100q; %s", req.Action, Suggest(req.Action, names(c.Actions)))
 	case req.Path != "" || req.Command != "" || cmp.Or(req.Target, a.Target) != a.Target:
 		return nil, badRequest("the action %s has its own target and path or command; give only params", a.Name)
 	}
@@ -45,7 +45,7 @@ func (a *Action) choose(req *api.Request) (*route, error) {
 	given, known := names(req.Params), a.params()
 	for _, name := range given {
 		if !slices.Contains(known, name) {
-			return nil, badRequest("the action %s has no parameter %.100q; %s", a.Name, name, suggest(name, known))
+			return nil, badRequest("the action %s has no parameter %.100q; %s", a.Name, name, Suggest(name, known))
 		}
 	}
 	var lack error

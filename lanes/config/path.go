@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -59,6 +60,7 @@ func isReadMethod(method string) bool { return method == http.MethodGet || metho
 // requestPath is the path of a call, taken apart.
 type requestPath struct {
 	words []word
+	split []word // if any word holds a slash: the words of a server that splits there too
 	slash bool   // it ends in one
 	query string // as it is sent
 }
@@ -86,6 +88,13 @@ func parsePath(text string, encodedSlash bool) (requestPath, error) {
 			return p, err
 		}
 		p.words = append(p.words, w)
+	}
+	if encodedSlash && slices.ContainsFunc(p.words, func(w word) bool { return strings.Contains(decodeFully(w.text), "/") }) {
+		for _, w := range p.words {
+			for piece := range strings.SplitSeq(decodeFully(w.text), "/") {
+				p.split = append(p.split, word{text: piece, loose: loosen(piece)})
+			}
+		}
 	}
 	return p, nil
 }

@@ -53,7 +53,7 @@ func (c *Config) target(name string) (*Target, error) {
 	if name == "" {
 		return nil, badRequest("the request names no target; give target with method and path or with command, or give action")
 	}
-	return nil, badRequest("unknown target %.100q; %s", name, suggest(name, names(c.Targets)))
+	return nil, badRequest("unknown target %.100q; %s", name, Suggest(name, names(c.Targets)))
 }
 
 // wishes are the parts of a request that bear on its plan but are not sent as they stand.

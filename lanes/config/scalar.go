@@ -67,7 +67,7 @@ func setScalar(v reflect.Value, text string) error {
 		v.SetInt(n << sizeShifts[parts[2]])
 	default:
 		if allowed, few := choices[v.Type()]; few && !slices.Contains(allowed, text) {
-			return fmt.Errorf("unknown value %q; %s", text, suggest(text, allowed))
+			return fmt.Errorf("unknown value %q; %s", text, Suggest(text, allowed))
 		}
 		v.SetString(text)
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// suggest is the fix for a word that is not among the known ones.
-func suggest(word string, known []string) string {
+// Suggest is the fix for a word that is not among the known ones.
+func Suggest(word string, known []string) string {
 	if len(known) == 0 {
 		return "there are none"
 	}

@@ -34,7 +34,7 @@ func (at place) tokens(file *configFile) {
 func (at place) known(kind string, used, defined []string) {
 	for _, name := range used {
 		if !slices.Contains(defined, name) {
-			at.errorf("unknown %s %q; %s", kind, name, suggest(name, defined))
+			at.errorf("unknown %s %q; %s", kind, name, Suggest(name, defined))
 		}
 	}
 }

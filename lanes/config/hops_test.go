@@ -1,0 +1,71 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const sshConfig = `
+Host web1
+  HostName %h.internal
+  User deploy
+  ProxyJump inner,ops@last.example:2200
+  HostKeyAlias web
+Host inner
+  ProxyJump edge
+Host edge
+  HostName Edge.Example
+  Port 2222
+  IdentityFile ~/.ssh/%n_key
+Host loop
+  ProxyJump loop
+Host piped
+  ProxyCommand nc %h %p
+Host *
+  User me
+  GlobalKnownHostsFile /nonexistent
+`
+
+func TestHopsFollowTheSSHConfig(t *testing.T) {
+	dir := home(t, map[string]string{
+		".ssh/config": strings.ReplaceAll(sshConfig, "\n", "\r\n"), ".ssh/known_hosts": "", ".ssh/edge_key": "k", ".ssh/edge_key-cert.pub": "c", "key": "k",
+	})
+	t.Setenv("SSH_AUTH_SOCK", "/agent")
+	c := mustParse(t, "targets: {t: {ssh: web1, credential: {ssh_key: {file: key}}}}")
+	own, known := SSHKey{Key: Secret{File: dir + "/key"}}, []string{dir + "/.ssh/known_hosts"}
+	edge := SSHKey{Key: Secret{File: dir + "/.ssh/edge_key"}, Certificate: dir + "/.ssh/edge_key-cert.pub", Optional: true}
+	want := []Hop{
+		{User: "me", Address: "edge.example:2222", HostKeyName: "edge.example:2222", KnownHosts: known, Keys: []SSHKey{own, edge}, AgentSocket: "/agent"},
+		{User: "me", Address: "inner:22", HostKeyName: "inner:22", KnownHosts: known, Keys: []SSHKey{own}, AgentSocket: "/agent"},
+		{User: "ops", Address: "last.example:2200", HostKeyName: "last.example:2200", KnownHosts: known, Keys: []SSHKey{own}, AgentSocket: "/agent"},
+		{User: "deploy", Address: "web1.internal:22", HostKeyName: "web:22", KnownHosts: known, Keys: []SSHKey{own}},
+	}
+	if diff := cmp.Diff(want, c.Targets["t"].SSH); diff != "" {
+		t.Error(diff)
+	}
+	if got := c.Targets["t"].Destination; got != "ssh://deploy@web1.internal:22" || len(c.Unmet) > 0 {
+		t.Errorf("destination %s, unmet %v", got, c.Unmet)
+	}
+}
+
+func TestHopsThatCannotWork(t *testing.T) {
+	home(t, map[string]string{".ssh/config": sshConfig, "match": "Match exec true\n", "key": "k", "known": "",
+		"loop.yaml":   "targets: {t: {ssh: loop}}",
+		"piped.yaml":  "targets: {t: {ssh: piped}}",
+		"match.yaml":  "targets: {t: {ssh: a, ssh_config: match}}",
+		"nokey.yaml":  "targets: {t: {ssh: 'u@[::1]:22', known_hosts: known}}",
+		"nohost.yaml": "targets: {t: {ssh: a, credential: {ssh_key: {file: key}}}}",
+		"agent.yaml":  "targets: {t: {ssh: a, known_hosts: known, credential: {ssh_agent: true}}}",
+	})
+	for name, want := range map[string]string{
+		"loop": "over 8 hosts", "piped": "use ProxyJump", "match": "ssh_config: none",
+		"nokey": "no key for [::1]:22", "nohost": "host key of a:22", "agent": "SSH_AUTH_SOCK is not set",
+	} {
+		if _, err := Load(name + ".yaml"); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", name, err, want)
+		}
+	}
+}

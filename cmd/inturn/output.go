@@ -23,12 +23,17 @@ func wantsJSON(cmd *cobra.Command) bool {
 
 // printJSON prints a value on one line.
 func printJSON(cmd *cobra.Command, value any) error {
-	line, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	line, err := encodeJSON(value)
 	if err != nil {
 		return err
 	}
-	_, err = cmd.OutOrStdout().Write(append(text.JSON(line), '\n'))
+	_, err = cmd.OutOrStdout().Write(append(line, '\n'))
 	return err
+}
+
+func encodeJSON(value any) ([]byte, error) {
+	encoded, err := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return text.JSON(encoded), err
 }
 
 // report prints the value under --json, and otherwise one line of text.
@@ -36,7 +41,11 @@ func report(cmd *cobra.Command, value any, format string, args ...any) error {
 	if wantsJSON(cmd) {
 		return printJSON(cmd, value)
 	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), text.Visible(fmt.Sprintf(format, args...)))
+	return printLine(cmd, fmt.Sprintf(format, args...))
+}
+
+func printLine(cmd *cobra.Command, line string) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), text.Visible(line))
 	return err
 }
 

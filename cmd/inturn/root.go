@@ -25,13 +25,32 @@ Client commands read:
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Operators", []*cobra.Command{
 		newDemoCommand(),
-		// demo, init, serve, doctor, explain, token, secret, drill, backup, restore, key
+		newTokenCommand(),
+		newSecretCommand(),
 	})
 	addGroup(root, "Agents", []*cobra.Command{
-		// http, ssh, run, wait, cancel, tickets, actions, show, mcp, session
+		newHTTPCommand(),
+		newSSHCommand(),
+		newRunCommand(),
+		newWaitCommand(),
+		newCancelCommand(),
+		newTicketsCommand(),
+		newActionsCommand(),
+		newShowCommand(),
+		newMCPCommand(),
+		newSessionCommand(),
 	})
 	addGroup(root, "Reviewers", []*cobra.Command{
-		// cards, approve, reject, resolve, open
+		newCardsCommand(),
+		newApproveCommand(),
+		newRejectCommand(),
+		newResolveCommand(),
+		newLanesCommand(),
+		newSessionsCommand(),
+		newActivityCommand(),
+		newPauseCommand(),
+		newResumeCommand(),
+		newRecoverCommand(),
 	})
 	addGroup(root, "Auditors", []*cobra.Command{
 		// audit

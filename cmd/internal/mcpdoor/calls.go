@@ -1,0 +1,167 @@
+package mcpdoor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/decode"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+const answersTicket = " Answers a ticket, with the result if it is ready; otherwise call wait_ticket."
+
+func httpTool(catalog api.Catalog) tool {
+	return tool{
+		name:        "http_request",
+		description: "Make an HTTP call to a target. The gateway adds the credential." + answersTicket,
+		fields: commonFields().with(httpFields()).with(fields{
+			"target": targetField(catalog, "http"),
+			"method": typed("string", "GET, POST, PUT, PATCH, DELETE and so on, in capitals."),
+			"path":   typed("string", "The path on the target, starting with /, with any query."),
+		}),
+		required: []string{"target", "method", "path"},
+		run:      submitAs(""),
+	}
+}
+
+func sshTool(catalog api.Catalog) tool {
+	return tool{
+		name:        "ssh_exec",
+		description: "Run a command on an SSH target. The gateway logs in." + answersTicket,
+		fields: commonFields().with(sshFields()).with(fields{
+			"target":  targetField(catalog, "ssh"),
+			"command": typed("string", "The command line, given to the remote shell as written."),
+		}),
+		required: []string{"target", "command"},
+		run:      submitAs(""),
+	}
+}
+
+func actionTool(action api.Action) tool {
+	t := tool{
+		name: action.Name, description: describeAction(action) + answersTicket, readOnly: action.Read,
+		fields: commonFields(), run: submitAs(action.Name),
+	}
+	if action.Channel == "ssh" {
+		t.fields.with(sshFields())
+	} else {
+		t.fields.with(httpFields())
+		t.fields["method"] = typed("string", "Needed only where the action's patterns leave the method open.")
+	}
+	if action.TicketField != "" {
+		t.fields["json"] = typed("object", fmt.Sprintf("The body, as an object and not a string. The gateway adds %q.", action.TicketField))
+	}
+
+	params := fields{}
+	var required []string
+	for _, param := range action.Params {
+		params[param.Name] = typed("string", "The value of {"+param.Name+"}.")
+		if param.Required {
+			required = append(required, param.Name)
+		}
+	}
+	t.fields["params"] = params.schema(required)
+	t.fields["params"].Description = "The parameters of " + strings.Join(action.Match, " or ") + "."
+	if required != nil {
+		t.required = []string{"params"}
+	}
+	return t
+}
+
+func describeAction(action api.Action) string {
+	place := "lane " + action.Lane
+	if action.Read {
+		place = "a read"
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s Calls %s on %s (%s; approval: %s).",
+		action.Description, strings.Join(action.Match, " or "), action.Target, place, action.Approval))
+}
+
+func targetField(catalog api.Catalog, channel string) *jsonschema.Schema {
+	var names []string
+	for _, target := range catalog.Targets {
+		if target.Channel == channel {
+			names = append(names, target.Name)
+		}
+	}
+	if names == nil {
+		return typed("string", "The name of a target; see list_actions.")
+	}
+	return typed("string", "The name of a target: "+strings.Join(names, ", ")+".")
+}
+
+func commonFields() fields {
+	return fields{
+		"reason":  typed("string", "Why the call is needed. The reviewer reads it."),
+		"key":     typed("string", "A name for this request: the same key always gives the same ticket. Pass a new one to repeat a call on purpose."),
+		"after":   {Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "Refs of your earlier tickets that must succeed first."},
+		"timeout": typed("string", `A limit for one attempt, such as "30s".`),
+		"read":    typed("boolean", "Claims that the call changes nothing. It then always needs approval, but waits for no lane."),
+	}
+}
+
+func httpFields() fields {
+	return fields{
+		"query":   stringMap("Query parameters."),
+		"headers": stringMap("Request headers. Never a credential."),
+		"json": {
+			Types: []string{"object", "array"}, Items: &jsonschema.Schema{Description: "Any JSON value."},
+			Description: "A JSON body, as an object or array and not a string. Give at most one body.",
+		},
+		"form":        stringMap("A form body."),
+		"body":        typed("string", "A text body, sent as it is."),
+		"body_base64": typed("string", "A body that is not text, in base64."),
+	}
+}
+
+func sshFields() fields {
+	return fields{
+		"stdin":        typed("string", "Text for the command's standard input."),
+		"stdin_base64": typed("string", "Standard input that is not text, in base64."),
+	}
+}
+
+// submitAs returns the work of a tool that takes a ticket, for a named action or with "" for none.
+func submitAs(action string) func(context.Context, agentGateway, []byte) (answer, error) {
+	return func(ctx context.Context, gateway agentGateway, arguments []byte) (answer, error) {
+		request := api.Request{Action: action}
+		if err := decode.JSON(arguments, &request); err != nil {
+			return answer{}, err
+		}
+		switch request.JSON.Kind() {
+		case 0, '{', '[':
+		case 'n': // how some models leave a field out
+			request.JSON = nil
+		default:
+			return answer{}, api.Errorf(http.StatusBadRequest,
+				`"json" must be an object or an array, not a string or another single value; pass the JSON itself, unquoted, or put text in "body"`)
+		}
+		return submit(ctx, gateway, &request)
+	}
+}
+
+func submit(ctx context.Context, gateway agentGateway, request *api.Request) (answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	ticket, err := gateway.Submit(ctx, request)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status < http.StatusInternalServerError {
+		return answer{}, fmt.Errorf("%w (no ticket was taken)", err)
+	} else if err != nil {
+		return answer{}, fmt.Errorf("%w (look in list_tickets before you repeat the call)", err)
+	}
+	joined := ticket.Joined
+	if ticket.State == lanes.Approved || ticket.State == lanes.Dispatched {
+		// The ticket exists, so the model must hear of it even if this wait fails.
+		if later, err := gateway.Wait(ctx, ticket.Ref, resultWait); err == nil {
+			ticket = later
+		}
+	}
+	ticket.Joined = joined
+	return ticketAnswer(ticket), nil
+}

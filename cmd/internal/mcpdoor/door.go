@@ -1,0 +1,136 @@
+// Package mcpdoor offers an agent's calls as MCP tools, on stdio and over HTTP.
+//
+// MCP clients give up early and resend freely. So a tool answers within seconds, with a ticket
+// that is still open if need be, and a resent call joins its ticket. No tool decides anything.
+package mcpdoor
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+const (
+	// answerWithin keeps every tool but wait_ticket under the 3 s that the most impatient client allows.
+	answerWithin = 2800 * time.Millisecond
+	// resultWait is the part of that which a call that needs no reviewer has to finish.
+	resultWait  = 2 * time.Second
+	defaultWait = 30 * time.Second
+	maxWait     = 45 * time.Second
+)
+
+const instructions = `inturn stands between you and remote systems, and holds their credentials. Each call gets a ticket in a lane,
+may need a person's approval, and is sent in ticket order. A ticket that is pending, approved or dispatched
+is not an error: call wait_ticket until it is settled, and do not repeat the call. Parallel calls get their
+tickets in any order; use "after" when order matters. list_actions shows what you may call.`
+
+// agentGateway is the gateway as one agent sees it, in this process or across a connection.
+type agentGateway interface {
+	// Submit does not wait, and joins a repeat to its ticket.
+	Submit(ctx context.Context, request *api.Request) (api.Ticket, error)
+	// Wait returns a ticket once it is settled, or as it stands after the limit.
+	Wait(ctx context.Context, ref string, limit time.Duration) (api.Ticket, error)
+	Cancel(ctx context.Context, ref string, decision api.Decision) (api.Ticket, error)
+	Tickets(ctx context.Context, state api.State, page api.Page) (api.Tickets, error)
+	Catalog(ctx context.Context) (api.Catalog, error)
+}
+
+// visit is who calls, and for how long anyone is there to answer to.
+type visit struct {
+	gateway  agentGateway
+	lifetime context.Context
+}
+
+type visitKey struct{}
+
+func withVisit(ctx context.Context, gateway agentGateway) context.Context {
+	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx})
+}
+
+func visitOf(ctx context.Context) visit { return ctx.Value(visitKey{}).(visit) }
+
+func requireAgent(role events.Role) error {
+	if role != events.Agent {
+		return api.Errorf(http.StatusForbidden, "MCP is for agents, and this is a %s's token; make one with `inturn token create NAME`", role)
+	}
+	return nil
+}
+
+// door is an MCP server whose tools follow one agent's catalog.
+type door struct {
+	server *mcp.Server
+
+	mu      sync.Mutex
+	catalog api.Catalog
+	offered []string
+}
+
+func newDoor(version string, announcesChanges bool) *door {
+	d := &door{server: mcp.NewServer(&mcp.Implementation{Name: "inturn", Version: version}, &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: announcesChanges}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	})}
+	d.server.AddReceivingMiddleware(d.keepCurrent)
+	d.offer(api.Catalog{})
+	return d
+}
+
+// keepCurrent reads the catalog again before tools are listed, and before one is called unknown.
+func (d *door) keepCurrent(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		// The SDK would let a wait run on after its client has gone, and hold up the shutdown.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(visitOf(ctx).lifetime, cancel)()
+
+		call, isCall := request.(*mcp.CallToolRequest)
+		if method == "tools/list" || isCall && !d.offers(call.Params.Name) {
+			_, _ = d.refresh(ctx) // while the gateway is away the known tools stay, and a call says what is wrong
+		}
+		return next(ctx, method, request)
+	}
+}
+
+func (d *door) refresh(ctx context.Context) (api.Catalog, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	catalog, err := visitOf(ctx).gateway.Catalog(ctx)
+	if err == nil {
+		d.offer(catalog)
+	}
+	return catalog, err
+}
+
+func (d *door) offers(name string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Contains(d.offered, name)
+}
+
+func (d *door) offer(catalog api.Catalog) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.offered != nil && reflect.DeepEqual(catalog, d.catalog) {
+		return
+	}
+	tools := []tool{httpTool(catalog), sshTool(catalog), waitTool(), cancelTool(), ticketsTool(), actionsTool(d.refresh)}
+	for _, action := range catalog.Actions { // the configuration refuses an action named like one of those
+		tools = append(tools, actionTool(action))
+	}
+	var names []string
+	for _, t := range tools {
+		d.server.AddTool(t.definition(), t.handle)
+		names = append(names, t.name)
+	}
+	d.server.RemoveTools(slices.DeleteFunc(d.offered, func(name string) bool { return slices.Contains(names, name) })...)
+	d.catalog, d.offered = catalog, names
+}

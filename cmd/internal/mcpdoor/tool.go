@@ -1,0 +1,92 @@
+package mcpdoor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/decode"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// tool is one MCP tool. Its arguments stay raw, because the SDK's typed tools round large integers
+// and reorder keys.
+type tool struct {
+	name, description string
+	readOnly          bool
+	fields            fields
+	required          []string
+	run               func(ctx context.Context, gateway agentGateway, arguments []byte) (answer, error)
+}
+
+// fields are the members of an object, by name.
+type fields map[string]*jsonschema.Schema
+
+func (f fields) with(more fields) fields {
+	maps.Copy(f, more)
+	return f
+}
+
+func (f fields) schema(required []string) *jsonschema.Schema {
+	return &jsonschema.Schema{
+		Type: "object", Properties: f, Required: required,
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}, // false
+	}
+}
+
+func (t tool) definition() *mcp.Tool {
+	return &mcp.Tool{
+		Name: t.name, Description: t.description, InputSchema: t.fields.schema(t.required),
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.readOnly},
+	}
+}
+
+// handle reports every failure as a tool error, which the model gets to read.
+func (t tool) handle(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	if err := t.checkNames(call.Params.Arguments); err != nil {
+		return refusal(err).result()
+	}
+	answer, err := t.run(ctx, visitOf(ctx).gateway, call.Params.Arguments)
+	if err != nil {
+		return refusal(err).result()
+	}
+	return answer.result()
+}
+
+// checkNames holds a call to this tool's own fields, of the many that a request can have.
+func (t tool) checkNames(arguments []byte) error {
+	var given map[string]jsontext.Value
+	if err := decode.JSON(arguments, &given); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if t.fields[name] != nil {
+			continue
+		}
+		advice := decode.Suggest(name, slices.Sorted(maps.Keys(t.fields)))
+		if params := t.fields["params"]; params != nil && params.Properties[name] != nil {
+			advice = fmt.Sprintf(`write {"params": {%q: "…"}}`, name)
+		}
+		return api.Errorf(http.StatusBadRequest, "%s has no argument %.100q; %s", t.name, name, advice)
+	}
+	for _, name := range t.required {
+		if given[name] == nil {
+			return api.Errorf(http.StatusBadRequest, "%s needs the argument %q: %s", t.name, name, t.fields[name].Description)
+		}
+	}
+	return nil
+}
+
+func typed(kind, description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: kind, Description: description}
+}
+
+func stringMap(description string) *jsonschema.Schema {
+	return &jsonschema.Schema{Type: "object", Description: description, AdditionalProperties: &jsonschema.Schema{Type: "string"}}
+}

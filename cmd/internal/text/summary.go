@@ -1,0 +1,39 @@
+package text
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// Summary says on one Visible line where a ticket stands, why, and what to do next.
+func Summary(t api.Ticket) string {
+	line := t.Ref + " " + string(t.State)
+	switch {
+	case t.Behind != 0:
+		line += fmt.Sprintf(" (behind %d)", t.Behind)
+	case t.Result != nil:
+		line += " (" + Answer(t.Result) + ")"
+	}
+	line += "."
+	if t.Note != "" && !strings.EqualFold(t.Note, string(t.State)+".") {
+		line += " " + t.Note
+	}
+	if t.Detail != "" {
+		line += " Detail: " + Quote(t.Detail)
+	}
+	for _, act := range []*api.Act{t.Decision, t.Resolution} {
+		if act != nil && act.Reason != "" {
+			line += " Reason" + from(act.By) + ": " + Quote(act.Reason)
+		}
+	}
+	return Visible(line)
+}
+
+func from(actor string) string {
+	if actor == "" {
+		return ""
+	}
+	return " from " + actor
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/client"
+)
+
+func newApproveCommand() *cobra.Command {
+	var decision api.Decision
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "approve REF",
+		Short: "Approve a ticket; it is sent in its turn",
+		Long: `Approve a pending ticket. It is sent once every earlier ticket of its lane is final.
+
+In a terminal this shows the whole card, asks, and sends the card's digest with the approval.
+With --yes or --digest, or without a terminal, it asks nothing.`,
+		Example: `  inturn approve release-prod:42
+  inturn approve release-prod:42 --digest "$DIGEST" --reason "checked the diff"`,
+		Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) (err error) {
+			if !yes && decision.Digest == "" && canAsk(cmd) {
+				if decision.Digest, err = askApproval(cmd, gateway, args[0]); err != nil {
+					return err
+				}
+			}
+			ticket, err := gateway.Approve(cmd.Context(), args[0], decision)
+			if err != nil {
+				return err
+			}
+			if ticket.State == lanes.Pending {
+				return report(cmd, ticket, "%s endorsed: %d of %d approvals", ticket.Ref, len(ticket.EndorsedBy), ticket.Quorum)
+			}
+			return report(cmd, ticket, "%s", text.Headline(ticket))
+		}),
+	}
+	cmd.Flags().StringVar(&decision.Digest, "digest", "", "approve only if the card has this digest")
+	cmd.Flags().StringVar(&decision.Reason, "reason", "", "a note for the log and the agent")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not show the card or ask")
+	return cmd
+}
+
+// askApproval returns the digest of the card that the reviewer saw and said yes to.
+func askApproval(cmd *cobra.Command, gateway *client.Client, ref string) (string, error) {
+	card, err := gateway.Ticket(cmd.Context(), ref, 0)
+	if err != nil {
+		return "", err
+	}
+	if card.State != lanes.Pending {
+		return card.Digest, nil // no ticket turns pending again, and the gateway's refusal says who decided
+	}
+	if err := printCard(cmd.ErrOrStderr(), card, false); err != nil {
+		return "", err
+	}
+	agreed, err := confirm(cmd, fmt.Sprintf("\nApprove %s? %s", text.Visible(card.Ref), consequence(card)))
+	if err == nil && !agreed {
+		err = errors.New("not approved; the ticket is unchanged")
+	}
+	return card.Digest, err
+}
+
+// consequence says what approving a card will do.
+func consequence(card api.Ticket) string {
+	switch missing := card.Quorum - len(card.EndorsedBy) - 1; {
+	case missing > 0:
+		return "It will still need " + text.Count(missing, "more approval") + "."
+	case card.Behind != 0:
+		return fmt.Sprintf("It will not be sent yet: it waits for %d.", card.Behind)
+	case card.Paused:
+		return "It will not be sent until sending is resumed."
+	case len(card.After) > 0:
+		return "It will be sent once the tickets that it comes after have succeeded."
+	}
+	return "It will be sent at once."
+}

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/mcpdoor"
+)
+
+func newMCPCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the agent's tools to an MCP client on stdin and stdout",
+		Long: `Serve MCP on stdio, with an agent's INTURN_TOKEN. The process is a session of its own, which ends
+with it. It starts even if the gateway is away. The gateway serves the same tools at /mcp.`,
+		Example: `  {"mcpServers": {"inturn": {"command": "inturn", "args": ["mcp"], "env": {"INTURN_TOKEN": "…"}}}}`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			gateway, err := connect("inturn-mcp", ownSession("mcp"))
+			if err != nil {
+				return err
+			}
+			if err := mcpdoor.CheckToken(cmd.Context(), gateway); err != nil {
+				return err
+			}
+			defer endSession(cmd, gateway)
+			return mcpdoor.Serve(cmd.Context(), gateway, &mcp.StdioTransport{}, currentVersion())
+		},
+	}
+}

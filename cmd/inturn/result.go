@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// printResult prints the ticket under --json, and otherwise the answer of a settled call.
+func printResult(cmd *cobra.Command, ticket api.Ticket) error {
+	if wantsJSON(cmd) {
+		return printJSON(cmd, ticket)
+	}
+	result := ticket.Result
+	if result == nil || !ticket.State.Settled() {
+		return nil
+	}
+	return errors.Join(
+		writeAnswer(cmd.OutOrStdout(), api.Bytes(result.Body, result.BodyBase64)),
+		writeAnswer(cmd.OutOrStdout(), api.Bytes(result.Stdout, result.StdoutBase64)),
+		writeAnswer(cmd.ErrOrStderr(), api.Bytes(result.Stderr, result.StderrBase64)),
+	)
+}
+
+// writeAnswer gives a program the exact bytes, and a terminal only text.
+func writeAnswer(w io.Writer, answer []byte) error {
+	if len(answer) == 0 {
+		return nil
+	}
+	if isTerminal(w) {
+		answer = []byte(strings.TrimSuffix(text.Lines(string(answer)), "\n") + "\n")
+	}
+	_, err := w.Write(answer)
+	return err
+}
+
+// conclude says on stderr where the ticket stands, and sets the exit status by that. A success is
+// silent unless a wait was announced.
+func conclude(cmd *cobra.Command, ticket api.Ticket, announced bool) error {
+	truncated := ticket.Result != nil && ticket.Result.Truncated
+	switch {
+	case !ticket.State.Settled():
+		remark(cmd, "%s", text.Summary(ticket))
+		remark(cmd, "It stays open: `inturn wait %s` waits for it, and `inturn cancel %[1]s` stops it if it is unsent.", ticket.Ref)
+	case ticket.State != lanes.Succeeded || announced || truncated:
+		remark(cmd, "%s", text.Summary(ticket))
+	}
+
+	switch ticket.State {
+	case lanes.Succeeded:
+		return nil
+	case lanes.Failed:
+		return exitWith(exitFailed, nil)
+	case lanes.Rejected, lanes.Expired, lanes.Cancelled:
+		return exitWith(exitNotSent, nil)
+	case lanes.Unknown, lanes.Abandoned:
+		return exitWith(exitUnknown, nil)
+	}
+	if cmd.Context().Err() != nil {
+		return exitWith(exitInterrupted, nil)
+	}
+	return exitWith(exitOpen, nil)
+}

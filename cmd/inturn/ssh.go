@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func newSSHCommand() *cobra.Command {
+	cmd := waitsForTicket(newSSHCall(submit))
+	cmd.Long = `Ask for a command on an SSH target, wait for its turn and print its output.
+
+One argument after -- is the command, byte for byte. Several are quoted, so that each arrives as one
+word. Stdin is read only with -i. The remote exit status is on stderr and in --json.
+
+` + cmd.Long
+	cmd.Example = `  inturn ssh web1 -- systemctl restart api
+  inturn ssh web1 -- 'journalctl -u api | tail -n 20'
+  inturn ssh web1 -i -- tee /etc/motd < motd`
+	return cmd
+}
+
+func newSSHCall(handle requestHandler) *cobra.Command {
+	var flags requestFlags
+	cmd := &cobra.Command{
+		Use:                   "ssh TARGET [flags] -- COMMAND...",
+		Short:                 "Run a command on an SSH target",
+		DisableFlagsInUseLine: true,
+		ValidArgsFunction:     completeTargets("ssh"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if cmd.ArgsLenAtDash() != 1 || len(args) < 2 {
+				return errors.New("name the target, then --, then the command")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !flags.sendStdin && flags.stdinFile == "" && hasUnreadInput(cmd) {
+				return usageErrorf("stdin holds data that the command would not get; add -i to send it, or </dev/null to send none")
+			}
+			request, err := flags.build(cmd)
+			if err != nil {
+				return err
+			}
+			request.Target, request.Command = args[0], commandLine(args[1:])
+			return handle(cmd, request)
+		},
+	}
+	flags.addCommon(cmd)
+	flags.addSSH(cmd)
+	return cmd
+}
+
+// commandLine is a single argument as it is, or several as the words of a POSIX shell.
+func commandLine(args []string) string {
+	if len(args) == 1 {
+		return args[0]
+	}
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,@%+="
+	words := make([]string, len(args))
+	for i, word := range args {
+		assignment := i == 0 && strings.Contains(word, "=")
+		if word == "" || assignment || strings.Trim(word, plain) != "" {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words[i] = word
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/client"
+)
+
+func newTokenCommand() *cobra.Command {
+	return newParentCommand("token", "Create, list and revoke tokens (needs a reviewer's)",
+		newCreateTokenCommand(), newListTokensCommand(), newRevokeTokenCommand())
+}
+
+func newCreateTokenCommand() *cobra.Command {
+	var wanted api.NewToken
+	cmd := &cobra.Command{
+		Use:   "create NAME",
+		Short: "Make a token for an agent or a reviewer",
+		Long:  "Make a token and print it alone on stdout. It works at once, and only its hash is kept.",
+		Example: `  inturn token create deploy-bot --target docs --action write-release
+  inturn token create on-call --role reviewer`,
+		Args: cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+			wanted.Name = args[0]
+			token, err := gateway.CreateToken(cmd.Context(), wanted)
+			if err != nil {
+				return err
+			}
+			remark(cmd, "Made the %s %s. Its token is shown only this once.", token.Role, token.Name)
+			return report(cmd, token, "%s", token.Token)
+		}),
+	}
+	cmd.Flags().StringVar((*string)(&wanted.Role), "role", string(events.Agent), "agent or reviewer")
+	// Not StringSlice, which takes an empty value for no limit at all.
+	cmd.Flags().StringArrayVar(&wanted.Targets, "target", nil, "limit an agent to this `TARGET` (repeatable)")
+	cmd.Flags().StringArrayVar(&wanted.Actions, "action", nil, "limit an agent to this `ACTION` (repeatable)")
+	return cmd
+}
+
+func newListTokensCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List agents and reviewers",
+		Example: "  inturn token list",
+		Args:    cobra.NoArgs,
+		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, _ []string) error {
+			found, err := gateway.Tokens(cmd.Context())
+			if err != nil {
+				return err
+			}
+			return printTable(cmd, "tokens", whole(found.Tokens), []string{"NAME", "ROLE", "SOURCE", "TARGETS", "ACTIONS"}, func(t api.Token) []string {
+				return []string{t.Name, string(t.Role), t.Source, cmp.Or(strings.Join(t.Targets, ","), "all"), cmp.Or(strings.Join(t.Actions, ","), "all")}
+			})
+		}),
+	}
+}
+
+func newRevokeTokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "revoke NAME",
+		Short:   "Revoke a token",
+		Long:    "Revoke a token on every door at once, open connections included. An agent's unsent tickets are cancelled.",
+		Example: "  inturn token revoke deploy-bot",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+			if err := gateway.RevokeToken(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			return report(cmd, revoked{args[0]}, "token %s revoked", args[0])
+		}),
+	}
+}

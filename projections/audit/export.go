@@ -29,6 +29,8 @@ type Export struct {
 	Lanes  []string // nil: all. The control lane is always there.
 	// Tail keeps the events after the checkpoint. It is for a log that nobody is writing to.
 	Tail bool
+	// Flaws is damage to the files that held the records. An export carries it along.
+	Flaws []string
 }
 
 // about is the content of an export's first frame.
@@ -37,6 +39,7 @@ type about struct {
 	Note   string    `json:"note"`
 	Signer string    `json:"signer"`
 	Lanes  []string  `json:"lanes,omitempty"`
+	Flaws  []string  `json:"flaws,omitempty"`
 }
 
 // WriteExport writes a log as it stood at its checkpoint, so appends may go on meanwhile. Damage
@@ -46,7 +49,7 @@ func WriteExport(ctx context.Context, w io.Writer, log events.Log, e Export) err
 	if err != nil {
 		return err
 	}
-	first, err := json.Marshal(about{e.Log, string(e.Note), e.Signer, e.Lanes}, jsontext.AllowInvalidUTF8(true))
+	first, err := json.Marshal(about{e.Log, string(e.Note), e.Signer, e.Lanes, e.Flaws}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}

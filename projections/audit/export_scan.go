@@ -20,12 +20,12 @@ var ErrNotExport = errors.New("it is not an inturn export")
 type Source struct {
 	Records events.Log
 	Export
-	// Flaw is damage to what holds the records, such as an export's checksum that does not match.
-	Flaw error
+	// Torn lists writes that a crash cut short. They were never acknowledged, so they are no damage.
+	Torn []string
 }
 
 // ReadExport goes through an export once and returns it as a log, which reads from file as it is
-// asked. Of a damaged export it returns what can be read, with a Flaw.
+// asked. Of a damaged export it returns what can be read, and adds to its Flaws.
 func ReadExport(ctx context.Context, file io.ReaderAt, size int64) (Source, error) {
 	title, end, err := readEnds(file, size)
 	if err != nil {
@@ -52,8 +52,11 @@ func ReadExport(ctx context.Context, file io.ReaderAt, size int64) (Source, erro
 	case err != nil && flaw == nil:
 		flaw = fmt.Errorf("the export is malformed: %w", err)
 	}
-	e := Export{Log: s.about.Log, Note: []byte(s.about.Note), Signer: s.about.Signer, Lanes: s.about.Lanes}
-	return Source{Records: s.log, Export: e, Flaw: flaw}, nil
+	e := Export{Log: s.about.Log, Note: []byte(s.about.Note), Signer: s.about.Signer, Lanes: s.about.Lanes, Flaws: s.about.Flaws}
+	if flaw != nil {
+		e.Flaws = append(e.Flaws, flaw.Error())
+	}
+	return Source{Records: s.log, Export: e}, nil
 }
 
 // readEnds returns the bytes where the title and the end frame belong. Either marks a file as an

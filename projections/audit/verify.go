@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -29,9 +30,6 @@ func Verify(ctx context.Context, source Source, options Options) (*Verdict, erro
 		verdict: Verdict{Log: source.Log.String(), Signer: source.Signer},
 		control: control{lanes: map[string]*expectation{}},
 	}
-	if source.Flaw != nil {
-		v.verdict.add(faultf("", 0, lanes.WholeLog, "%v", source.Flaw))
-	}
 	if err := v.checkControl(ctx); err != nil {
 		return nil, err
 	}
@@ -43,6 +41,9 @@ func Verify(ctx context.Context, source Source, options Options) (*Verdict, erro
 		if err := v.checkLane(ctx, name); err != nil {
 			return nil, err
 		}
+	}
+	for _, flaw := range source.Flaws {
+		v.verdict.add(faultf("", 0, lanes.WholeLog, "%s", flaw))
 	}
 	v.verdict.Lanes = len(names)
 	if v.verdict.Sound = len(v.verdict.Faults) == 0; v.verdict.Sound {
@@ -101,6 +102,8 @@ func (v *verifier) makeClaims() {
 		"the sealed bodies are chained, but were not opened and compared with their headers; pass --key")
 	verdict.claim("lanes", v.leftOut == 0, "",
 		fmt.Sprintf("this export leaves out %d of the log's lanes", v.leftOut))
+	verdict.claim("torn", len(v.source.Torn) == 0, "",
+		"a write was under way, as after a crash or in a running gateway: "+strings.Join(v.source.Torn, "; "))
 	verdict.claim("recovery", len(verdict.Recoveries) == 0, "",
 		"what happened in the gap before each recovery is lost")
 	verdict.claim("restore", len(verdict.Restores) == 0, "",

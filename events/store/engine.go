@@ -8,7 +8,6 @@ import (
 	"math"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -27,6 +26,8 @@ type engine struct {
 	server *server.Server
 	// The server answers a connection's reads one by one, so commits have their own.
 	commits, others jetstream.JetStream
+	// writable ends when the server has failed to store a message. It does not answer that publish.
+	writable context.Context
 }
 
 func streamsFolder(dir string) string {
@@ -63,6 +64,7 @@ func (e *engine) startLocked() (err error) {
 		return err
 	}
 	log := &serverLog{logger: e.logger}
+	e.writable, log.writeFailed = context.WithCancelCause(context.Background())
 	e.server.SetLoggerV2(log, false, false, false)
 	e.server.Start()
 	if fatal := log.fatal.Load(); fatal != nil {
@@ -127,23 +129,16 @@ func (e *engine) do(ctx context.Context, name string, request func(context.Conte
 	return nil
 }
 
-// serverLog passes the server's errors on and keeps a fatal one, which Start does not return.
-// Its warnings are about routine matters, such as an index that is out of date after a kill.
-type serverLog struct {
-	logger *slog.Logger
-	fatal  atomic.Pointer[string]
+// publish sends a message that must follow a sequence, and waits until it is stored.
+func (e *engine) publish(name string, msg *nats.Msg, after uint64) error {
+	e.mu.RLock()
+	writable := e.writable
+	e.mu.RUnlock()
+	return e.do(writable, name, func(ctx context.Context, js jetstream.JetStream) error {
+		_, err := js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(after))
+		if errors.Is(err, context.Canceled) {
+			return context.Cause(ctx)
+		}
+		return err
+	})
 }
-
-func (*serverLog) Noticef(string, ...any) {}
-func (*serverLog) Debugf(string, ...any)  {}
-func (*serverLog) Tracef(string, ...any)  {}
-
-func (l *serverLog) Warnf(format string, v ...any) {
-	l.logger.Debug("JetStream warns", "warning", fmt.Sprintf(format, v...))
-}
-
-func (l *serverLog) Errorf(format string, v ...any) {
-	l.logger.Error("JetStream failed", "error", fmt.Sprintf(format, v...))
-}
-
-func (l *serverLog) Fatalf(format string, v ...any) { l.fatal.Store(new(fmt.Sprintf(format, v...))) }

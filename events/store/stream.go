@@ -95,9 +95,9 @@ func (st *stream) folder() string { return filepath.Join(streamsFolder(st.engine
 // After an error the message may be there or not.
 func (st *stream) write(ctx context.Context, msg *nats.Msg) (newBlock bool, err error) {
 	last := st.last.Load()
-	if err := st.publish(ctx, msg, last); err != nil {
+	if err := st.engine.publish(st.name, msg, last); err != nil {
 		// Sent again, it lands, or is refused because the first one did. The bytes tell which.
-		if again := st.publish(ctx, msg, last); again != nil {
+		if again := st.engine.publish(st.name, msg, last); again != nil {
 			if !isTaken(again) {
 				return false, err
 			}
@@ -116,13 +116,6 @@ func (st *stream) write(ctx context.Context, msg *nats.Msg) (newBlock bool, err 
 	st.written = time.Now()
 	st.last.Store(last + 1)
 	return newBlock, nil
-}
-
-func (st *stream) publish(ctx context.Context, msg *nats.Msg, after uint64) error {
-	return st.engine.do(ctx, st.name, func(ctx context.Context, js jetstream.JetStream) error {
-		_, err := js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(after))
-		return err
-	})
 }
 
 // isTaken reports whether a publish was refused because its place in the stream is taken.

@@ -1,0 +1,146 @@
+package store
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+func TestIdleLaneIsArchivedAndWakes(t *testing.T) {
+	s := open(t, Options{MoveAfter: time.Millisecond, IdleAfter: 20 * time.Millisecond})
+	var want []events.Record
+	for generation := range uint64(2) {
+		want = append(want, add(t, s, "a", 3, 0)...)
+		await(t, "the lane is in the archive", func() bool {
+			return s.archive.last.Load() > generation && len(streamNames(t, s.options.Dir)) == 2
+		})
+		holds(t, s, "a", want)
+	}
+	want = append(want, add(t, s, "a", 3, 0)...)
+	holds(t, reopen(t, s), "a", want)
+}
+
+func TestCrashWhileArchivingRepeatsNothing(t *testing.T) {
+	s := open(t, Options{})
+	want := add(t, s, "a", 60, 3000)
+	s = reopen(t, s)
+	before := crash(t, s)
+	retire(t, s, "a")
+	for name, undo := range map[string]func(dir string){
+		"half copied": func(dir string) {
+			edit(t, blockPath(streamFolder(dir, archiveName), 1), func(b []byte) []byte { return b[:frameLength(b)+50] })
+		},
+		"copied":       func(string) {},
+		"half deleted": func(dir string) { check(t, os.Remove(filepath.Join(streamFolder(dir, "lane-a"), "meta.inf"))) },
+	} {
+		options := before
+		options.Dir = cloneFolder(t, before.Dir)
+		check(t, os.RemoveAll(streamFolder(options.Dir, archiveName)))
+		check(t, os.CopyFS(streamFolder(options.Dir, archiveName), os.DirFS(streamFolder(s.options.Dir, archiveName))))
+		undo(options.Dir)
+
+		s := open(t, options)
+		equal(t, name+": damage", hasDamage(s.Repairs()), false)
+		all := slices.Concat(want, add(t, s, "a", 1, 0))
+		holds(t, s, "a", all)
+		move(t, s)
+		retire(t, s, "a")
+		holds(t, s, "a", all)
+	}
+}
+
+func TestReadGoesOnWhenItsStreamIsReplaced(t *testing.T) {
+	s := open(t, Options{})
+	add(t, s, "a", 60, 3000)
+	move(t, s)
+	var last uint64
+	for r, err := range s.Read(t.Context(), "a", 0) {
+		check(t, err)
+		equal(t, "position", r.Position, last+1)
+		if last++; last == 1 {
+			retire(t, s, "a")
+			add(t, s, "a", 60, 3000)
+			move(t, s)
+		}
+	}
+	equal(t, "last position", last, 120)
+}
+
+func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
+	s := open(t, Options{MaxStreams: 3})
+	const workers, lanes = 50, cachedLanes + dueLanes/2
+	var wg sync.WaitGroup
+	for worker := range workers {
+		wg.Go(func() {
+			for i := worker; i < lanes; i += workers {
+				name := fmt.Sprint("doc-", i)
+				if err := s.Append(t.Context(), name, 0, records(name, 0, 1, 0)); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	move(t, s)
+	equal(t, "streams", len(streamNames(t, s.options.Dir)), 3+2)
+	equal(t, "unknown lane", head(t, s, "other"), events.Head{Lane: "other"})
+	equal(t, "lanes in memory", len(s.lanes), cachedLanes)
+	count := 0
+	for h, err := range s.Heads(t.Context(), events.ID{}) {
+		check(t, err)
+		count += int(h.Position)
+	}
+	equal(t, "sum of the heads", count, lanes)
+}
+
+func TestHeadsSinceLeavesOutTheOldArchive(t *testing.T) {
+	s := open(t, Options{MaxStreams: 1})
+	add(t, s, "own", 1, 0)
+	move(t, s)
+	late := records("late", 0, 1, 0) // Its id is low, and it is stored last.
+	since := add(t, s, "old", 1, 0)[0].ID
+	move(t, s)
+	add(t, s, "new", 1, 0)
+	s = reopen(t, s)
+	check(t, s.Append(t.Context(), "late", 0, late))
+	move(t, s)
+	add(t, s, "unmoved", 1, 0)
+	equal(t, "since", lanesSince(t, s, since), []string{"late", "new", "own", "unmoved"})
+	equal(t, "all", lanesSince(t, s, events.ID{}), []string{"late", "new", "old", "own", "unmoved"})
+}
+
+func TestReadBeginsAtAnyPosition(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	s := open(t, Options{MaxStreams: 1})
+	lanes := []string{"a", "b", "c"}
+	for round := range 900 {
+		add(t, s, lanes[round*random.IntN(3)%3], 1+random.IntN(1+round%7), 0)
+		move(t, s)
+		if round == 100 {
+			retire(t, s, "a")
+			add(t, s, "a", 1, 0)
+			move(t, s)
+		}
+	}
+	s = reopen(t, s)
+	for _, lane := range lanes {
+		last := add(t, s, lane, 3, 0)[2].Position
+		for _, i := range random.Perm(int(last)) {
+			var got []uint64
+			for r, err := range s.Read(t.Context(), lane, uint64(i)+1) {
+				check(t, err)
+				if got = append(got, r.Position); len(got) == 2 {
+					break
+				}
+			}
+			equal(t, "positions in "+lane, got, []uint64{uint64(i) + 1, uint64(i) + 2}[:min(2, last-uint64(i))])
+		}
+	}
+}

@@ -27,6 +27,9 @@ Client commands read:
 		newDemoCommand(),
 		newTokenCommand(),
 		newSecretCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
+		newKeyCommand(),
 	})
 	addGroup(root, "Agents", []*cobra.Command{
 		newHTTPCommand(),
@@ -53,7 +56,7 @@ Client commands read:
 		newRecoverCommand(),
 	})
 	addGroup(root, "Auditors", []*cobra.Command{
-		// audit
+		newAuditCommand(),
 	})
 	return root
 }

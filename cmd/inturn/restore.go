@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+func newRestoreCommand() *cobra.Command {
+	var (
+		configPath, data string
+		trust            auditor.Trust
+	)
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Write a backup into an empty data folder",
+		Long: `Verify a backup and write it into the configuration's data folder, which must be empty. The key
+file must be in place, and is checked against the backup. With --data, no configuration or key is read.
+
+The gateway then starts paused, and each write that was open in the backup is unknown, because it may
+have been sent since. Check the targets, resolve those tickets, and run inturn resume.`,
+		Example: `  inturn restore monday.backup --config inturn.yaml
+  inturn restore monday.backup --data ./data`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if data == "" {
+				if data, err = restoreTarget(configPath, &trust); err != nil {
+					return err
+				}
+			}
+			return restoreBackup(cmd, args[0], data, trust)
+		},
+	}
+	cmd.Flags().StringVarP(&configPath, "config", "c", "inturn.yaml", "the configuration `FILE` that names the data folder and the key file")
+	cmd.Flags().StringVar(&data, "data", "", "the data `FOLDER` to write")
+	cmd.MarkFlagsMutuallyExclusive("config", "data")
+	addTrustFlags(cmd, &trust)
+	return cmd
+}
+
+// restoreTarget returns the configuration's data folder, and holds the backup to its key file.
+func restoreTarget(configPath string, trust *auditor.Trust) (string, error) {
+	cfg, err := config.Inspect(configPath)
+	if err != nil {
+		return "", err
+	}
+	keys, err := auditor.ReadKeys(cfg.KeyFile)
+	if err != nil {
+		return "", fmt.Errorf("%w; put the gateway's key file back first, since a backup does not hold it", err)
+	}
+	trust.Signer, trust.KeyFile = cmp.Or(trust.Signer, keys.Signer()), cmp.Or(trust.KeyFile, cfg.KeyFile)
+	return cfg.Data, nil
+}
+
+func restoreBackup(cmd *cobra.Command, path, data string, trust auditor.Trust) error {
+	options, err := trust.Load()
+	if err != nil {
+		return exitWith(exitUsage, err)
+	}
+	var stop func()
+	options.Progress, stop = auditor.ShowProgress(cmd.ErrOrStderr(), "restoring")
+	defer stop()
+	backup, err := auditor.Open(cmd.Context(), path)
+	if err != nil {
+		return err
+	}
+	defer backup.Close()
+	verdict, err := backup.Restore(cmd.Context(), data, options)
+	if stop(); errors.Is(err, auditor.ErrDamaged) {
+		return refuseDamaged(cmd, verdict, "nothing was restored; use another backup")
+	} else if err != nil {
+		return err
+	}
+	return report(cmd, verdict, "Restored %s to %s. The gateway will start paused: resolve its unknown tickets, then run `inturn resume`.", auditor.Extent(verdict), data)
+}

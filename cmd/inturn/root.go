@@ -25,6 +25,9 @@ Client commands read:
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Operators", []*cobra.Command{
 		newDemoCommand(),
+		newInitCommand(),
+		newDoctorCommand(),
+		newExplainCommand(),
 		newTokenCommand(),
 		newSecretCommand(),
 		newBackupCommand(),

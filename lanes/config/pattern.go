@@ -144,7 +144,7 @@ func (p *pattern) join(words []word) string {
 		texts[i] = w.text
 	}
 	if p.command {
-		return shellLine(texts)
+		return ShellLine(texts)
 	}
 	return strings.Join(texts, "/")
 }

@@ -85,7 +85,7 @@ func TestLiteralWordsAgreeWithTheShell(t *testing.T) {
 		for range random.IntN(7) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		if back, ok := literalWords(shellLine([]string{"x", text})); !strings.Contains(text, "\\\n") && (!ok || back[1].text != text) {
+		if back, ok := literalWords(ShellLine([]string{"x", text})); !strings.Contains(text, "\\\n") && (!ok || back[1].text != text) {
 			t.Fatalf("%q does not survive quoting: %v", text, back)
 		}
 		command := `printf '%s\0' x ` + text

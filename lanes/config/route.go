@@ -2,17 +2,14 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 // Route says what a request would send, in which lane and under which policy. It ignores Reason,
-// Key and After. Its error is an *api.Problem: 400, 403 for a call that is denied, or 413.
+// Key and After. Its error holds an *api.Problem: 400, 413, or 403 within a *Denial.
 func (c *Config) Route(req *api.Request) (Plan, error) {
 	if req.Timeout < 0 {
 		return Plan{}, badRequest("the timeout is negative; give a length of time such as 30s")
@@ -91,8 +88,7 @@ func (t *Target) plan(call events.Call, wish wishes) (Plan, error) {
 		return Plan{}, err
 	}
 	if !m.matched() && t.Unmatched == events.Deny {
-		return Plan{}, api.Errorf(http.StatusForbidden,
-			"the call matches no action, and the target %s has unmatched: deny; use one of its actions, and do not repeat this call", t.Name)
+		return Plan{}, deny("", "the call matches no action, and the target %s has unmatched: deny; use one of its actions", t.Name)
 	}
 	r := &t.rules
 	if m.matched() {
@@ -144,58 +140,6 @@ func (m *match) policy(r *rules, wish wishes, mustAsk bool) events.Policy {
 		p.Timeout = min(p.Timeout, wish.timeout)
 	}
 	return p
-}
-
-// why explains a plan to its reviewer.
-func (m *match) why(plan *Plan, unusualHeader string) string {
-	p := &plan.Policy
-	matches := "It matches no action"
-	if m.matched() {
-		matches = "It matches " + m.route.text + " of action " + p.Action
-	}
-	var lane string
-	switch {
-	case p.ReadClaimed && !m.read:
-		lane = " and would be a write, but the agent claims that it only reads, so it waits in no lane"
-	case p.Read:
-		lane = " and is a read, so it waits in no lane"
-	case m.beside:
-		lane = " but resembles " + m.route.text + " of action " + m.route.action.Name + ", so it takes its turn in lane " + plan.Lane
-	case m.matched():
-		lane = ", so it takes its turn in lane " + plan.Lane
-	default:
-		lane = ", so it takes its turn in its target's lane"
-	}
-	var approval string
-	switch {
-	case p.Approval == events.Allow:
-		approval = "no approval"
-	case p.Approval == events.AskSession:
-		approval = "approval once for this session and these parameters"
-	case p.Quorum > 1:
-		approval = fmt.Sprintf("the approval of %d reviewers", p.Quorum)
-	default:
-		approval = "approval"
-	}
-	if unusualHeader != "" {
-		approval += fmt.Sprintf(", and sets the header %.100s, which is not in allow_headers", unusualHeader)
-	}
-	return matches + lane + ". It needs " + approval + "."
-}
-
-// denial refuses a call if one of the target's deny patterns fits it.
-func (t *Target) denial(fits func(*route) bool) error {
-	i := slices.IndexFunc(t.denials, fits)
-	if i < 0 {
-		return nil
-	}
-	r := t.denials[i]
-	because := ""
-	if r.action.Description != "" {
-		because = " (" + strings.TrimRight(r.action.Description, ".\n") + ")"
-	}
-	return api.Errorf(http.StatusForbidden, "the action %s denies %s%s; do not repeat the call in this or another form",
-		r.action.Name, r.text, because)
 }
 
 func badRequest(format string, args ...any) error {

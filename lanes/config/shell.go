@@ -15,7 +15,7 @@ const maxShellNesting = 200
 func parseShell(command string) (*syntax.File, error) {
 	depth := 0
 	for _, c := range []byte(command) {
-		if depth = max(0, depth+count(c == '(', c == '{')-count(c == ')', c == '}')); depth > maxShellNesting {
+		if depth = max(0, depth+count(c == '(', c == '{', c == '[')-count(c == ')', c == '}', c == ']')); depth > maxShellNesting {
 			return nil, errors.New("brackets nest too deeply")
 		}
 	}
@@ -137,8 +137,8 @@ func parseCommandPattern(text string) (pattern, error) {
 	return p, nil
 }
 
-// shellLine quotes words so that a POSIX shell reads them back as they are.
-func shellLine(words []string) string {
+// ShellLine quotes words so that a POSIX shell reads them back as they are.
+func ShellLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {
 		quoted[i] = w

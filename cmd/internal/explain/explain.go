@@ -1,0 +1,95 @@
+// Package explain says how a configuration would treat a call.
+package explain
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// Explanation is what a call would get. One that is denied has only Action, Approval and Why.
+type Explanation struct {
+	Action   string          `json:"action,omitzero"`
+	Lane     string          `json:"lane,omitzero"`
+	Approval events.Approval `json:"approval"`
+	Read     bool            `json:"read"`
+	Why      string          `json:"why"`
+	Warning  string          `json:"warning,omitzero"`
+
+	Call   *api.Call      `json:"call,omitzero"` // without its body or stdin
+	Policy *events.Policy `json:"policy,omitzero"`
+}
+
+// Request explains a request. Its error is the *api.Problem that the gateway would answer with.
+func Request(cfg *config.Config, request *api.Request) (Explanation, error) {
+	plan, err := cfg.Route(request)
+	if denial, ok := errors.AsType[*config.Denial](err); ok {
+		return Explanation{Action: denial.Action, Approval: events.Deny, Why: denial.Error()}, nil
+	} else if err != nil {
+		return Explanation{}, err
+	}
+	c, p := &plan.Call, &plan.Policy
+	e := Explanation{
+		Action: p.Action, Lane: plan.Lane, Approval: p.Approval, Read: p.Read, Why: p.Why, Policy: p,
+		Call: &api.Call{
+			Target: c.Target, Destination: c.Destination, Method: c.Method, Path: c.Path, Command: c.Command,
+			Headers: c.Headers, FixedHeaders: c.FixedHeaders, TicketField: c.TicketField, IdempotencyHeader: c.IdempotencyHeader,
+			Timeout: p.Timeout,
+		},
+	}
+	if action := cfg.Actions[p.Action]; action != nil {
+		e.Warning = action.Hazard()
+	}
+	return e, nil
+}
+
+// String writes a line for each fact that applies.
+func (e Explanation) String() string {
+	var b strings.Builder
+	row := func(label, value string) {
+		if value != "" {
+			fmt.Fprintf(&b, "%-12s %s\n", label, text.Visible(value))
+		}
+	}
+	row("action", cmp.Or(e.Action, "(none)"))
+	row("lane", e.Lane)
+	row("approval", string(e.Approval))
+	row("why", e.Why)
+	if c, p := e.Call, e.Policy; c != nil {
+		row("params", text.Params(p.Params))
+		row("sends", text.Call(*c))
+		row("to", c.Destination)
+		for _, name := range slices.Sorted(maps.Keys(c.FixedHeaders)) {
+			row("adds header", name+": "+c.FixedHeaders[name])
+		}
+		row("ticket field", c.TicketField)
+		row("reviewers", strings.Join(p.Reviewers, ", "))
+		row("timeout", p.Timeout.String())
+		row("lost answer", e.lostAnswer())
+		if p.Until != nil {
+			row("until", fmt.Sprintf("%s of GET %s is %s", p.Until.Field, p.Until.Get,
+				strings.Join(slices.Concat(p.Until.Succeeded, p.Until.Failed), " or ")))
+		}
+	}
+	row("warning", e.Warning)
+	return b.String()
+}
+
+func (e Explanation) lostAnswer() string {
+	switch {
+	case e.Read:
+		return ""
+	case e.Call.IdempotencyHeader != "" && e.Policy.Attempts > 1:
+		return fmt.Sprintf("up to %d attempts with one %s, then unknown", e.Policy.Attempts, e.Call.IdempotencyHeader)
+	default:
+		return "unknown, which holds the lane until a reviewer resolves it"
+	}
+}

@@ -1,0 +1,154 @@
+// Package setup writes a first configuration, with ready actions for well-known services.
+package setup
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// Options says what the configuration holds. Paths start at the working directory.
+type Options struct {
+	Path               string
+	Listen, NATSListen string
+	Agent, Reviewer    string   // their names
+	Services           []string // ready configurations to include
+
+	// These describe the one HTTP target: that of a service, or else an API of the user's.
+	Name, URL, TokenEnv, TokenFile, CA string
+	// These describe the SSH target.
+	SSHName, SSH, SSHKey, KnownHosts string
+}
+
+// Identity is a name with its new token, which is kept nowhere.
+type Identity struct {
+	Name  string `json:"name"`
+	Token string `json:"token"`
+}
+
+// Hash is what the configuration keeps of the token.
+func (i Identity) Hash() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(i.Token))) }
+
+// Result is what Write made.
+type Result struct {
+	Config   string   `json:"config"`
+	URL      string   `json:"url"`
+	Agent    Identity `json:"agent"`
+	Reviewer Identity `json:"reviewer"`
+	Targets  []string `json:"targets"`
+	// ToDo lists what must be put right before the gateway can start and reach its targets.
+	ToDo []string `json:"to_do"`
+
+	firstCall string // arguments of a command that makes a card
+}
+
+// Write makes the tokens and the file. It never replaces a file, and writes none that would not load.
+func Write(o Options) (*Result, error) {
+	targets, err := o.targets()
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{
+		URL:       "http://" + o.Listen,
+		Agent:     Identity{o.Agent, newToken(events.Agent)},
+		Reviewer:  Identity{o.Reviewer, newToken(events.Reviewer)},
+		firstCall: "http TARGET GET /",
+	}
+	text, err := render("inturn.tmpl", contents{o.Listen, o.NATSListen, r.Agent, r.Reviewer, targets})
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Parse(o.Path, []byte(text))
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		return nil, fmt.Errorf("nothing was written: %s", strings.TrimPrefix(fault.Key+": "+fault.Message, ": "))
+	} else if err != nil {
+		return nil, err
+	}
+	if err := create(cfg.Path, text); err != nil {
+		return nil, err
+	}
+	r.Config = cfg.Path
+	r.describe(o.Path, targets, cfg.Unmet)
+	return r, nil
+}
+
+func (r *Result) describe(path string, targets []target, unmet []*config.Error) {
+	if len(targets) == 0 {
+		r.ToDo = append(r.ToDo, path+" has no target; add one under targets")
+	} else {
+		r.firstCall = targets[0].firstCall()
+	}
+	for _, t := range targets {
+		r.Targets = append(r.Targets, t.Name)
+		if t.guessed {
+			r.ToDo = append(r.ToDo, fmt.Sprintf("the target %s has the made-up address %s; put the real one in %s", t.Name, t.URL+t.SSH, path))
+		}
+	}
+	for _, fault := range unmet {
+		r.ToDo = append(r.ToDo, fault.Error())
+	}
+}
+
+func newToken(role events.Role) string { return "inturn_" + string(role) + "_" + rand.Text() }
+
+func create(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists and was left as it is; edit it, or name a new file with --config", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// contents is what inturn.tmpl is filled with.
+type contents struct {
+	Listen, NATSListen string
+	Agent, Reviewer    Identity
+	Targets            []target
+}
+
+//go:embed templates
+var templates embed.FS
+
+func render(name string, data any) (string, error) {
+	t, err := template.New("").Funcs(template.FuncMap{
+		"yaml": yamlText,
+		"part": func(service, part, target string) (string, error) { return render(service+" "+part, target) },
+	}).ParseFS(templates, "templates/*.tmpl")
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	err = t.ExecuteTemplate(&text, name, data)
+	return text.String(), err
+}
+
+var plainYAML = regexp.MustCompile(`^[\w./][\w./@:-]*\w$`)
+
+// yamlText quotes text unless it is plainly safe. YAML's double quotes take Go's escapes.
+func yamlText(text string) string {
+	if plainYAML.MatchString(text) && !strings.EqualFold(text, "null") {
+		return text
+	}
+	return strconv.Quote(text)
+}

@@ -1,0 +1,111 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// target is one entry under targets. Service names the templates of its settings and actions.
+type target struct {
+	Service, Name                string
+	URL, TokenEnv, TokenFile, CA string
+	SSH, SSHKey, KnownHosts      string
+
+	guessed bool   // the address is only a place to put one
+	asks    string // a harmless path that needs approval
+}
+
+var services = map[string]target{
+	"github":     {URL: "https://api.github.com", TokenEnv: "GITHUB_TOKEN", asks: "/user --read"},
+	"stripe":     {URL: "https://api.stripe.com", TokenEnv: "STRIPE_API_KEY", asks: "/v1/balance --read"},
+	"kubernetes": {URL: "https://kubernetes.example:6443", TokenEnv: "KUBERNETES_TOKEN", guessed: true, asks: "/version --read"},
+	"ssh":        {SSH: "deploy@host.example"},
+}
+
+// Services lists the ready configurations.
+func Services() []string { return slices.Sorted(maps.Keys(services)) }
+
+func (o *Options) targets() ([]target, error) {
+	var targets []target
+	wantsSSH := o.SSHName+o.SSH+o.SSHKey+o.KnownHosts != ""
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.Services))) {
+		t, known := services[name]
+		switch t.Service, t.Name = name, name; {
+		case !known:
+			return nil, fmt.Errorf("there is no ready configuration for %q; %s", name, config.Suggest(name, Services()))
+		case name == "ssh":
+			wantsSSH = true
+		default:
+			targets = append(targets, t)
+		}
+	}
+	if o.Name+o.URL+o.TokenEnv+o.TokenFile+o.CA != "" {
+		switch {
+		case len(targets) > 1:
+			return nil, errors.New("--name, --url, --token-env, --token-file and --ca describe one service; give --for once, and edit the file for more")
+		case len(targets) == 0 && o.URL == "":
+			return nil, errors.New("the API has no address; add --url https://HOST, or --for with a service")
+		case len(targets) == 0:
+			targets = []target{{Service: "api", Name: "api", asks: "/"}}
+		}
+		if err := o.adjust(&targets[0]); err != nil {
+			return nil, err
+		}
+	}
+	if wantsSSH {
+		targets = append(targets, o.sshTarget())
+	}
+	for i, t := range targets {
+		if !api.IsName(t.Name) || i > 0 && t.Name == targets[0].Name {
+			return nil, fmt.Errorf("%q cannot name a target; give each its own name, of a-z 0-9 - _", t.Name)
+		}
+	}
+	return targets, nil
+}
+
+var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+
+func (o *Options) adjust(t *target) error {
+	if o.TokenEnv != "" && !variableName.MatchString(o.TokenEnv) {
+		// It is not repeated, since it is likely the token itself.
+		return errors.New("--token-env takes the name of a variable, not its value; write it in capitals and without $, as in API_TOKEN")
+	}
+	t.guessed = t.guessed && o.URL == ""
+	t.Name, t.URL, t.TokenEnv = cmp.Or(o.Name, t.Name), cmp.Or(o.URL, t.URL), cmp.Or(o.TokenEnv, t.TokenEnv)
+	t.TokenFile, t.CA = o.fromConfig(o.TokenFile), o.fromConfig(o.CA)
+	return nil
+}
+
+func (o *Options) sshTarget() target {
+	return target{
+		Service: "ssh", Name: cmp.Or(o.SSHName, "host"), SSH: cmp.Or(o.SSH, services["ssh"].SSH), guessed: o.SSH == "",
+		SSHKey: o.fromConfig(o.SSHKey), KnownHosts: o.fromConfig(o.KnownHosts),
+	}
+}
+
+// fromConfig rewrites a path from the working directory so that it holds from the file's folder.
+func (o *Options) fromConfig(path string) string {
+	if path == "" || strings.HasPrefix(path, "~/") || filepath.Dir(o.Path) == "." {
+		return path
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path // the working directory is gone, which loading reports
+}
+
+func (t *target) firstCall() string {
+	if t.SSH != "" {
+		return "ssh " + t.Name + " -- hostname"
+	}
+	return "http " + t.Name + " GET " + t.asks
+}

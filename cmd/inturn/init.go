@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/setup"
+	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+func newInitCommand() *cobra.Command {
+	var options setup.Options
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a first configuration, with a token for an agent and a reviewer",
+		Long: `Write a commented configuration, show its two tokens once, and print the settings for MCP clients.
+The file keeps only hashes of the tokens and the places of secrets. An existing file is never replaced.`,
+		Example: `  inturn init --url https://api.example.com --token-env API_TOKEN --ssh deploy@web1
+  inturn init --for github --for stripe
+  inturn init --for kubernetes --url https://10.0.0.1:6443 --ca ca.crt --token-file token`,
+		Args: cobra.NoArgs,
+	}
+	path := addConfigFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		options.Path = *path
+		return runInit(cmd, options)
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&options.Services, "for", nil, "add the ready configuration of a `SERVICE`: "+strings.Join(setup.Services(), ", "))
+	flags.StringVar(&options.URL, "url", "", "base `URL` of an HTTP API")
+	flags.StringVar(&options.Name, "name", "", "`NAME` of that target (default: api, or the service's)")
+	flags.StringVar(&options.TokenEnv, "token-env", "", "the environment `VARIABLE` that holds its bearer token")
+	flags.StringVar(&options.TokenFile, "token-file", "", "the `FILE` that holds its bearer token")
+	flags.StringVar(&options.CA, "ca", "", "PEM `FILE` of its private certificate authority")
+	flags.StringVar(&options.SSH, "ssh", "", "an SSH `HOST`: [USER@]HOST[:PORT], or a Host of ~/.ssh/config")
+	flags.StringVar(&options.SSHName, "ssh-name", "", "`NAME` of that target (default: host)")
+	flags.StringVar(&options.SSHKey, "ssh-key", "", "`FILE` with its private key (default: the keys that ssh would use)")
+	flags.StringVar(&options.KnownHosts, "known-hosts", "", "`FILE` with its host key (default: those that ssh reads)")
+	flags.StringVar(&options.Agent, "agent", "agent", "`NAME` of the agent")
+	flags.StringVar(&options.Reviewer, "reviewer", "reviewer", "`NAME` of the reviewer")
+	flags.StringVar(&options.Listen, "listen", config.DefaultListen, "`ADDRESS` of the gateway")
+	flags.StringVar(&options.NATSListen, "nats-listen", config.DefaultNATSListen, "`ADDRESS` for NATS clients")
+	cmd.MarkFlagsMutuallyExclusive("token-env", "token-file")
+	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(setup.Services(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
+}
+
+func runInit(cmd *cobra.Command, options setup.Options) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	result, err := setup.Write(options)
+	if err != nil {
+		return exitWith(exitUsage, err)
+	}
+	if wantsJSON(cmd) {
+		return printJSON(cmd, struct {
+			*setup.Result
+			MCP setup.MCPClients `json:"mcp"`
+		}{result, result.MCP(program)})
+	}
+	guide, err := result.Guide(program)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), text.Lines(guide))
+	return err
+}

@@ -34,5 +34,6 @@ func newRunCall(handle requestHandler) *cobra.Command {
 	flags.addCommon(cmd)
 	flags.addHTTP(cmd)
 	flags.addSSH(cmd)
+	cmd.Flags().StringVar(&flags.request.Method, "method", "", "the HTTP `METHOD`, if the action takes several")
 	return cmd
 }

@@ -30,6 +30,7 @@ Client commands read:
 		newExplainCommand(),
 		newTokenCommand(),
 		newSecretCommand(),
+		newDrillCommand(),
 		newBackupCommand(),
 		newRestoreCommand(),
 		newKeyCommand(),

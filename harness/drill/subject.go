@@ -1,0 +1,131 @@
+package drill
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/sjson"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// subject is an action under test.
+type subject struct {
+	*config.Action
+	ssh bool
+}
+
+// actionFile is all that the throwaway gateway learns of an action: what bears on order. Nothing
+// else of the user's configuration has a way in, so no address, credential or notice does.
+type actionFile struct {
+	Target            string            `json:"target"`
+	Match             []string          `json:"match"`
+	Lane              string            `json:"lane"`
+	Approval          events.Approval   `json:"approval"`
+	Reviewers         []string          `json:"reviewers,omitzero"`
+	Quorum            int               `json:"quorum,omitzero"`
+	Expires           events.Duration   `json:"expires,omitzero"`
+	Attempts          int               `json:"attempts"`
+	TicketField       string            `json:"ticket_field,omitzero"`
+	IdempotencyHeader string            `json:"idempotency_header,omitzero"`
+	Headers           map[string]string `json:"headers,omitzero"`
+	GraphQL           string            `json:"graphql,omitzero"`
+	Until             *events.Until     `json:"until,omitzero"`
+}
+
+// configure returns the targets and actions of a throwaway gateway, whose stand-in is reached so.
+func (s subject) configure(reach string, script script, expires time.Duration) (string, error) {
+	file := actionFile{
+		Target: s.Target, Match: s.Match, Lane: s.Lane, Approval: s.approval(script), Attempts: s.attempts(),
+		TicketField: s.TicketField, IdempotencyHeader: s.IdempotencyHeader, GraphQL: s.Policy.GraphQL,
+	}
+	if file.Approval != events.Allow {
+		file.Reviewers, file.Quorum, file.Expires = s.Policy.Reviewers, s.Policy.Quorum, events.Duration(expires)
+	}
+	if media := s.Headers["Content-Type"]; media != "" { // it decides how a lane is read from a body
+		file.Headers = map[string]string{"Content-Type": media}
+	}
+	if s.Policy.Until != nil {
+		file.Until = &jobPolling
+	}
+	action, err := json.Marshal(file) // JSON is YAML
+	return fmt.Sprintf("ssh_config: none\ntargets:\n  %q: {%s}\nactions:\n  %q: %s\n", s.Target, reach, s.Name, action), err
+}
+
+// approval is the action's own, unless the script needs a decision that the action would not ask for.
+func (s subject) approval(script script) events.Approval {
+	if script.decides && s.Policy.Approval == events.Allow {
+		return events.Ask
+	}
+	return s.Policy.Approval
+}
+
+// attempts is capped, because the pauses between them double.
+func (s subject) attempts() int { return min(s.Policy.Attempts, 3) }
+
+// voters returns as many reviewers as must approve.
+func (s subject) voters() []string {
+	quorum := max(s.Policy.Quorum, 1)
+	if len(s.Policy.Reviewers) > 0 {
+		return s.Policy.Reviewers[:quorum]
+	}
+	var names []string
+	for i := range quorum {
+		names = append(names, fmt.Sprintf("reviewer-%d", i+1))
+	}
+	return names
+}
+
+// exampleValue fills every parameter, so that both agents write to one resource.
+const exampleValue = "drill"
+
+// command returns the arguments of an agent's process. The call carries the agent's name, by which
+// an arrival can be traced without the gateway's word.
+func (s subject) command(agent string) ([]string, error) {
+	request := s.Example(exampleValue)
+	args := []string{"run", "--json"}
+	switch {
+	case s.ssh:
+		args = append(args, "--stdin-file", agent) // see agentFiles
+	case request.JSON != nil:
+		body, err := sjson.SetBytes(request.JSON, "variables.sent_by", agent) // a place that GraphQL allows too
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, "--json-body", string(body))
+	case request.Form != nil:
+		args = append(args, "--form", "sent_by="+agent)
+	default:
+		args = append(args, "--query", "sent_by="+agent)
+	}
+	if request.Method != "" {
+		args = append(args, "--method", request.Method)
+	}
+	return slices.Concat(args, pairs("--form=", request.Form), pairs("--query=", request.Query),
+		[]string{"--", s.Name}, pairs("", request.Params)), nil
+}
+
+// agentFiles returns a file for each agent that holds its name.
+func agentFiles() map[string][]byte {
+	return map[string][]byte{rig.AgentA: []byte(rig.AgentA), rig.AgentB: []byte(rig.AgentB)}
+}
+
+func pairs(prefix string, values map[string]string) (args []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		args = append(args, prefix+name+"="+values[name])
+	}
+	return args
+}
+
+// reviewers returns all who need a token.
+func (s subject) reviewers() []string {
+	if len(s.Policy.Reviewers) > 0 {
+		return s.Policy.Reviewers
+	}
+	return s.voters()
+}

@@ -6,17 +6,17 @@ import "net/http"
 // Bearer, Basic, Header, OAuth2 and AWS, and may add ClientCert. The SSH fields are already merged
 // into the target's hops.
 type Credential struct {
-	Bearer     *Secret     `json:"bearer,omitempty" jsonschema:"A token sent as Authorization: Bearer."`
-	Basic      *Basic      `json:"basic,omitempty" jsonschema:"HTTP basic authentication."`
-	Header     *Header     `json:"header,omitempty" jsonschema:"A secret sent in any header."`
-	OAuth2     *OAuth2     `json:"oauth2,omitempty" jsonschema:"OAuth2 client credentials."`
-	AWS        *AWS        `json:"aws,omitempty" jsonschema:"AWS Signature Version 4."`
-	ClientCert *ClientCert `json:"client_cert,omitempty" jsonschema:"A TLS client certificate."`
+	Bearer     *Secret     `json:"bearer,omitzero" jsonschema:"A token sent as Authorization: Bearer."`
+	Basic      *Basic      `json:"basic,omitzero" jsonschema:"HTTP basic authentication."`
+	Header     *Header     `json:"header,omitzero" jsonschema:"A secret sent in any header."`
+	OAuth2     *OAuth2     `json:"oauth2,omitzero" jsonschema:"OAuth2 client credentials."`
+	AWS        *AWS        `json:"aws,omitzero" jsonschema:"AWS Signature Version 4."`
+	ClientCert *ClientCert `json:"client_cert,omitzero" jsonschema:"A TLS client certificate."`
 
-	SSHKey      *Secret `json:"ssh_key,omitempty" jsonschema:"An SSH private key."`
-	Passphrase  *Secret `json:"passphrase,omitempty" jsonschema:"The passphrase of ssh_key."`
-	Certificate string  `json:"certificate,omitempty" jsonschema:"File with the OpenSSH certificate of ssh_key."`
-	SSHAgent    bool    `json:"ssh_agent,omitempty" jsonschema:"Use the keys of the agent at SSH_AUTH_SOCK."`
+	SSHKey      *Secret `json:"ssh_key,omitzero" jsonschema:"An SSH private key."`
+	Passphrase  *Secret `json:"passphrase,omitzero" jsonschema:"The passphrase of ssh_key."`
+	Certificate string  `json:"certificate,omitzero" jsonschema:"File with the OpenSSH certificate of ssh_key."`
+	SSHAgent    bool    `json:"ssh_agent,omitzero" jsonschema:"Use the keys of the agent at SSH_AUTH_SOCK."`
 }
 
 // Basic is a user name and a password.
@@ -28,7 +28,7 @@ type Basic struct {
 // Header is a secret that is sent as "Name: Prefix + Value".
 type Header struct {
 	Name   string `json:"name"`
-	Prefix string `json:"prefix,omitempty" jsonschema:"Text before the secret, with its space."`
+	Prefix string `json:"prefix,omitzero" jsonschema:"Text before the secret, with its space."`
 	Value  Secret `json:"value"`
 }
 
@@ -37,8 +37,8 @@ type OAuth2 struct {
 	TokenURL     string            `json:"token_url"`
 	ClientID     string            `json:"client_id"`
 	ClientSecret Secret            `json:"client_secret"`
-	Scopes       []string          `json:"scopes,omitempty"`
-	Params       map[string]string `json:"params,omitempty" jsonschema:"Further fields of the token request, such as audience."`
+	Scopes       []string          `json:"scopes,omitzero"`
+	Params       map[string]string `json:"params,omitzero" jsonschema:"Further fields of the token request, such as audience."`
 }
 
 // AWS is an access key that signs requests to one service in one region.
@@ -47,7 +47,7 @@ type AWS struct {
 	Service         string  `json:"service"`
 	AccessKeyID     Secret  `json:"access_key_id"`
 	SecretAccessKey Secret  `json:"secret_access_key"`
-	SessionToken    *Secret `json:"session_token,omitempty"`
+	SessionToken    *Secret `json:"session_token,omitzero"`
 }
 
 // ClientCert is a TLS client certificate and its private key, both PEM.

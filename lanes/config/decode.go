@@ -2,11 +2,13 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
@@ -30,7 +32,7 @@ func (at place) parse(text string) ast.Node {
 		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 			at, cause = at.onLine(syntax.GetToken().Position.Line), syntax.GetMessage()
 		}
-		at.errorf(`this is not valid YAML: %s; give each key once, indent with spaces, and quote text that holds { } [ ] or ": "`, cause)
+		at.errorf("this is not valid YAML: %s; %s", cause, syntaxFix(text, at.line))
 		return nil
 	}
 	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool {
@@ -46,6 +48,23 @@ func (at place) parse(text string) ast.Node {
 	}
 	return nil
 }
+
+// syntaxFix guesses what went wrong around a line that does not parse.
+func syntaxFix(text string, line int) string {
+	lines := strings.Split(text, "\n")
+	for i := max(line-2, 0); i < min(line+1, len(lines)); i++ {
+		if strings.HasPrefix(lines[i], "```") {
+			return "remove the ``` lines, which belong to Markdown"
+		}
+		if strings.ContainsFunc(lines[i], isHidden) {
+			return fmt.Sprintf("line %d has a no-break space or an invisible character, so type it again", i+1)
+		}
+	}
+	return `give each key once, indent with spaces, and quote text that holds { } [ ] or ": "`
+}
+
+// isHidden reports whether r looks like a space, or like nothing, without being so to YAML or a shell.
+func isHidden(r rune) bool { return r > unicode.MaxASCII && unicode.In(r, unicode.Zs, unicode.Cf) }
 
 // decode fills v from node. It reports every fault it finds, and notes each key's line for the
 // checks that follow.
@@ -93,11 +112,11 @@ func (at place) decodeStruct(node ast.Node, v reflect.Value) {
 		return // a misspelt key would be reported again as a missing one
 	}
 	for _, key := range keys {
-		if !strings.HasSuffix(fields[key].Tag.Get("json"), ",omitempty") && !at.has(key) {
+		if !strings.HasSuffix(fields[key].Tag.Get("json"), ",omitzero") && !at.has(key) {
 			at.errorf("%s is missing; add it", key)
 		}
 	}
-	if secret, ok := v.Addr().Interface().(*Secret); ok {
+	if secret, ok := reflect.TypeAssert[*Secret](v.Addr()); ok {
 		at.secret(secret)
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,22 +42,17 @@ func (t *Target) matchCommand(command string, wish wishes) (match, error) {
 	return m, nil
 }
 
-// bestCommand returns the most specific route that the words match or are another spelling of.
+// bestCommand returns the most specific route that the words match, or stands beside a more
+// specific one that they are another spelling of.
 func (t *Target) bestCommand(words []word) match {
-	var best match
-	for _, r := range t.routes {
-		if !r.startsLoosely(words) || !r.ends(len(words), false) || r.option(words) != "" {
-			continue
-		}
-		exact := r.starts(words)
-		if best.route == nil || exact && best.route.startsLoosely(r.words) && (best.route.rest || !r.rest) {
-			best = match{route: r, beside: !exact, params: r.bind(words)}
-		}
-		if exact {
-			break
-		}
+	best, missed := t.rank(func(r *route) (near, exact bool) {
+		near = r.startsLoosely(words) && r.ends(len(words), false) && r.option(words) == ""
+		return near, near && r.starts(words)
+	})
+	if best = cmp.Or(missed, best); best == nil {
+		return match{}
 	}
-	return best
+	return match{route: best, beside: missed != nil, params: best.bind(words)}
 }
 
 // option returns a parameter whose word the program would take for an option, against the action's will.

@@ -77,24 +77,17 @@ func (p *pattern) nearlyFits(path *requestPath) bool {
 // bestRoute returns the most specific route that matches. It refuses a call that only its spelling
 // keeps from a more specific one.
 func (t *Target) bestRoute(c *httpCall, op operation) (*route, error) {
-	var best *route
-	var missed []*route
-	for _, r := range t.routes {
-		switch {
-		case !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, op):
-		case r.starts(c.words) && r.ends(len(c.words), c.slash):
-			if best == nil {
-				best = r
-			}
-		case !r.rest || r.ends(len(c.words), c.slash) || c.split != nil: // a subtree's own root is a path of its own
-			missed = append(missed, r)
+	best, missed := t.rank(func(r *route) (near, exact bool) {
+		if !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, op) {
+			return false, false
 		}
-	}
-	for _, r := range missed {
-		if best == nil || !r.startsLoosely(best.words) || best.rest && !r.rest {
-			return nil, badRequest("the path %.200q differs from %s of action %s only in letter case, escaping, "+
-				"padding or a last slash; spell it as the action does", c.Path, r.text, r.action.Name)
-		}
+		ends := r.ends(len(c.words), c.slash)
+		// A subtree's root without its slash is a path of its own, not a slip.
+		return ends || !r.rest || c.split != nil, ends && r.starts(c.words)
+	})
+	if missed != nil {
+		return nil, badRequest("the path %.200q differs from %s of action %s only in letter case, escaping, "+
+			"padding or a last slash; spell it as the action does", c.Path, missed.text, missed.action.Name)
 	}
 	return best, nil
 }

@@ -4,10 +4,10 @@ import "slices"
 
 // Notice is a receiver of notices: Webhook with Secret, or Slack.
 type Notice struct {
-	Webhook string       `json:"webhook,omitempty" jsonschema:"A URL that receives signed Standard Webhooks."`
-	Secret  *Secret      `json:"secret,omitempty" jsonschema:"The webhook's signing secret: whsec_ and base64."`
-	Slack   *Secret      `json:"slack,omitempty" jsonschema:"The URL of a Slack incoming webhook, which is a secret."`
-	Kinds   []NoticeKind `json:"kinds,omitempty" jsonschema:"What to tell this receiver of. Default: everything."`
+	Webhook string       `json:"webhook,omitzero" jsonschema:"A URL that receives signed Standard Webhooks."`
+	Secret  *Secret      `json:"secret,omitzero" jsonschema:"The webhook's signing secret: whsec_ and base64."`
+	Slack   *Secret      `json:"slack,omitzero" jsonschema:"The URL of a Slack incoming webhook, which is a secret."`
+	Kinds   []NoticeKind `json:"kinds,omitzero" jsonschema:"What to tell this receiver of. Default: everything."`
 }
 
 // NoticeKind is something that a reviewer should hear of.

@@ -220,7 +220,7 @@ func TestCatalogKeepsToATokensLimits(t *testing.T) {
 		Actions: []api.Action{
 			{Name: "list", Target: "web1", Channel: "ssh", Match: []string{"ls {args...}"},
 				Params: []api.Param{{Name: "args"}}, Lane: "_read-web1", Approval: events.Allow, Read: true},
-			{Name: "restart", Target: "web1", Channel: "ssh", Match: []string{"systemctl restart {unit}"},
+			{Name: "restart", Target: "web1", Channel: "ssh", Match: []string{"systemctl restart {unit}", "/usr/bin/systemctl restart {unit}"},
 				Params: []api.Param{{Name: "unit", Required: true}}, Lane: "unit-{unit}", Approval: events.Allow},
 		},
 	}

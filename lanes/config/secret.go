@@ -10,9 +10,9 @@ import (
 // Secret says where a secret is kept. Exactly one field is set. It never holds the value, so a
 // configuration is safe to print.
 type Secret struct {
-	Env   string `json:"env,omitempty" jsonschema:"An environment variable of inturn serve."`
-	File  string `json:"file,omitempty" jsonschema:"A file, read at each use."`
-	Vault string `json:"vault,omitempty" jsonschema:"A name given to inturn secret set."`
+	Env   string `json:"env,omitzero" jsonschema:"An environment variable of inturn serve."`
+	File  string `json:"file,omitzero" jsonschema:"A file, read at each use."`
+	Vault string `json:"vault,omitzero" jsonschema:"A name given to inturn secret set."`
 }
 
 // Vault returns a secret that a reviewer stored in the gateway.

@@ -111,5 +111,5 @@ func (r *Report) checkUser(cfg *config.Config) {
 		could += ", and edit the configuration to approve its own calls"
 	}
 	r.add(Warn, "same user", "an agent with a shell that runs as the same user (%s) could %s; "+
-		"keep a user for inturn serve alone: see \"Run serve as another user\" in docs/operations.md", name, could)
+		"keep a user for inturn serve alone: see \"Running serve as another user\" in docs/operations.md", name, could)
 }

@@ -147,7 +147,7 @@ var plainYAML = regexp.MustCompile(`^[\w./][\w./@:-]*\w$`)
 
 // yamlText quotes text unless it is plainly safe. YAML's double quotes take Go's escapes.
 func yamlText(text string) string {
-	if plainYAML.MatchString(text) && !strings.EqualFold(text, "null") {
+	if plainYAML.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text)

@@ -24,6 +24,7 @@ type target struct {
 	asks    string // a harmless path that needs approval
 }
 
+//nolint:gosec // these name variables, and hold no secret
 var services = map[string]target{
 	"github":     {URL: "https://api.github.com", TokenEnv: "GITHUB_TOKEN", asks: "/user --read"},
 	"stripe":     {URL: "https://api.stripe.com", TokenEnv: "STRIPE_API_KEY", asks: "/v1/balance --read"},

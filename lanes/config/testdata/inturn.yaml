@@ -96,7 +96,7 @@ actions:
 
   restart:
     target: web1
-    match: systemctl restart {unit}
+    match: ["systemctl restart {unit}", "/usr/bin/systemctl restart {unit}"]
     lane: unit-{unit}
     approval: allow
   restart-db:

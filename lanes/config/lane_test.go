@@ -13,7 +13,7 @@ func TestLaneNamesAreFrozen(t *testing.T) {
 		"doc-007":          {"007"},
 		"doc-a-b":          {"a-b", "A/B", "a//b", "a%2Fb", "a%252fb", "a b", "a+b", "a.b", `a\b`, "./a/./b/"},
 		"doc-cus_a1":       {"cus_A1"},
-		"doc-cafe":         {"café", "cafe\u0301", "CAFÉ", "ca\u200bfe"},
+		"doc-cafe":         {"café", "cafe\u0301", "CÁFE", "ca\u200bfe"},
 		"doc-strasse":      {"Straße", "STRASSE", "STRAẞE"},
 		"doc-u3bfu3c3":     {"ΟΣ", "ος", "οσ"},
 		"doc-u65e5u672c":   {"日本"},

@@ -149,7 +149,7 @@ targets:
 	if c, err := Inspect("conf/inturn.yaml"); err != nil || len(c.Unmet) != 1 {
 		t.Errorf("Inspect needs no secrets, but gave %v", err)
 	}
-	t.Setenv("INTURN_TEST_PASSWORD", " padded \n")
+	t.Setenv("INTURN_TEST_PASSWORD", " padded \r\n")
 	c, err := Load("conf/inturn.yaml")
 	if err != nil {
 		t.Fatal(err)

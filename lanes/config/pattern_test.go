@@ -99,7 +99,7 @@ func TestLiteralWordsAgreeWithTheShell(t *testing.T) {
 		}
 	}
 	shell := exec.CommandContext(t.Context(), "sh")
-	shell.Dir, shell.Stdin = t.TempDir(), strings.NewReader(script.String())
+	shell.Dir, shell.Stdin = home(t, map[string]string{"a file for globs": ""}), strings.NewReader(script.String())
 	output, err := shell.Output()
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,7 @@ func TestRefuses(t *testing.T) {
 	for data, want := range map[string]string{
 		`{"taget": "docs"}`:           `unknown field "taget"; did you mean "target"?`,
 		`{"METHOD": "GET"}`:           `unknown field "METHOD"; did you mean "method"?`,
-		`{"ranges": [{"until": 3}]}`:  `unknown field "ranges.0.until"; use one of: from, to, reason`,
+		`{"ranges": [{"until": 3}]}`:  `unknown field "ranges.0.until"; use one of from, to, reason`,
 		`{"\u001b[2K": 1}`:            `unknown field "\x1b[2K"`,
 		`{"params": {"id": 7}}`:       `field "params.id" must be a string, not a number`,
 		`{"body": {"a": 1}}`:          `field "body" must be a string, not an object`,

@@ -12,8 +12,8 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// Fields lists the JSON names of a struct type's fields, those of embedded structs included.
-func Fields(t reflect.Type) []string {
+// fieldNames lists the JSON names of a struct type's fields, those of embedded structs included.
+func fieldNames(t reflect.Type) []string {
 	var names []string
 	for _, field := range jsonFields(t) {
 		names = append(names, jsonName(field))

@@ -44,7 +44,7 @@ func (s *Store) Append(ctx context.Context, lane string, after uint64, records [
 	if err := s.admit(ctx); err != nil {
 		return err
 	}
-	l, err := s.acquire(ctx, lane)
+	l, err := s.acquire(lane)
 	if err != nil {
 		return err
 	}
@@ -145,6 +145,6 @@ func (s *Store) commit(g *group, epoch int) error {
 			data = data[size:]
 		}
 	}
-	s.backlog.through = s.journal.stream.last.Load()
+	s.backlog.through = s.journal.stream.last
 	return nil
 }

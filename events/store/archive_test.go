@@ -16,10 +16,10 @@ import (
 func TestIdleLaneIsArchivedAndWakes(t *testing.T) {
 	s := open(t, Options{MoveAfter: time.Millisecond, IdleAfter: 20 * time.Millisecond})
 	var want []events.Record
-	for generation := range uint64(2) {
+	for generation := range 2 {
 		want = append(want, add(t, s, "a", 3, 0)...)
 		await(t, "the lane is in the archive", func() bool {
-			return s.archive.last.Load() > generation && len(streamNames(t, s.options.Dir)) == 2
+			return len(s.archive.catalog.locations("a")) > generation && len(streamNames(t, s.options.Dir)) == 2
 		})
 		holds(t, s, "a", want)
 	}
@@ -100,7 +100,7 @@ func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
 	equal(t, "sum of the heads", count, lanes)
 }
 
-func TestHeadsSinceLeavesOutTheOldArchive(t *testing.T) {
+func TestHeadsSinceLeavesOutUnchangedLanes(t *testing.T) {
 	s := open(t, Options{MaxStreams: 1})
 	add(t, s, "own", 1, 0)
 	move(t, s)
@@ -112,7 +112,7 @@ func TestHeadsSinceLeavesOutTheOldArchive(t *testing.T) {
 	check(t, s.Append(t.Context(), "late", 0, late))
 	move(t, s)
 	add(t, s, "unmoved", 1, 0)
-	equal(t, "since", lanesSince(t, s, since), []string{"late", "new", "own", "unmoved"})
+	equal(t, "since", lanesSince(t, s, since), []string{"new", "unmoved"})
 	equal(t, "all", lanesSince(t, s, events.ID{}), []string{"late", "new", "old", "own", "unmoved"})
 }
 
@@ -142,5 +142,22 @@ func TestReadBeginsAtAnyPosition(t *testing.T) {
 			}
 			equal(t, "positions in "+lane, got, []uint64{uint64(i) + 1, uint64(i) + 2}[:min(2, last-uint64(i))])
 		}
+	}
+}
+
+func TestFewStreamsGrowLarge(t *testing.T) {
+	s := open(t, Options{})
+	want := map[string][]events.Record{}
+	for round, wantStreams := range []int{maxLargeStreams + 2, maxLargeStreams, maxLargeStreams} {
+		for i := range maxLargeStreams + 2 {
+			name := fmt.Sprint("lane", i)
+			want[name] = append(want[name], add(t, s, name, 1+round%2*shortHistory, 800)...)
+		}
+		move(t, s)
+		equal(t, "streams", len(s.streams), wantStreams)
+	}
+	s = reopen(t, s)
+	for name, records := range want {
+		holds(t, s, name, records)
 	}
 }

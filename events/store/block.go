@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,16 +16,19 @@ import (
 	"strings"
 
 	"github.com/minio/highwayhash"
+
+	"github.com/inturn-gateway/inturn/events"
 )
 
 // A block file of JetStream is a run of frames, each a message:
 //
 //	length (4) sequence (8) time (8) subject length (2) subject [header length (4) headers] data checksum (8)
 //
-// The store reads them only to look for damage before JetStream does. See mend.go for why.
+// catalog.go and mend.go say why the store reads them itself.
 const (
 	frameHead     = 22
 	frameChecksum = 8
+	frameOverhead = 160 + maxLaneName // the most that a frame of the store holds beside its data
 	hasHeadersBit = 1 << 31
 	// The top bits of a sequence mark a frame that holds no message.
 	markerBits = 3 << 62
@@ -68,28 +72,44 @@ func frameSubject(b []byte) []byte {
 	return b[frameHead : frameHead+int(le.Uint16(b[20:]))]
 }
 
-// skimBlock reads only the heads of a block's frames. It returns the last sequence if they fill
-// the file exactly and count on from after.
-func skimBlock(path string, after uint64) (last uint64, ok bool) {
-	f, err := os.Open(path)
+// frameInfo is what the start of a frame says. No checksum vouches for it.
+type frameInfo struct {
+	location
+	seq     uint64
+	subject string
+	lastID  events.ID
+}
+
+// skimBlock reads only the starts of a block's frames, and reports whether they fill the file exactly.
+func skimBlock(folder string, block int) (frames []frameInfo, fits bool, err error) {
+	f, err := os.Open(blockPath(folder, block))
 	if err != nil {
-		return 0, false
+		return nil, false, err
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return 0, false
+		return nil, false, err
 	}
-	var head [frameHead]byte
-	offset := int64(0)
-	for ; offset < info.Size(); offset += int64(frameLength(head[:])) {
-		after++
-		if _, err := f.ReadAt(head[:], offset); err != nil || frameSequence(head[:]) != after ||
-			frameLength(head[:]) < frameHead+int(le.Uint16(head[20:]))+frameChecksum {
-			return 0, false
+	buffer, offset := make([]byte, frameOverhead), int64(0)
+	for offset < info.Size() {
+		n, err := f.ReadAt(buffer, offset)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return nil, false, err
 		}
+		if n < frameHead {
+			break
+		}
+		start := buffer[:min(n, frameLength(buffer))]
+		subject := frameSubject(start)
+		if subject == nil {
+			break
+		}
+		at := location{uint32(block), uint32(offset), uint32(frameLength(start))} //nolint:gosec // A block has 32 MiB at most.
+		frames = append(frames, frameInfo{at, frameSequence(start), string(subject), findLastID(start)})
+		offset += int64(at.length)
 	}
-	return after, offset == info.Size()
+	return frames, offset == info.Size(), nil
 }
 
 // framer checks and makes the frames of one block.
@@ -111,28 +131,33 @@ func (f framer) checksum(head, subject, rest []byte) []byte {
 
 // soundLength returns the length of the frame that b begins with, or 0 if there is no sound one.
 func (f framer) soundLength(b []byte) int {
-	if len(b) < frameHead || frameLength(b) > len(b) || !f.isSound(b[:frameLength(b)]) {
+	if len(b) < frameHead || frameLength(b) > len(b) {
+		return 0
+	}
+	if _, sound := f.open(b[:frameLength(b)]); !sound {
 		return 0
 	}
 	return frameLength(b)
 }
 
-// isSound reports whether frame is one whole frame, whatever it says its length is.
-func (f framer) isSound(frame []byte) bool {
+// open returns a frame's data, if it is one whole and sound frame, whatever it says its length is.
+func (f framer) open(frame []byte) (data []byte, sound bool) {
 	subject := frameSubject(frame)
 	if subject == nil {
-		return false
+		return nil, false
 	}
-	end := len(frame) - frameChecksum
+	end, headers := len(frame)-frameChecksum, 0
 	rest := frame[frameHead+len(subject) : end]
 	if le.Uint32(frame)&hasHeadersBit != 0 {
-		// The checksum leaves out the length of the headers.
-		if len(rest) < 4 || bytes.Index(rest[4:], []byte("\r\n\r\n"))+4 != int(le.Uint32(rest)) {
-			return false
+		if len(rest) < 4 {
+			return nil, false
 		}
-		rest = rest[4:]
+		// The checksum leaves out the length of the headers.
+		if headers, rest = int(le.Uint32(rest)), rest[4:]; headers < 4 || bytes.Index(rest, []byte("\r\n\r\n")) != headers-4 {
+			return nil, false
+		}
 	}
-	return bytes.Equal(f.checksum(frame, subject, rest), frame[end:])
+	return rest[headers:], bytes.Equal(f.checksum(frame, subject, rest), frame[end:])
 }
 
 //nolint:gosec // The subject and the data are short.

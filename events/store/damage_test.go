@@ -115,7 +115,7 @@ func TestArchivedLaneWithNothingReadableIsNotTakenForNew(t *testing.T) {
 	editFrame(t, s.options.Dir, archiveName, 0, flipData)
 	for range 2 { // The second start mends the block.
 		s = reopen(t, s)
-		equal(t, "lanes", lanesSince(t, s, record("b", 1, events.Accepted, 0).ID), []string{"a"})
+		equal(t, "lanes", lanesSince(t, s, events.ID{}), []string{"a"})
 		equal(t, "lane", outline(t, s, "a", 0), "damage@1")
 	}
 }

@@ -24,7 +24,7 @@ type engine struct {
 
 	mu     sync.RWMutex
 	server *server.Server
-	// The server answers a connection's reads one by one, so commits have their own.
+	// Commits have a connection of their own, so that they queue behind no move.
 	commits, others jetstream.JetStream
 	// writable ends when the server has failed to store a message. It does not answer that publish.
 	writable context.Context
@@ -115,7 +115,7 @@ func (e *engine) do(ctx context.Context, name string, request func(context.Conte
 	e.mu.RLock()
 	defer e.mu.RUnlock()
 	if e.server == nil {
-		return ErrClosed
+		return errors.New("JetStream is not running")
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

@@ -84,13 +84,13 @@ func (s *Store) recoverFromFault(ctx context.Context) error {
 	s.journal.mu.Lock()
 	defer s.journal.mu.Unlock()
 	s.mu.Lock()
-	fault := s.fault
+	fault, closed := s.fault, s.closed
 	s.mu.Unlock()
-	if fault == nil || fault == ErrClosed || time.Since(s.restarted) < retryAfter { //nolint:errorlint // Only Close sets it bare.
+	if fault == nil || closed || time.Since(s.restarted) < retryAfter {
 		return fault
 	}
 	if err := s.needRoom(reserve); err != nil {
-		return err // Meanwhile the old engine serves reads.
+		return err
 	}
 	err := s.start(context.WithoutCancel(ctx))
 	s.restarted = time.Now()
@@ -98,7 +98,7 @@ func (s *Store) recoverFromFault(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err != nil {
-		return s.failLocked(fmt.Errorf("restart the store: %v", err)) //nolint:errorlint // It must not pass for ErrClosed.
+		return s.failLocked(err)
 	}
 	s.fault = nil
 	for _, l := range s.backlog.lanes {

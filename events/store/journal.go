@@ -27,9 +27,9 @@ type journal struct {
 }
 
 func (j *journal) write(msg *nats.Msg) error {
-	newBlock, err := j.stream.write(context.Background(), msg)
-	if newBlock {
-		j.blockStarts = append(j.blockStarts, j.stream.last.Load())
+	at, err := j.stream.write(context.Background(), msg)
+	if err == nil && at.offset == 0 {
+		j.blockStarts = append(j.blockStarts, j.stream.last)
 	}
 	return err
 }
@@ -51,7 +51,7 @@ func (j *journal) trim(ctx context.Context, through uint64) error {
 	if err != nil {
 		return err
 	}
-	return syncPaths(blocksFolder(j.stream.folder()))
+	return syncPaths(blocksFolder(j.stream.folder))
 }
 
 // replayJournal puts the journal's records that the store has not seen into their lanes' tails.
@@ -67,10 +67,10 @@ func (s *Store) replayJournal(ctx context.Context) error {
 		return err
 	}
 	var loss error
-	for seq := max(first, s.backlog.through+1); seq <= st.last.Load(); seq++ {
-		m, err := st.get(ctx, seq)
+	for seq := max(first, s.backlog.through+1); seq <= st.last; seq++ {
+		data, err := st.get(ctx, seq)
 		if err == nil {
-			err = s.replay(m.Data)
+			err = s.replay(data)
 		}
 		if isDamage(err) {
 			loss = s.journalLoss(fmt.Sprintf("its message %d is unreadable", seq))
@@ -104,7 +104,7 @@ func (s *Store) journalLoss(detail string) error {
 // leave a marker behind, and with it bytes in a block file that belong to no record.
 func (s *Store) emptyJournal(ctx context.Context) error {
 	s.journal.mu.Lock() // Waits for the last commit.
-	folder := s.journal.stream.folder()
+	folder := s.journal.stream.folder
 	s.journal.mu.Unlock()
 	if err := s.moveBacklog(ctx); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sort"
@@ -57,8 +56,12 @@ func isLaneName(name string) bool {
 }
 
 // acquire returns a lane, loaded. It stays in memory until it is released.
-func (s *Store) acquire(ctx context.Context, name string) (*lane, error) {
+func (s *Store) acquire(name string) (*lane, error) {
 	s.mu.Lock()
+	if s.closed {
+		s.mu.Unlock()
+		return nil, ErrClosed
+	}
 	if s.lanes[name] == nil && !isLaneName(name) {
 		s.mu.Unlock()
 		return nil, fmt.Errorf("%.200q is not the name of a lane", name)
@@ -70,12 +73,11 @@ func (s *Store) acquire(ctx context.Context, name string) (*lane, error) {
 	if loaded {
 		return l, nil
 	}
-	err := s.load(ctx, l)
-	for errors.Is(err, errReplaced) {
-		err = s.load(ctx, l)
-	}
-	if err != nil {
+	if err := s.load(l); err != nil {
 		l.release()
+		if errors.Is(err, errReplaced) {
+			return s.acquire(name)
+		}
 		return nil, err
 	}
 	return l, nil
@@ -101,7 +103,7 @@ func (s *Store) laneLocked(name string) *lane {
 }
 
 // load finds the ends of a lane's stored parts.
-func (s *Store) load(ctx context.Context, l *lane) error {
+func (s *Store) load(l *lane) error {
 	l.loading.Lock()
 	defer l.loading.Unlock()
 	s.mu.Lock()
@@ -112,11 +114,11 @@ func (s *Store) load(ctx context.Context, l *lane) error {
 		return nil
 	}
 
-	archived, archivedHead, err := s.findArchived(ctx, archive, l.name)
+	archived, archivedHead, err := s.findPart(archive, l.name)
 	if err != nil {
 		return err
 	}
-	ownPart, head, err := s.findOwn(ctx, own)
+	ownPart, head, err := s.findPart(own, l.name)
 	if err != nil {
 		return err
 	}

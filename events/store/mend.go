@@ -2,13 +2,12 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,89 +23,67 @@ const suspectFile = "suspect"
 // lostData is the data of a stand-in. It does not parse as a record.
 const lostData = "lost to damage"
 
-// Repair is something wrong with the files that the store found when it opened them.
-type Repair struct {
-	File    string // relative to the data folder
-	Lane    string // if the file is of one lane
-	Problem string
-	// Interrupted says that it looks like a write that a crash cut short, which was never
-	// acknowledged or is still in the journal. Anything else is damage.
-	Interrupted bool
-}
-
-func (r Repair) String() string { return r.File + ": " + r.Problem }
-
-// Repairs returns what the store has cut off, replaced or passed over in its files. For a copy,
-// every stored byte was checked.
-func (s *Store) Repairs() []Repair {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.repairs)
-}
-
-func (s *Store) noteRepair(stream, path, problem string, interrupted bool) {
-	r := Repair{Problem: problem, Interrupted: interrupted}
-	r.File, _ = filepath.Rel(s.options.Dir, path) // The path was made from Dir.
-	if lane, ok := strings.CutPrefix(stream, lanePrefix); ok {
-		r.Lane = lane
-	}
-	s.options.Logger.Warn("repaired the log's files", "file", r.File, "problem", problem, "interrupted", interrupted)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.repairs = append(s.repairs, r)
-}
-
-func (s *Store) mendStreams(ctx context.Context) error {
+// mendStreams makes every stream fit for JetStream, and returns their catalogs by name.
+func (s *Store) mendStreams(ctx context.Context) (map[string]*catalog, error) {
 	names, err := listStreams(s.options.Dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	catalogs := map[string]*catalog{}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for _, name := range names {
-		g.Go(func() error { return s.mendStream(ctx, name) })
+		m := &mender{store: s, stream: name, folder: filepath.Join(streamsFolder(s.options.Dir), name), catalog: newCatalog()}
+		catalogs[name] = m.catalog
+		g.Go(func() error { return m.run(ctx) })
 	}
-	return g.Wait()
-}
-
-func (s *Store) mendStream(ctx context.Context, name string) error {
-	folder := filepath.Join(streamsFolder(s.options.Dir), name)
-	blocks, err := listBlocks(folder)
-	if err != nil {
-		return err
-	}
-	suspect := filepath.Join(folder, suspectFile)
-	thorough := name == journalName || exists(suspect)
-	m := mender{store: s, stream: name, folder: folder}
-	for i, block := range blocks {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if !thorough {
-			if last, ok := skimBlock(blockPath(folder, block), m.last); ok {
-				m.last = last
-				continue
-			}
-		}
-		if err := m.mend(block, i == len(blocks)-1); err != nil {
-			return err
-		}
-	}
-	// A process that died may have written a message and not synced it. From now on it counts.
-	if len(blocks) > 0 {
-		if err := syncPaths(blockPath(folder, blocks[len(blocks)-1]), blocksFolder(folder), folder); err != nil {
-			return err
-		}
-	}
-	return os.RemoveAll(suspect)
+	return catalogs, g.Wait()
 }
 
 // mender goes through the blocks of one stream in order.
 type mender struct {
 	store          *Store
 	stream, folder string
-	last           uint64 // the sequence of the last message so far
+	catalog        *catalog
 	data           bytes.Buffer
+}
+
+func (m *mender) run(ctx context.Context) error {
+	blocks, err := listBlocks(m.folder)
+	if err != nil || len(blocks) == 0 {
+		return err
+	}
+	last, suspect := blocks[len(blocks)-1], filepath.Join(m.folder, suspectFile)
+	thorough := m.stream == journalName || exists(suspect)
+	for _, block := range blocks {
+		frames, fits, err := skimBlock(m.folder, block)
+		if err == nil && (thorough || !fits || !m.countOn(frames)) {
+			if err = m.mend(block, block == last); err == nil {
+				frames, _, err = skimBlock(m.folder, block)
+			}
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		m.catalog.addFrames(m.stream, frames)
+	}
+	// A process that died may have written a message and not synced it. From now on it counts.
+	if err := syncPaths(blockPath(m.folder, last), blocksFolder(m.folder), m.folder); err != nil {
+		return err
+	}
+	return os.RemoveAll(suspect)
+}
+
+// countOn reports whether frames are the stream's next messages, and each of some lane.
+func (m *mender) countOn(frames []frameInfo) bool {
+	seq := m.catalog.lastSeq
+	for _, f := range frames {
+		seq++
+		if _, ok := laneOf(m.stream, f.subject); !ok || f.seq != seq {
+			return false
+		}
+	}
+	return true
 }
 
 func (m *mender) mend(block int, isLast bool) error {
@@ -117,11 +94,12 @@ func (m *mender) mend(block int, isLast bool) error {
 	}
 	f := newFramer(m.stream, block)
 	var mended []byte
+	last := m.catalog.lastSeq
 	kept, end := 0, len(data) // data[kept:offset] is sound and not yet in mended
 	for offset := 0; offset < end; {
 		if n := f.soundLength(data[offset:]); n > 0 {
 			if seq := frameSequence(data[offset:]); seq&markerBits == 0 {
-				m.last = seq
+				last = seq
 			}
 			offset += n
 			continue
@@ -134,10 +112,10 @@ func (m *mender) mend(block int, isLast bool) error {
 			break
 		}
 		m.store.noteRepair(m.stream, path, fmt.Sprintf("%d bytes at offset %d are damaged", len(bad), offset), false)
-		if m.last++; m.last == 1 && next < end && m.stream == journalName {
-			m.last = max(frameSequence(data[next:])&^markerBits, 2) - 1 // The journal may begin anywhere.
+		if last++; last == 1 && next < end && m.stream == journalName {
+			last = max(frameSequence(data[next:])&^markerBits, 2) - 1 // The journal may begin anywhere.
 		}
-		mended = f.appendFrame(append(mended, data[kept:offset]...), m.last, m.subjectFor(bad), []byte(lostData))
+		mended = f.appendFrame(append(mended, data[kept:offset]...), last, m.subjectFor(bad), []byte(lostData))
 		kept, offset = next, next
 	}
 	switch {
@@ -179,7 +157,7 @@ func isTorn(f framer, end []byte) bool {
 	if len(end) < frameHead {
 		return true
 	}
-	if f.isSound(end) {
+	if _, sound := f.open(end); sound {
 		return false // Only its length is wrong.
 	}
 	return frameLength(end) != len(end) || bytes.HasSuffix(end, make([]byte, frameChecksum)) ||
@@ -188,7 +166,8 @@ func isTorn(f framer, end []byte) bool {
 
 // subjectFor keeps a damaged message of the archive with its lane, as far as that can be read.
 func (m *mender) subjectFor(bad []byte) []byte {
-	if subject := frameSubject(bad); m.stream == archiveName && appendLaneOf(nil, string(subject)) != nil {
+	subject := frameSubject(bad)
+	if _, ok := laneOf(m.stream, string(subject)); ok && m.stream == archiveName {
 		return subject
 	}
 	return []byte(m.stream)

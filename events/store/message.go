@@ -13,19 +13,15 @@ const (
 	// has a message to itself.
 	messageBytes = 64 << 10
 	// cachedMessages is how many messages are kept for reads of a few records.
-	cachedMessages = 128
+	cachedMessages = 64
 )
 
 // message is a stored message of one lane, with the place of each record in it.
 type message struct {
-	span
 	head   events.Head
 	data   []byte
 	places []place
 }
-
-// span says which positions the message at a sequence holds.
-type span struct{ seq, first, last uint64 }
 
 type place struct {
 	position uint64
@@ -34,7 +30,7 @@ type place struct {
 
 type messageKey struct {
 	stream *stream
-	seq    uint64
+	at     location
 }
 
 // isDamage tells stored bytes that are bad from a request that failed.
@@ -42,11 +38,18 @@ func isDamage(err error) bool {
 	return errors.Is(err, errUnreadable) || errors.Is(err, events.ErrMalformed)
 }
 
-// remember parses a message and puts it in the cache.
-func (s *Store) remember(st *stream, raw stored) (*message, error) {
-	m := &message{data: raw.Data}
-	offset := 0
-	for r, err := range events.ParseRecords(raw.Data) {
+// fetch returns a part's message through the cache.
+func (s *Store) fetch(p *part, index int) (*message, error) {
+	key := messageKey{p.stream, p.locations[index]}
+	if m, ok := s.cache.Get(key); ok {
+		return m, nil
+	}
+	data, err := key.stream.read(key.at)
+	if err != nil {
+		return nil, err
+	}
+	m, offset := &message{data: data}, 0
+	for r, err := range events.ParseRecords(data) {
 		if err != nil {
 			return nil, err
 		}
@@ -56,12 +59,13 @@ func (s *Store) remember(st *stream, raw stored) (*message, error) {
 	if len(m.places) == 0 {
 		return nil, errUnreadable
 	}
-	m.span = span{raw.seq, m.places[0].position, m.head.Position}
-	if len(m.data) <= messageBytes {
-		s.cache.Add(messageKey{st, m.seq}, m)
+	if len(data) <= messageBytes {
+		s.cache.Add(key, m)
 	}
 	return m, nil
 }
+
+func (m *message) spanAt(index int) span { return span{index, m.places[0].position, m.head.Position} }
 
 // from returns the message's bytes from the first record at or after a position, or else its last.
 func (m *message) from(position uint64) []byte {

@@ -6,19 +6,15 @@ import (
 	"slices"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/inturn-gateway/inturn/events"
 )
 
 const (
 	// A backlog of this many bytes or lanes is moved without waiting for MoveAfter.
 	dueBytes, dueLanes = 12 << 20, 2048
 	// At this many, appends wait.
-	maxBytes, maxLanes = 4 * dueBytes, 4 * dueLanes
-
-	// newStreamsPerMove keeps a burst of new lanes from holding up a move: a stream takes as long
-	// to make as twenty messages take to write.
-	newStreamsPerMove = 64
-	// roomForStreams is the free space below which no stream is made, as each has its own files.
-	roomForStreams = 64 << 20
+	maxBytes, maxLanes = 3 * dueBytes, 2 * dueLanes
 )
 
 // backlog is the records that are in the journal and in memory only.
@@ -57,83 +53,55 @@ func (s *Store) moveBacklog(ctx context.Context) error {
 }
 
 func (s *Store) moveTail(ctx context.Context, name string, newStreams *int) error {
-	l, err := s.acquire(ctx, name)
+	l, err := s.acquire(name)
 	if err != nil {
 		return err
 	}
 	defer l.release()
+	if err := s.place(ctx, l, newStreams); err != nil {
+		return err
+	}
 	s.mu.Lock()
-	c, mayHaveStream := l.contents, len(s.streams) < s.options.MaxStreams
-	s.mu.Unlock()
-	if len(c.tail) == 0 {
-		return nil
-	}
-	if c.own.stream == nil && mayHaveStream && *newStreams > 0 && s.needRoom(roomForStreams) == nil {
-		*newStreams--
-		c.own = s.giveStream(ctx, l)
-	}
-	to := &l.own
-	if c.own.stream == nil {
+	to, tail := &l.own, l.tail
+	if to.stream == nil {
 		to = &l.archived
 	}
-	return s.writePart(ctx, l, to, c.tail)
-}
-
-// giveStream makes a lane's stream. Without one the lane is as well off in the archive.
-func (s *Store) giveStream(ctx context.Context, l *lane) part {
-	st, err := s.engine.createStream(ctx, lanePrefix+l.name)
-	if err != nil {
-		s.options.Logger.Warn("a lane stays in the archive", "lane", l.name, "error", err)
-		return part{}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.streams[l.name], l.own = st, part{stream: st, known: new(landmarks)}
-	return l.own
+	s.mu.Unlock()
+	return s.writePart(ctx, l, to, tail)
 }
 
 // writePart adds entries to p, which is one of the lane's two stored parts.
 func (s *Store) writePart(ctx context.Context, l *lane, p *part, entries []entry) error {
-	grown := *p
-	if grown.stream == nil {
-		grown = part{stream: s.archive, subject: archiveSubject(l.name), known: new(landmarks)}
-	}
-	grown.broken = false
+	st := p.stream
 	var data []byte
 	for run := range pack(entries) {
+		var lastID events.ID
 		data = data[:0]
 		for _, e := range run {
-			data = append(data, e.raw...)
-		}
-		msg := &nats.Msg{Subject: grown.stream.name, Data: data}
-		if grown.subject != "" {
-			msg.Subject, msg.Header = grown.subject, nats.Header{highWaterHeader: {s.raiseHighWater(run)}}
+			if data = append(data, e.raw...); e.id.Compare(lastID) > 0 {
+				lastID = e.id
+			}
 		}
 		if err := s.needRoom(reserve/2 + len(data)); err != nil {
 			return err
 		}
-		if _, err := grown.stream.write(ctx, msg); err != nil {
+		at, err := st.write(ctx, &nats.Msg{
+			Subject: subjectOf(st.name, l.name),
+			Header:  nats.Header{lastIDHeader: {lastID.String()}},
+			Data:    data,
+		})
+		if err != nil {
 			return err
 		}
-		grown.last = span{grown.stream.last.Load(), run[0].position, run[len(run)-1].position}
-		grown.known.add(grown.last)
+		locations := st.catalog.add(l.name, at, lastID)
 
 		s.mu.Lock()
-		*p = grown
+		p.locations, p.last = locations, span{len(locations) - 1, run[0].position, run[len(run)-1].position}
 		wasFull := s.backlog.isFull()
-		if s.shortenLocked(l, grown.last.last); wasFull && !s.backlog.isFull() {
+		if s.shortenLocked(l, p.last.last); wasFull && !s.backlog.isFull() {
 			s.backlog.announce()
 		}
 		s.mu.Unlock()
 	}
 	return nil
-}
-
-func (s *Store) raiseHighWater(entries []entry) string {
-	for _, e := range entries {
-		if e.id.Compare(s.highWater) > 0 {
-			s.highWater = e.id
-		}
-	}
-	return s.highWater.String()
 }

@@ -1,138 +1,70 @@
 package store
 
-import (
-	"context"
-	"slices"
-	"sort"
-	"sync"
-
-	"github.com/inturn-gateway/inturn/events"
-)
+import "github.com/inturn-gateway/inturn/events"
 
 // part is the messages of one lane in one stream.
 type part struct {
-	stream  *stream // nil if there are none
-	subject string  // in the archive; empty in a lane's own stream
-	last    span    // of the last readable message
-	broken  bool    // unreadable messages follow that one
-	known   *landmarks
+	stream    *stream
+	locations []location
+	last      span // of the last readable message; zero if there is none
 }
 
-// findOwn finds the end of a lane's own stream.
-func (s *Store) findOwn(ctx context.Context, st *stream) (part, events.Head, error) {
+// span says which positions a part's message holds.
+type span struct {
+	index       int
+	first, last uint64
+}
+
+// findPart returns a lane's part of a stream, which may be nil, and its last readable record.
+func (s *Store) findPart(st *stream, lane string) (part, events.Head, error) {
 	if st == nil {
 		return part{}, events.Head{}, nil
 	}
-	p := part{stream: st, known: new(landmarks)}
-	for seq := st.last.Load(); seq > 0; seq-- {
-		m, err := s.fetch(ctx, &p, seq)
+	p := part{stream: st, locations: st.catalog.locations(lane)}
+	for i := len(p.locations) - 1; i >= 0; i-- {
+		m, err := s.fetch(&p, i)
 		if err == nil {
-			p.last = m.span
+			p.last = m.spanAt(i)
 			return p, m.head, nil
 		}
 		if !isDamage(err) {
 			return part{}, events.Head{}, err
 		}
-		if !p.broken {
-			p.broken = true
-			st.suspect()
-		}
+		st.suspect()
 	}
 	return p, events.Head{}, nil
 }
 
-// get returns the part's next message at or after seq, which in a lane's own stream is the one at seq.
-func (p *part) get(ctx context.Context, seq uint64) (stored, error) {
-	if p.subject == "" || seq == p.last.seq {
-		return p.stream.get(ctx, seq)
+// seek returns the index of the message at which to begin reading for a position.
+func (s *Store) seek(p *part, position uint64) (int, error) {
+	if p.last.last == 0 {
+		return 0, nil
 	}
-	return p.stream.getNext(ctx, p.subject, seq)
-}
-
-// fetch is get through the cache.
-func (s *Store) fetch(ctx context.Context, p *part, seq uint64) (*message, error) {
-	if m, ok := s.cache.Get(messageKey{p.stream, seq}); ok && p.subject == "" {
-		return m, nil
+	if position > p.last.last {
+		return p.last.index + 1, nil
 	}
-	raw, err := p.get(ctx, seq)
-	if err != nil {
-		return nil, err
-	}
-	m, err := s.remember(p.stream, raw)
-	if err == nil {
-		p.known.add(m.span)
-	}
-	return m, err
-}
-
-// seek returns the sequence at which to begin reading for a position at or before the part's last.
-// Exact says that the lane has a message there, and that it holds the position.
-func (s *Store) seek(ctx context.Context, p *part, position uint64) (seq uint64, exact bool, err error) {
-	below, above := p.known.around(position, p.last)
-	limit := above.seq - 1 // No message after this and before above is worth a look.
+	// The message wanted comes after below, and is above or else no later than limit.
+	below, above, limit := span{index: -1}, p.last, p.last.index-1
 	for step := 0; above.first > position; step++ {
-		if below.seq >= limit || below.last+1 == position {
-			return below.seq + 1, false, nil
+		if below.index >= limit || below.last+1 == position {
+			return below.index + 1, nil
 		}
-		guess := below.seq + 1 + (limit-below.seq)/2
-		switch {
-		case step == 0 && below.seq == 0:
-			guess = 1 // A part may begin at any position, and anywhere in the archive.
-		case step%4 != 3:
-			// Interpolation is quick where messages are alike. Halving in between bounds the rest.
-			share := float64(position-below.last-1) / float64(above.first-below.last-1)
-			guess = min(limit, below.seq+1+uint64(share*float64(limit-below.seq)))
+		// Interpolation is quick where messages are alike. Halving now and then bounds the rest.
+		share := 0.5
+		if step%3 != 2 {
+			share = float64(position-below.last-1) / float64(above.first-below.last-1)
 		}
-		switch m, err := s.fetch(ctx, p, guess); {
+		guess := min(limit, below.index+1+int(share*float64(limit-below.index)))
+		switch m, err := s.fetch(p, guess); {
 		case isDamage(err):
 			limit = guess - 1 // To begin too early costs only time.
 		case err != nil:
-			return 0, false, err
-		case m.last < position:
-			below = m.span
+			return 0, err
+		case m.head.Position < position:
+			below = m.spanAt(guess)
 		default:
-			if limit = guess - 1; m.seq < above.seq {
-				above = m.span
-			}
+			above, limit = m.spanAt(guess), guess-1
 		}
 	}
-	return above.seq, true, nil
-}
-
-// landmarks are the spans of some of a part's messages, in order, from which searches set out.
-type landmarks struct {
-	mu    sync.Mutex
-	spans []span
-}
-
-const maxLandmarks = 256
-
-func (k *landmarks) add(s span) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if len(k.spans) == maxLandmarks {
-		for i := range maxLandmarks / 2 {
-			k.spans[i] = k.spans[2*i]
-		}
-		k.spans = k.spans[:maxLandmarks/2]
-	}
-	i := sort.Search(len(k.spans), func(i int) bool { return k.spans[i].seq >= s.seq })
-	if i == len(k.spans) || k.spans[i].seq != s.seq {
-		k.spans = slices.Insert(k.spans, i, s)
-	}
-}
-
-// around returns the nearest known message that ends before a position, if there is one, and the
-// nearest that does not, which is last at most.
-func (k *landmarks) around(position uint64, last span) (below, above span) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	i := sort.Search(len(k.spans), func(i int) bool { return k.spans[i].last >= position })
-	if i > 0 {
-		below = k.spans[i-1]
-	}
-	if i < len(k.spans) && k.spans[i].seq < last.seq {
-		return below, k.spans[i]
-	}
-	return below, last
+	return above.index, nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -46,7 +47,7 @@ type reader struct {
 }
 
 func (r *reader) read(ctx context.Context) error {
-	l, err := r.store.acquire(ctx, r.lane)
+	l, err := r.store.acquire(r.lane)
 	if err != nil {
 		return err
 	}
@@ -74,57 +75,37 @@ func (r *reader) read(ctx context.Context) error {
 }
 
 func (r *reader) readPart(ctx context.Context, p *part) error {
-	if r.next <= p.last.last {
-		r.catchingUp = true
-		seq, err := r.begin(ctx, p)
-		for err == nil && seq <= p.last.seq {
-			seq, err = r.readMessage(ctx, p, seq)
+	start, err := r.store.seek(p, r.next)
+	if err != nil {
+		return err
+	}
+	if r.next > p.last.last && p.last.last > 0 {
+		r.unread = nil // Whatever was wrong so far lies before the position wanted.
+	}
+	r.catchingUp = true
+	for i := start; i < len(p.locations); i++ {
+		var data []byte
+		if i > start {
+			data, err = p.stream.read(p.locations[i])
+		} else {
+			// Most reads end in their first message. The rest would only flush the cache.
+			var m *message
+			if m, err = r.store.fetch(p, i); err == nil {
+				data = m.from(r.next)
+			}
+		}
+		if isDamage(err) {
+			r.unread = errUnreadable
+			continue
+		}
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = r.emit(data)
 		}
 		if err != nil {
 			return err
 		}
-	} else if p.last.seq > 0 && p == &r.own {
-		r.unread = nil // Whatever is wrong in the archive lies before the position wanted.
-	}
-	if p.broken {
-		r.unread = errUnreadable
 	}
 	return nil
-}
-
-// begin finds the place in a part. The first message goes through the cache, as most reads end in it.
-func (r *reader) begin(ctx context.Context, p *part) (next uint64, err error) {
-	seq, exact, err := r.store.seek(ctx, p, r.next)
-	if err != nil {
-		return 0, err
-	}
-	m, cached := r.store.cache.Get(messageKey{p.stream, seq})
-	if !cached || !exact {
-		if m, err = r.store.fetch(ctx, p, seq); isDamage(err) {
-			return seq, nil
-		} else if err != nil {
-			return 0, err
-		}
-	}
-	if m.seq > p.last.seq {
-		return seq, nil
-	}
-	return m.seq + 1, r.emit(m.from(r.next))
-}
-
-func (r *reader) readMessage(ctx context.Context, p *part, seq uint64) (next uint64, err error) {
-	m, err := p.get(ctx, seq)
-	switch {
-	case isDamage(err):
-		r.unread = err
-		if p.subject != "" {
-			return max(seq+1, p.last.seq), nil // The search for the next message failed as a whole.
-		}
-		return seq + 1, nil
-	case err != nil:
-		return 0, err
-	}
-	return m.seq + 1, r.emit(m.Data)
 }
 
 // emit yields the records that lie end to end in data.
@@ -154,9 +135,9 @@ func (r *reader) emit(data []byte) error {
 }
 
 func (r *reader) reportDamage() error {
-	for _, st := range []*stream{r.archived.stream, r.own.stream} {
-		if st != nil {
-			st.suspect()
+	for _, p := range []*part{&r.archived, &r.own} {
+		if len(p.locations) > 0 {
+			p.stream.suspect()
 		}
 	}
 	damage := &events.DamageError{Lane: r.lane, Position: r.next, Cause: r.unread}

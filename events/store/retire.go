@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -45,7 +47,7 @@ func (s *Store) retireIdlest(ctx context.Context) (time.Duration, error) {
 // retire copies a lane's stream to the archive and deletes it. After a crash in between, readers
 // pass over the records that are in both, and the next try copies the rest.
 func (s *Store) retire(ctx context.Context, name string, st *stream) error {
-	l, err := s.acquire(ctx, name)
+	l, err := s.acquire(name)
 	if err != nil {
 		return err
 	}
@@ -74,5 +76,7 @@ func (s *Store) retire(ctx context.Context, name string, st *stream) error {
 	if err != nil {
 		return err
 	}
-	return syncPaths(streamsFolder(s.options.Dir))
+	// JetStream has only renamed the folder so far, and would not finish before a Close.
+	folder := streamsFolder(s.options.Dir)
+	return errors.Join(os.RemoveAll(filepath.Join(folder, "."+st.name)), syncPaths(folder))
 }

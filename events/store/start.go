@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ func (s *Store) create(ctx context.Context) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	if len(s.streams) > 0 || s.archive.last.Load() > 0 || s.journal.stream.last.Load() > 0 {
+	if len(s.streams) > 0 || s.archive.last > 0 || s.journal.stream.last > 0 {
 		return fmt.Errorf("it holds records but no file %s; %s", idFile, idHint)
 	}
 	// A mounted volume may belong to someone else. What is inside is private anyway.
@@ -67,46 +68,60 @@ func (s *Store) create(ctx context.Context) error {
 // start (re)starts the engine, and brings the store in line with what is on disk. Nothing else
 // may be writing.
 func (s *Store) start(ctx context.Context) error {
-	if err := s.engine.restart(func() error { return s.mendStreams(ctx) }); err != nil {
+	var catalogs map[string]*catalog
+	err := s.engine.restart(func() (err error) {
+		catalogs, err = s.mendStreams(ctx)
 		return err
-	}
-	found, err := s.findStreams(ctx)
+	})
 	if err != nil {
 		return err
 	}
-	if s.highWater, err = readHighWater(ctx, found[archiveName]); err != nil {
+	found, err := s.findStreams(ctx, catalogs)
+	if err != nil {
 		return err
 	}
 	s.journal.stream, s.journal.blockStarts = found[journalName], nil
-
 	s.mu.Lock()
+	s.replaceStreamsLocked(found)
+	s.mu.Unlock()
+	return s.replayJournal(ctx)
+}
+
+// replaceStreamsLocked has every lane loaded again, and every reader start again where it is.
+func (s *Store) replaceStreamsLocked(found map[string]*stream) {
 	for _, st := range s.streams {
 		st.replaced.Store(true)
 	}
-	s.archive, s.streams = found[archiveName], map[string]*stream{}
+	if s.archive != nil {
+		s.archive.replaced.Store(true)
+	}
+	s.archive, s.streams = cmp.Or(found[archiveName], s.archive), map[string]*stream{}
 	for name, st := range found {
 		if lane, ok := strings.CutPrefix(name, lanePrefix); ok {
 			s.streams[lane] = st
 		}
 	}
 	s.epoch++
-	s.mu.Unlock()
-	return s.replayJournal(ctx)
 }
 
 // findStreams returns every stream that the folder holds or must hold, by name.
-func (s *Store) findStreams(ctx context.Context) (map[string]*stream, error) {
-	found := map[string]*stream{}
-	err := s.engine.do(ctx, "list", func(ctx context.Context, js jetstream.JetStream) (err error) {
+func (s *Store) findStreams(ctx context.Context, catalogs map[string]*catalog) (map[string]*stream, error) {
+	var infos []*jetstream.StreamInfo
+	err := s.engine.do(ctx, "list", func(ctx context.Context, js jetstream.JetStream) error {
 		list := js.ListStreams(ctx)
 		for info := range list.Info() {
-			st, listErr := s.engine.newStream(info)
-			found[st.name], err = st, errors.Join(err, listErr)
+			infos = append(infos, info)
 		}
-		return errors.Join(err, list.Err())
+		return list.Err()
 	})
 	if err != nil {
 		return nil, err
+	}
+	found := map[string]*stream{}
+	for _, info := range infos {
+		if found[info.Config.Name], err = s.engine.newStream(info, catalogs[info.Config.Name]); err != nil {
+			return nil, err
+		}
 	}
 	names, err := listStreams(s.options.Dir)
 	if err != nil {

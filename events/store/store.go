@@ -53,7 +53,6 @@ type Store struct {
 
 	// Locks are taken in the order of upkeep, journal.mu, mu.
 	upkeep    sync.Mutex // held while records are moved or the engine is restarted
-	highWater events.ID  // the highest id in the archive
 	restarted time.Time
 
 	journal journal
@@ -67,7 +66,8 @@ type Store struct {
 	backlog  backlog
 	repairs  []Repair
 	fault    error // a failed write; nothing is written until the engine has restarted
-	readOnly bool
+	readOnly bool  // a copy, or closing
+	closed   bool
 
 	wake    chan struct{}
 	stop    chan struct{}
@@ -143,7 +143,8 @@ func (s *Store) shutDown() error {
 	defer s.upkeep.Unlock()
 	s.engine.stop()
 	s.mu.Lock()
-	s.fault = ErrClosed
+	s.closed = true
+	s.replaceStreamsLocked(nil)
 	s.mu.Unlock()
 	return errors.Join(err, s.release())
 }

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -29,31 +28,33 @@ var (
 
 // stream is one generation of a JetStream stream. It has one writer at a time, and any readers.
 type stream struct {
-	engine   *engine
-	name     string
-	last     atomic.Uint64 // the sequence of its last message
-	replaced atomic.Bool   // set before the name can come to mean another generation
+	engine       *engine
+	name, folder string
+	catalog      *catalog
+	replaced     atomic.Bool // set before the name can come to mean another generation
 
 	// For the writer only.
-	nextBlock int // the number of the block file that JetStream will make next
-	bytes     uint64
-	written   time.Time
-	damaged   bool // it is kept as evidence, however idle
+	last    uint64 // the sequence of the last message
+	block   int    // the number of the last block file
+	end     int64  // and its size
+	listed  bool   // that file's entry in its folder is synced, which JetStream does not see to
+	bytes   uint64
+	written time.Time
+	damaged bool // it is kept as evidence, however idle
 }
 
 func streamConfig(name string) jetstream.StreamConfig {
-	subject := name
-	if name == archiveName {
-		subject = archiveSubject("*")
-	}
 	return jetstream.StreamConfig{
 		Name:        name,
-		Subjects:    []string{subject},
+		Subjects:    []string{subjectOf(name, "*")},
 		Storage:     jetstream.FileStorage,
 		Replicas:    1,
 		AllowDirect: true,
+		// The least allowed. At each start JetStream reads all messages of this window, for ids
+		// that the store never sets.
+		Duplicates: 100 * time.Millisecond,
 		// A limit that is never reached, because having one halves the size of block files, and
-		// JetStream loads a whole block to read one message.
+		// JetStream keeps a stream's last block in memory.
 		MaxMsgsPerSubject: math.MaxInt64,
 	}
 }
@@ -71,51 +72,80 @@ func (e *engine) createStream(ctx context.Context, name string) (*stream, error)
 	if err != nil {
 		return nil, err
 	}
-	st, err := e.newStream(info)
+	st, err := e.newStream(info, newCatalog())
 	if err != nil {
 		return nil, err
 	}
 	// JetStream syncs the files of a new stream, but not the folders that lead to them.
-	return st, syncPaths(blocksFolder(st.folder()), st.folder(), streamsFolder(e.dir))
+	return st, syncPaths(blocksFolder(st.folder), st.folder, streamsFolder(e.dir))
 }
 
-func (e *engine) newStream(info *jetstream.StreamInfo) (*stream, error) {
-	st := &stream{engine: e, name: info.Config.Name, bytes: info.State.Bytes, written: info.State.LastTime}
-	st.last.Store(info.State.LastSeq)
-	blocks, err := listBlocks(st.folder())
-	if st.nextBlock = 1; len(blocks) > 0 {
-		st.nextBlock = blocks[len(blocks)-1] + 1
+// newStream takes what JetStream says of a stream, and what its blocks held before JetStream started.
+func (e *engine) newStream(info *jetstream.StreamInfo, c *catalog) (_ *stream, err error) {
+	name, state := info.Config.Name, info.State
+	st := &stream{
+		engine: e, name: name, folder: filepath.Join(streamsFolder(e.dir), name), catalog: c,
+		last: state.LastSeq, bytes: state.Bytes, written: state.LastTime,
 	}
+	if c == nil || c.messages != state.Msgs { // JetStream has cut a block.
+		if st.catalog, err = readCatalog(st.folder, name); err != nil {
+			return nil, err
+		}
+	}
+	if lane, ok := laneOf(name, ""); ok && st.catalog.lastSeq < state.LastSeq {
+		st.catalog.add(lane, location{}, unknownID)
+	}
+	blocks, err := listBlocks(st.folder)
+	if err != nil || len(blocks) == 0 {
+		return st, err
+	}
+	st.block = blocks[len(blocks)-1]
+	st.end, err = fileSize(blockPath(st.folder, st.block))
 	return st, err
 }
 
-func (st *stream) folder() string { return filepath.Join(streamsFolder(st.engine.dir), st.name) }
+// write puts a message on disk directly after the last one. After an error it may be there or not.
+func (st *stream) write(ctx context.Context, msg *nats.Msg) (location, error) {
+	if err := st.publish(ctx, msg); err != nil {
+		return location{}, err
+	}
+	end, err := fileSize(blockPath(st.folder, st.block))
+	if end == st.end { // Then the message began a block.
+		st.block, st.end, st.listed = st.block+1, 0, false
+		end, err = fileSize(blockPath(st.folder, st.block))
+	}
+	if err == nil && !st.listed {
+		err = syncPaths(blocksFolder(st.folder))
+		st.listed = err == nil
+	}
+	if err != nil {
+		return location{}, err
+	}
+	length := int(end - st.end)
+	if length < len(msg.Data) || length > len(msg.Data)+frameOverhead {
+		return location{}, fmt.Errorf("stream %s: block %d has changed unexpectedly", st.name, st.block)
+	}
+	at := location{uint32(st.block), uint32(st.end), uint32(length)} //nolint:gosec // A block has 32 MiB at most.
+	st.last, st.end, st.bytes, st.written = st.last+1, end, st.bytes+uint64(at.length), time.Now()
+	return at, nil
+}
 
-// write puts a message on disk directly after the last one, and reports whether it began a block.
-// After an error the message may be there or not.
-func (st *stream) write(ctx context.Context, msg *nats.Msg) (newBlock bool, err error) {
-	last := st.last.Load()
-	if err := st.engine.publish(st.name, msg, last); err != nil {
-		// Sent again, it lands, or is refused because the first one did. The bytes tell which.
-		if again := st.engine.publish(st.name, msg, last); again != nil {
-			if !isTaken(again) {
-				return false, err
-			}
-			if m, getErr := st.get(ctx, last+1); getErr != nil || !bytes.Equal(m.Data, msg.Data) {
-				return false, err
-			}
+func (st *stream) publish(ctx context.Context, msg *nats.Msg) error {
+	err := st.engine.publish(st.name, msg, st.last)
+	if err == nil {
+		return nil
+	}
+	// Sent again, it lands, or is refused because the first one did. The bytes tell which.
+	again := st.engine.publish(st.name, msg, st.last)
+	if again == nil {
+		return nil
+	}
+	if isTaken(again) {
+		if data, getErr := st.get(ctx, st.last+1); getErr == nil && bytes.Equal(data, msg.Data) {
+			return nil
 		}
 	}
-	if newBlock = exists(blockPath(st.folder(), st.nextBlock)); newBlock {
-		if err := syncPaths(blocksFolder(st.folder())); err != nil {
-			return false, err
-		}
-		st.nextBlock++
-	}
-	st.bytes += uint64(len(msg.Data))
-	st.written = time.Now()
-	st.last.Store(last + 1)
-	return newBlock, nil
+	return err
 }
 
 // isTaken reports whether a publish was refused because its place in the stream is taken.
@@ -125,47 +155,26 @@ func isTaken(err error) bool {
 	return ok && (refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == takenInCluster)
 }
 
-// stored is a message as JetStream returns it.
-type stored struct {
-	*nats.Msg
-	seq uint64
-}
-
-func (st *stream) get(ctx context.Context, seq uint64) (stored, error) {
-	return st.request(ctx, fmt.Appendf(nil, `{"seq":%d}`, seq))
-}
-
-// getNext returns the first message on a subject at or after seq, passing over unreadable ones.
-func (st *stream) getNext(ctx context.Context, subject string, seq uint64) (stored, error) {
-	return st.request(ctx, fmt.Appendf(nil, `{"seq":%d,"next_by_subj":%q}`, seq, subject))
-}
-
-func (st *stream) getLast(ctx context.Context, subject string) (stored, error) {
-	return st.request(ctx, fmt.Appendf(nil, `{"last_by_subj":%q}`, subject))
-}
-
-// request makes a direct get. The client's own call for it needs a handle that a restart of the
-// engine would break.
-func (st *stream) request(ctx context.Context, query []byte) (m stored, err error) {
+// get asks JetStream for a message. The client's own call for that needs a handle, which a restart
+// of the engine would break.
+func (st *stream) get(ctx context.Context, seq uint64) (data []byte, err error) {
 	err = st.engine.do(ctx, st.name, func(ctx context.Context, js jetstream.JetStream) error {
-		if m.Msg, err = js.Conn().RequestWithContext(ctx, "$JS.API.DIRECT.GET."+st.name, query); err != nil {
+		m, err := js.Conn().RequestWithContext(ctx, "$JS.API.DIRECT.GET."+st.name, fmt.Appendf(nil, `{"seq":%d}`, seq))
+		if err != nil {
 			return err
 		}
-		if m.seq, err = strconv.ParseUint(m.Header.Get(jetstream.SequenceHeader), 10, 64); err != nil {
+		if data = m.Data; len(data) == 0 {
 			return errUnreadable // The answer is a bare "404", whatever the cause.
 		}
 		return nil
 	})
-	if st.replaced.Load() {
-		return stored{}, errReplaced
-	}
-	return m, err
+	return data, err
 }
 
 // suspect has the next start check every message of the stream and mend it. Left alone, JetStream
 // would one day cut off the sound messages behind a damaged one.
 func (st *stream) suspect() {
-	if err := os.WriteFile(filepath.Join(st.folder(), suspectFile), nil, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(st.folder, suspectFile), nil, 0o600); err != nil {
 		st.engine.logger.Error("cannot mark a stream for checking", "stream", st.name, "error", err)
 	}
 }

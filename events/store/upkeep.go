@@ -3,22 +3,32 @@ package store
 import (
 	"context"
 	"errors"
+	"runtime"
+	"runtime/debug"
 	"time"
 )
 
-// retryAfter is the pause between tries to write again.
-const retryAfter = time.Second
+const (
+	// retryAfter is the pause between tries to write again.
+	retryAfter = time.Second
+	// buffersExpire is a little more than the time for which JetStream keeps an unused buffer.
+	buffersExpire = 12 * time.Second
+)
 
 // maintain does the background work, and sleeps when there is none.
 func (s *Store) maintain() {
-	timer := time.NewTimer(0)
+	timer, quiet := time.NewTimer(0), time.NewTimer(buffersExpire)
 	defer timer.Stop()
+	defer quiet.Stop()
 	var moveAt time.Time
-	var lastErr error
+	failing := false
 	for {
 		select {
 		case <-s.stop:
 			return
+		case <-quiet.C:
+			releaseMemory()
+			continue
 		case <-s.wake:
 		case <-timer.C:
 		}
@@ -29,13 +39,25 @@ func (s *Store) maintain() {
 			s.backlog.announce()
 			s.mu.Unlock()
 		}
-		if err != nil && lastErr == nil {
+		if err != nil && !failing {
 			s.options.Logger.Error("the log cannot be written", "error", err)
-		} else if err == nil && lastErr != nil {
+		} else if err == nil && failing {
 			s.options.Logger.Info("the log can be written again")
 		}
-		lastErr = err
+		failing = err != nil
 		timer.Reset(wait)
+		quiet.Reset(buffersExpire)
+	}
+}
+
+// releaseMemory gives JetStream's spent buffers back to the system, which an idle process takes
+// minutes to do.
+func releaseMemory() {
+	const worthwhile = 24 << 20
+	var stats runtime.MemStats
+	if runtime.ReadMemStats(&stats); stats.HeapSys-stats.HeapReleased > worthwhile {
+		runtime.GC() // A pool lets go at the second collection.
+		debug.FreeOSMemory()
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
 // tool is one MCP tool. Its arguments stay raw, because the SDK's typed tools round large integers
@@ -69,7 +70,7 @@ func (t tool) checkNames(arguments []byte) error {
 		if t.fields[name] != nil {
 			continue
 		}
-		advice := decode.Suggest(name, slices.Sorted(maps.Keys(t.fields)))
+		advice := config.Suggest(name, slices.Sorted(maps.Keys(t.fields)))
 		if params := t.fields["params"]; params != nil && params.Properties[name] != nil {
 			advice = fmt.Sprintf(`write {"params": {%q: "…"}}`, name)
 		}

@@ -47,6 +47,9 @@ func (k *Keys) Rotated() *Keys {
 	return deriveKeys(append(slices.Clone(k.roots), root))
 }
 
+// Newest returns the id of the key that seals new records.
+func (k *ReadingKey) Newest() uint64 { return uint64(len(k.ciphers)) }
+
 // ClusterSecret is what the nodes of one cluster prove themselves with.
 func (k *Keys) ClusterSecret() []byte { return derive(k.roots[0], "cluster") }
 

@@ -51,7 +51,7 @@ func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
 	if err != nil {
 		return Record{}, fmt.Errorf("encode %s event: %w", e.Kind, err)
 	}
-	e.KeyID = uint64(len(k.ciphers))
+	e.KeyID = k.Newest()
 	r := Record{Header: e.Header, clear: e.appendTo(make([]byte, 0, 160))}
 	r.sealed = seal(k.ciphers[e.KeyID-1], body, r.clear)
 	r.Hash = link(prev, r.clear, r.sealed)
@@ -66,7 +66,7 @@ func (k *ReadingKey) Open(r *Record) (Event, error) {
 	if k == nil {
 		return e, nil
 	}
-	if r.KeyID == 0 || r.KeyID > uint64(len(k.ciphers)) {
+	if r.KeyID == 0 || r.KeyID > k.Newest() {
 		return e, fmt.Errorf("%w: it was sealed with key %d, and the file holds %d", ErrWrongKey, r.KeyID, len(k.ciphers))
 	}
 	body, err := unseal(k.ciphers[r.KeyID-1], r.sealed, r.clear)

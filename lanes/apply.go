@@ -49,7 +49,7 @@ func (l *Lane) advance(e *events.Event, tickets []*Ticket) []*Ticket {
 }
 
 func grantOf(t *Ticket, e *events.Event) Grant {
-	g := Grant{Position: e.Position, Ticket: t.Number, Scope: t.Accepted.Scope}
+	g := Grant{Position: e.Position, Ticket: t.Number, Agent: t.Accepted.By, Scope: t.Accepted.Scope}
 	if a := t.Admission(); a != nil && a.Session != nil {
 		g.Session, g.Until = a.Session.ID, a.Policy.GrantFor.After(e.Time)
 	}

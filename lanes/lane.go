@@ -41,6 +41,7 @@ type Mark struct {
 type Grant struct {
 	Position uint64         `json:"position"`
 	Ticket   uint64         `json:"ticket"` // whose approval made it
+	Agent    events.StandIn `json:"agent"`
 	Scope    events.StandIn `json:"scope"`
 	// Session and Until are known only to a reader with the key.
 	Session string    `json:"session,omitzero"`

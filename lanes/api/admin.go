@@ -1,6 +1,7 @@
 package api
 
 import (
+	"strings"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -87,4 +88,14 @@ type Checkpoint struct {
 type Login struct {
 	URL       string    `json:"url"`
 	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// IsSecretName reports whether s can name an entry of the vault: a name, in either letter case.
+func IsSecretName(s string) bool {
+	return IsName(strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return 'a'
+		}
+		return r
+	}, s))
 }

@@ -100,7 +100,7 @@ func (c *catchUp) compare(ctx context.Context, checkpoint *events.Event) error {
 		if r := c.replays[want.Lane]; r != nil {
 			have = r.Head
 		} else {
-			have = c.row(want.Lane).head()
+			have = c.Head(want.Lane)
 		}
 		if have.Position < want.Position || have.Position == want.Position && have.Hash != want.Hash {
 			cause := fmt.Errorf("the lane lacks records that a checkpoint saw, up to position %d", want.Position)

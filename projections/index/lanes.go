@@ -24,6 +24,9 @@ func (x *Index) row(lane string) *laneRow {
 // Mark returns a lane's state without its open tickets.
 func (x *Index) Mark(lane string) lanes.Mark { return x.row(lane).Mark }
 
+// Head returns the last record of a lane that is written in the index.
+func (x *Index) Head(lane string) events.Head { return x.row(lane).head() }
+
 // Damage returns the fault that stopped a lane from being indexed further, or nil.
 func (x *Index) Damage(lane string) *Damage { return decode[Damage](x.get(damageBucket, []byte(lane))) }
 
@@ -70,7 +73,7 @@ func (x *Index) Settings(ctx context.Context) (settings projections.Settings, _ 
 
 // CheckTail checks that the log holds, chained, the last records of a lane that the index knows.
 func (x *Index) CheckTail(ctx context.Context, lane string, records uint64) error {
-	head := x.row(lane).head()
+	head := x.Head(lane)
 	if head.Position == 0 {
 		return nil
 	}

@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// gatewayActor stands behind what the gateway records by itself.
+var gatewayActor = lanes.Actor{Via: lanes.ViaGateway}
+
+// Pause stops a lane or, given "", the whole gateway from sending. Tickets are still accepted and
+// decided, and calls in flight run to their end. Nothing is dispatched after it returns.
+func (g *Gateway) Pause(ctx context.Context, who Caller, lane string, r api.Reasoned) error {
+	return g.setPause(ctx, who, lane, true, r.Reason)
+}
+
+// Resume undoes Pause.
+func (g *Gateway) Resume(ctx context.Context, who Caller, lane string, r api.Reasoned) error {
+	return g.setPause(ctx, who, lane, false, r.Reason)
+}
+
+func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused bool, reason string) error {
+	lane = cmp.Or(lane, events.ControlLane)
+	_, err := g.allow(who, reviewers)
+	if err = cmp.Or(err, g.checkExists(lane), checkReason(reason)); err != nil {
+		return err
+	}
+	err = g.do(ctx, lane, command(lanes.SetPause{By: who.actor(), Paused: paused, Reason: reason}))
+	if lane == events.ControlLane {
+		g.rouse()
+	}
+	return err
+}
+
+// register records a lane in the control lane, before the lane's first ticket.
+func (g *Gateway) register(ctx context.Context, lane string) error {
+	r, err := g.runner(ctx, lane)
+	if err != nil {
+		return err
+	}
+	r.loading.Lock()
+	defer r.loading.Unlock()
+	if !r.registered {
+		err = g.control.do(command(registration(lane)))
+		r.registered = err == nil
+	}
+	return err
+}
+
+func registration(lane string) lanes.Note {
+	return lanes.Note{By: gatewayActor, Kind: events.LaneRegistered, Public: []byte(lane)}
+}
+
+// Reload puts a new configuration in force, or refuses it and keeps the old one. When it returns,
+// every lane has cancelled the unsent tickets that the new one would treat otherwise.
+func (g *Gateway) Reload(_ context.Context, cfg *config.Config) error {
+	reach, err := g.parts.Connect(cfg, g.Vault)
+	if err != nil {
+		return err
+	}
+	unused := reach
+	err = g.control.do(&order{
+		alone:  true, // so that nothing is dispatched between the check and the change
+		decide: func(d *draft) error { return g.configure(d, cfg) },
+		then: func() {
+			now := g.regime.Load()
+			unused = now.channels
+			g.enact(cfg, reach, now.settings)
+		},
+	})
+	if err == nil {
+		g.rouse()
+	}
+	unused.Close()
+	return err
+}
+
+// configure records a configuration, unless it would move a call that may be under way to another
+// lane, where a later call could overtake it.
+func (g *Gateway) configure(d *draft, cfg *config.Config) error {
+	var moved []string
+	for _, r := range g.runners.active(func(r *runner) bool { return r.lane().Head() != nil }) {
+		for t := range r.lane().Tickets(0) {
+			if t.State.Unsent() {
+				break
+			}
+			if plan, err := cfg.Reroute(t.Admission()); err == nil && plan.Lane != r.name {
+				moved = append(moved, api.Ref{Lane: r.name, Ticket: t.Number}.String())
+			}
+		}
+	}
+	if len(moved) > 0 {
+		return api.Errorf(http.StatusConflict, "the configuration would move %s, dispatched or unknown, to another lane; "+
+			"keep the old one until that has ended or been resolved", strings.Join(moved, ", "))
+	}
+	if d.regime.settings.Config == cfg.SHA256 {
+		return nil
+	}
+	return d.do(lanes.Note{By: gatewayActor, Kind: events.Configured, Body: events.Body{Config: cfg.SHA256}})
+}
+
+// set records the setting that body makes, which sees every earlier one. It returns once
+// every lane has taken the setting in.
+func (g *Gateway) set(who Caller, kind events.Kind, body func(*regime) (events.Body, error)) error {
+	if _, err := g.allow(who, reviewers); err != nil {
+		return err
+	}
+	g.setting.Lock()
+	defer g.setting.Unlock()
+	err := g.control.do(&order{decide: func(d *draft) error {
+		b, err := body(d.regime)
+		if err != nil {
+			return err
+		}
+		return d.do(lanes.Note{By: who.actor(), Kind: kind, Body: b})
+	}})
+	if err == nil {
+		g.rouse()
+	}
+	return err
+}

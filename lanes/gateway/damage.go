@@ -1,0 +1,84 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+const (
+	// inspectedRecords is how much of each lane's end a start reads. Older damage stops a lane when
+	// something reads it, and `inturn audit verify` reads everything.
+	inspectedRecords = 512
+	// inspectAtStart is how long a start waits for that. The rest is inspected in the background.
+	inspectAtStart = 150 * time.Millisecond
+)
+
+// damageOf returns why a lane is stopped, or "".
+func (g *Gateway) damageOf(lane string) string {
+	if why, ok := g.damage.Load(lane); ok {
+		return why.(string)
+	}
+	return ""
+}
+
+func (g *Gateway) controlIsSound() bool { return g.damageOf(events.ControlLane) == "" }
+
+// stop keeps a lane from committing until a reviewer recovers it.
+func (g *Gateway) stop(lane string, why error) {
+	if _, already := g.damage.LoadOrStore(lane, why.Error()); already {
+		return
+	}
+	g.parts.Logger.Error("a lane is damaged and has stopped", "lane", lane, "error", why)
+	g.chores.start(func() { // a stopped lane is kept in memory, where reviewers see it
+		if r, err := g.runner(g.life, lane); err == nil {
+			g.feed.publish(r.lane(), r.lane(), nil)
+		}
+	})
+}
+
+// stopIfDamaged deals with a *DamageError and returns any other.
+func (g *Gateway) stopIfDamaged(err error) error {
+	if fault, ok := errors.AsType[*events.DamageError](err); ok {
+		g.stop(fault.Lane, fault)
+		return nil
+	}
+	return err
+}
+
+func errMoved(lane string, stored, known uint64) error {
+	return fmt.Errorf("lane %s ends at position %d with another record than the one written last, at position %d", lane, stored, known)
+}
+
+// inspect stops a lane whose end is not what the index remembers.
+func (g *Gateway) inspect(ctx context.Context, lane string) error {
+	return g.stopIfDamaged(g.index.CheckTail(ctx, lane, inspectedRecords))
+}
+
+// inspectAll inspects every lane and closes early once it has, or has taken as long as a start may.
+// After that it rests most of the time, so as not to slow down calls.
+func (g *Gateway) inspectAll(early chan<- struct{}) {
+	release := sync.OnceFunc(func() { close(early) })
+	defer release()
+	started := time.Now()
+	for page := (api.Page{Limit: 16}); g.life.Err() == nil; {
+		list, pageStarted := g.index.Lanes(page), time.Now()
+		for _, l := range list.Lanes {
+			if err := g.inspect(g.life, l.Lane); err != nil && g.life.Err() == nil {
+				g.parts.Logger.Warn("a lane could not be inspected", "lane", l.Lane, "error", err)
+			}
+		}
+		if page.Cursor = list.Next; page.Cursor == "" {
+			return
+		}
+		if time.Since(started) > inspectAtStart {
+			release()
+			g.life.sleep(9 * time.Since(pageStarted))
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package gateway
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/projections/index"
+)
+
+// commitBytes is the size past which a commit takes no further order.
+const commitBytes = 2 << 20
+
+// draft is a commit in the making: a copy of a lane with the events decided so far.
+type draft struct {
+	runner *runner
+	regime *regime
+	now    time.Time
+
+	after uint64 // the stored position that the commit follows
+	lane  *lanes.Lane
+	head  events.Head
+
+	steps   []index.Step
+	records []events.Record
+	size    int
+	judged  bool  // every unsent ticket has been judged under the regime
+	fault   error // the rules refused what they had decided; nothing may be stored
+}
+
+// do decides a command and adds its events.
+func (d *draft) do(c lanes.Command) error {
+	decided, err := lanes.Decide(d.lane, c, d.now)
+	if err != nil {
+		return err
+	}
+	for _, e := range decided {
+		if err := d.add(e); err != nil {
+			d.fault = fmt.Errorf("lane %s: %w", e.Lane, err)
+			return d.fault
+		}
+	}
+	return nil
+}
+
+func (d *draft) add(e *events.Event) error {
+	g := d.runner.g
+	e.ID, e.Epoch = g.ids.Next(d.now), g.epoch
+	record, err := g.parts.Keys.Seal(e, d.head.Hash)
+	if err != nil {
+		return err
+	}
+	about, err := d.lane.Apply(e)
+	if err != nil {
+		return err
+	}
+	d.steps, d.records = append(d.steps, index.Step{Event: e, About: about}), append(d.records, record)
+	d.head, d.size = record.Head(), d.size+len(record.Raw)
+	return nil
+}
+
+// offer is do for the gateway's own commands, whose refusal only means that there is nothing to do.
+func (d *draft) offer(c lanes.Command) { _ = d.do(c) }
+
+func (d *draft) full() bool { return d.size >= commitBytes }
+
+// judge withdraws the tickets and grants that the regime objects to, as far as the draft has room.
+func (d *draft) judge() {
+	for t := range d.lane.Copy().Tickets(0) {
+		if d.full() {
+			return
+		}
+		if t.State == lanes.Unknown || t.Phase != lanes.Idle {
+			continue
+		}
+		if why := d.regime.objection(t); why != "" {
+			d.offer(lanes.Withdraw{Ticket: t.Number, Reason: why})
+		}
+	}
+	d.offer(lanes.EndGrants{By: gatewayActor, Reason: "its agent or session was revoked", Where: d.regime.voids})
+	d.judged = true
+}

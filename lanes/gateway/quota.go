@@ -1,0 +1,123 @@
+package gateway
+
+import (
+	"net/http"
+	"sync"
+
+	"golang.org/x/time/rate"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// quota counts what each caller holds, so that one who floods the gateway harms nobody else.
+type quota struct {
+	mu       sync.Mutex
+	byCaller map[string]*usage
+	held     map[*events.Admission]holding
+	waiters  int
+}
+
+type usage struct {
+	tickets, bytes, waiters int
+	newLanes                *rate.Limiter
+}
+
+type holding struct {
+	usage  *usage
+	weight int
+}
+
+func tooMany(format string, args ...any) error {
+	return api.Errorf(http.StatusTooManyRequests, format, args...)
+}
+
+func (q *quota) of(caller string) *usage {
+	if q.byCaller == nil {
+		q.byCaller, q.held = map[string]*usage{}, map[*events.Admission]holding{}
+	}
+	if q.byCaller[caller] == nil {
+		q.byCaller[caller] = new(usage)
+	}
+	return q.byCaller[caller]
+}
+
+// reserve holds room for a call if the agent has it.
+func (q *quota) reserve(agent string, a *events.Admission, weight int, limits *config.Limits) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch u := q.of(agent); {
+	case u.tickets >= limits.OpenPerAgent:
+		return tooMany("%s has %d open tickets, which is the limit (limits.open_per_agent); wait for some to close, or cancel them", agent, u.tickets)
+	case u.bytes+weight > limits.OpenBytesPerAgent:
+		return tooMany("the open tickets of %s would pass %d bytes (limits.open_bytes_per_agent); wait for some to close, or cancel them", agent, limits.OpenBytesPerAgent)
+	default:
+		q.add(u, a, weight)
+		return nil
+	}
+}
+
+// hold counts an open ticket, unless it is reserved already.
+func (q *quota) hold(agent string, a *events.Admission, weight int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if u := q.of(agent); q.held[a].usage == nil {
+		q.add(u, a, weight)
+	}
+}
+
+func (q *quota) add(u *usage, a *events.Admission, weight int) {
+	q.held[a], u.tickets, u.bytes = holding{u, weight}, u.tickets+1, u.bytes+weight
+}
+
+func (q *quota) release(a *events.Admission) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if h, ok := q.held[a]; ok {
+		h.usage.tickets, h.usage.bytes = h.usage.tickets-1, h.usage.bytes-h.weight
+		delete(q.held, a)
+	}
+}
+
+// openLane takes one of the new lanes that an agent may make in a minute.
+func (q *quota) openLane(agent string, limits *config.Limits) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	u, perMinute := q.of(agent), limits.NewLanesPerMinute
+	if u.newLanes == nil || u.newLanes.Burst() != perMinute {
+		u.newLanes = rate.NewLimiter(rate.Limit(perMinute)/60, perMinute)
+	}
+	if !u.newLanes.Allow() {
+		return tooMany("%s opens more than %d new lanes a minute (limits.new_lanes_per_minute); slow down", agent, perMinute)
+	}
+	return nil
+}
+
+// startWait takes a place among the waiting calls, which endWait gives back.
+func (q *quota) startWait(caller string, limits *config.Limits) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch u := q.of(caller); {
+	case u.waiters >= limits.WaitersPerAgent:
+		return tooMany("%s has %d calls waiting, which is the limit (limits.waiters_per_agent); ask without wait", caller, u.waiters)
+	case q.waiters >= limits.Waiters:
+		return tooMany("%d calls are waiting, which is the limit (limits.waiters); ask without wait", q.waiters)
+	default:
+		u.waiters, q.waiters = u.waiters+1, q.waiters+1
+		return nil
+	}
+}
+
+func (q *quota) endWait(caller string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.of(caller).waiters--
+	q.waiters--
+}
+
+func (q *quota) waiting() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.waiters
+}

@@ -1,0 +1,69 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// RejectRange rejects the pending tickets of a range.
+func (g *Gateway) RejectRange(ctx context.Context, who Caller, lane string, r api.Range) (api.RangeResult, error) {
+	return g.decideRange(ctx, who, lane, r, reject)
+}
+
+// CancelRange cancels the unsent tickets of a range; for an agent, its own among them.
+func (g *Gateway) CancelRange(ctx context.Context, who Caller, lane string, r api.Range) (api.RangeResult, error) {
+	return g.decideRange(ctx, who, lane, r, cancel)
+}
+
+// decideRange may take several commits. It goes from the last ticket to the first, because
+// stopping the first ones could release a later one that the range was meant to stop.
+func (g *Gateway) decideRange(ctx context.Context, who Caller, lane string, r api.Range, v verb) (api.RangeResult, error) {
+	id, err := g.allow(who, v.by)
+	if err = cmp.Or(err, g.checkExists(lane), checkReason(r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
+		err = badInput("the range %d to %d is empty; tickets count from 1, and from comes before to", r.From, r.To)
+	}
+	result := api.RangeResult{Stopped: []string{}, Skipped: []api.Skipped{}}
+	perCommit := commitBytes / (512 + len(r.Reason))
+	for err == nil && r.To >= r.From {
+		var part api.RangeResult
+		err = g.do(ctx, lane, &order{decide: func(d *draft) error {
+			from := max(r.From, firstOfLast(d.lane, r, perCommit))
+			for t := range d.lane.Copy().Tickets(from) {
+				if t.Number <= r.To && id.sees(t) {
+					decideOne(d, &part, v, lanes.Verdict{By: who.actor(), Ticket: t.Number, Reason: r.Reason}, t)
+				}
+			}
+			r.To = from - 1
+			return nil
+		}})
+		result.Stopped, result.Skipped = append(part.Stopped, result.Stopped...), append(part.Skipped, result.Skipped...)
+	}
+	return result, err
+}
+
+// firstOfLast returns where the last n open tickets of a range start, or 0 if it has no more.
+func firstOfLast(l *lanes.Lane, r api.Range, n int) uint64 {
+	var open []uint64
+	for t := range l.Tickets(r.From) {
+		if t.Number > r.To {
+			break
+		}
+		open = append(open, t.Number)
+	}
+	if len(open) <= n {
+		return 0
+	}
+	return open[len(open)-n]
+}
+
+func decideOne(d *draft, result *api.RangeResult, v verb, verdict lanes.Verdict, t *lanes.Ticket) {
+	ref := api.Ref{Lane: d.lane.Name, Ticket: t.Number}
+	if err := d.do(v.command(verdict, t)); err != nil {
+		result.Skipped = append(result.Skipped, api.Skipped{Ref: ref.String(), Why: refusal(err, ref, t, v.name).Error()})
+	} else {
+		result.Stopped = append(result.Stopped, ref.String())
+	}
+}

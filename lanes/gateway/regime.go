@@ -1,0 +1,100 @@
+package gateway
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// regime is all that decides what may be sent: the configuration and what reviewers have set. It
+// never changes. The control lane's writer replaces it, and each lane then judges its unsent tickets
+// again before it sends another.
+type regime struct {
+	config   *config.Config
+	channels Channels
+	settings projections.Settings
+
+	byHash, byName map[string]*identity
+}
+
+// enact puts a new regime in force. Only the control lane's writer calls it, or Start.
+func (g *Gateway) enact(cfg *config.Config, reach Channels, settings projections.Settings) {
+	old := g.regime.Load()
+	next := &regime{cfg, reach, settings, map[string]*identity{}, map[string]*identity{}}
+	add := func(token events.Token, created bool) {
+		if settings.RevokedTokens[token.SHA256] || next.byName[token.Name] != nil || next.byHash[token.SHA256] != nil {
+			return
+		}
+		id := &identity{Token: token, standIn: g.parts.Keys.ActorStandIn(token.Name), created: created, revoked: make(chan struct{})}
+		if same := old.current(id); same != nil {
+			id.revoked = same.revoked
+		}
+		next.byHash[token.SHA256], next.byName[token.Name] = id, id
+	}
+	for _, token := range cfg.Tokens {
+		add(token, false)
+	}
+	for _, token := range settings.Tokens {
+		add(token, true)
+	}
+	g.regime.Store(next)
+	for _, id := range old.byName {
+		if next.current(id) == nil {
+			close(id.revoked)
+		}
+	}
+}
+
+// current returns the identity with the same token, name and role, or nil.
+func (r *regime) current(id *identity) *identity {
+	if found := r.byHash[id.SHA256]; found != nil && found.Name == id.Name && found.Role == id.Role {
+		return found
+	}
+	return nil
+}
+
+// objection says why a ticket that was accepted earlier may no longer be sent, or gives "".
+func (r *regime) objection(t *lanes.Ticket) string {
+	a, agent := t.Admission(), r.byName[t.Caller()]
+	if agent == nil || agent.Role != events.Agent {
+		return "its agent was revoked"
+	}
+	if a.Session != nil && r.settings.RevokedSessions[a.Session.ID] {
+		return "its session was revoked"
+	}
+	switch plan, err := r.config.Reroute(a); {
+	case err != nil:
+		return fmt.Sprintf("the new configuration refuses it: %v", err)
+	case plan.Lane != t.Accepted.Lane:
+		return "the new configuration puts it in lane " + plan.Lane
+	case plan.Call.Destination != a.Call.Destination:
+		return "the new configuration changes its destination"
+	case stricter(&plan.Policy, &a.Policy):
+		return "the new configuration makes its approval stricter"
+	case !config.Permits(agent.Token, plan.Call.Target, plan.Policy.Action):
+		return "its agent may no longer make this call"
+	}
+	return ""
+}
+
+// voids reports whether a grant's agent or session is revoked.
+func (r *regime) voids(g lanes.Grant) bool {
+	for _, id := range r.byName {
+		if id.standIn == g.Agent {
+			return r.settings.RevokedSessions[g.Session]
+		}
+	}
+	return true
+}
+
+func stricter(now, before *events.Policy) bool {
+	order := []events.Approval{events.Allow, events.AskSession, events.Ask}
+	dropped := func(name string) bool { return !slices.Contains(now.Reviewers, name) }
+	fewerReviewers := len(now.Reviewers) > 0 && (len(before.Reviewers) == 0 || slices.ContainsFunc(before.Reviewers, dropped))
+	return slices.Index(order, now.Approval) > slices.Index(order, before.Approval) ||
+		now.Approval != events.Allow && (now.Quorum > before.Quorum || fewerReviewers)
+}

@@ -1,0 +1,84 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+func dispatchOf(t *lanes.Ticket) channels.Dispatch {
+	a := t.Admission()
+	return channels.Dispatch{Lane: t.Accepted.Lane, Ticket: t.Number, Attempt: t.Attempt, ID: t.Accepted.ID, Call: &a.Call, Policy: &a.Policy}
+}
+
+// send makes the attempt whose dispatched event was just synced, and records what came of it.
+func (r *runner) send(t *lanes.Ticket, reach Channels) {
+	evidence := reach.Send(r.g.life, dispatchOf(t))
+	r.report(t, evidence)
+	if evidence.Outcome == "" {
+		r.g.chores.start(func() { r.poll(t.Number) })
+	}
+}
+
+func (r *runner) report(t *lanes.Ticket, evidence events.Evidence) {
+	r.insist(command(lanes.Report{Ticket: t.Number, Attempt: t.Attempt, Evidence: evidence}))
+}
+
+// insist repeats an order for as long as the log cannot be written, so that a full disk loses no
+// evidence.
+func (r *runner) insist(o *order) {
+	for {
+		_, unavailable := errors.AsType[*api.Problem](r.do(o))
+		if !unavailable || r.g.damageOf(r.name) != "" || !r.g.life.sleep(retryDelay) {
+			return
+		}
+	}
+}
+
+// poll asks the target about work that outlasts its request, until it ends or its time is up.
+func (r *runner) poll(number uint64) {
+	for {
+		t := r.lane().Ticket(number)
+		if t == nil || t.Phase != lanes.Polling || r.g.damageOf(r.name) != "" {
+			return
+		}
+		until := t.Admission().Policy.Until
+		deadline := until.Timeout.After(t.PhaseSince)
+		if !r.g.life.sleep(min(time.Duration(until.Every), deadline.Sub(r.g.now()))) {
+			return
+		}
+		switch evidence := r.g.regime.Load().channels.Poll(r.g.life, dispatchOf(t), t.Poll.Path); {
+		case r.g.life.Err() != nil: // the next start polls on
+			return
+		case evidence.Outcome != "":
+			r.report(t, evidence)
+		case !r.g.now().Before(deadline):
+			detail := fmt.Sprintf("the work did not finish within %s", until.Timeout)
+			r.report(t, events.Evidence{Outcome: events.Unknown, Detail: detail, Poll: evidence.Poll})
+		case evidence.Poll != nil && evidence.Poll.Status != "" && *evidence.Poll != *t.Poll:
+			r.report(t, evidence)
+		}
+	}
+}
+
+// resume takes up the open tickets that the last run left.
+func (r *runner) resume() {
+	interrupted := events.Evidence{Outcome: events.Unknown, Detail: "the gateway stopped while the call was in flight"}
+	for t := range r.lane().Tickets(0) {
+		switch {
+		case t.Phase == lanes.Sending:
+			if r.do(command(lanes.Report{Ticket: t.Number, Attempt: t.Attempt, Evidence: interrupted})) != nil {
+				r.g.chores.start(func() { r.report(t, interrupted) })
+			}
+		case t.Phase == lanes.Polling:
+			r.g.chores.start(func() { r.poll(t.Number) })
+		case t.State.Unsent() && len(t.Admission().After) > 0:
+			r.g.chores.start(func() { r.followAfter(t) })
+		}
+	}
+}

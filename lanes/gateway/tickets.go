@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// Ticket returns a ticket as soon as it is final or unknown or, when wait is over, as it stands.
+func (g *Gateway) Ticket(ctx context.Context, who Caller, name string, wait time.Duration) (api.Ticket, error) {
+	id, err := g.allowTicket(who)
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	ref, err := api.ParseRef(name)
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	l, t, err := g.find(ctx, id, ref)
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	if wait <= 0 || t.State.Settled() {
+		return projections.Card(l, t, g.stopped()), nil
+	}
+	if err := g.quota.startWait(id.Name, &g.Config().Limits); err != nil {
+		return api.Ticket{}, err
+	}
+	defer g.quota.endWait(id.Name)
+	return g.answer(ctx, id, ref, wait)
+}
+
+// answer waits for a ticket and returns its card.
+func (g *Gateway) answer(ctx context.Context, id *identity, ref api.Ref, wait time.Duration) (api.Ticket, error) {
+	if wait > 0 {
+		waiting, done := context.WithTimeout(ctx, min(wait, api.MaxWait))
+		g.await(waiting, g.waits, ref, true)
+		done()
+		if !id.observer && g.regime.Load().current(id) == nil {
+			return api.Ticket{}, errNoToken
+		}
+	}
+	l, t, err := g.find(context.WithoutCancel(ctx), id, ref)
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	return projections.Card(l, t, g.stopped()), nil
+}
+
+// Tickets lists an agent's own tickets, newest first: all, those in one state, or the "open" ones.
+func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page api.Page) (api.Tickets, error) {
+	id, err := g.allow(who, agents)
+	if err != nil {
+		return api.Tickets{}, err
+	}
+	if state != "" && state != "open" && !slices.Contains(lanes.States(), state) {
+		return api.Tickets{}, badInput("%.40q is not a state; use open or one of %v", state, lanes.States())
+	}
+	matches := func(s lanes.State) bool { return state == "" || s == state || state == "open" && s.Open() }
+	if err := g.flush(); err != nil { // unlike Activity, this list may not trail
+		return api.Tickets{}, unwritable(err)
+	}
+	listed, err := g.index.TicketsOf(id.standIn, matches, page.Cursor, page.Size()+1)
+	if err != nil {
+		return api.Tickets{}, err
+	}
+	list, weight := api.Tickets{Tickets: []api.Ticket{}}, 0
+	for i, item := range listed {
+		if i == page.Size() || weight > api.PageBytes {
+			list.Next = listed[i-1].Cursor
+			break
+		}
+		l, t, err := g.lookup(ctx, item.Ref)
+		if err != nil && g.damageOf(item.Ref.Lane) == "" {
+			return api.Tickets{}, err
+		}
+		if t != nil && matches(t.State) {
+			list.Tickets, weight = append(list.Tickets, projections.Card(l, t, g.stopped())), weight+projections.Weight(t)
+		}
+	}
+	return list, nil
+}
+
+// Catalog lists the targets and actions that an agent may use.
+func (g *Gateway) Catalog(_ context.Context, who Caller) (api.Catalog, error) {
+	id, err := g.allow(who, anyone)
+	if err != nil {
+		return api.Catalog{}, err
+	}
+	return g.Config().Catalog(id.Token), nil
+}

@@ -1,0 +1,43 @@
+GO ?= go
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# The tests drive this binary, so that it is built once and not by each package.
+WITH_BINARY = INTURN_BIN=$(CURDIR)/bin/inturn
+PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build demo test lint soak bench dist clean
+
+build:
+	$(BUILD) -o bin/inturn ./cmd/inturn
+
+demo: build
+	bin/inturn demo
+
+# TESTFLAGS=-race turns the race detector on.
+test: build
+	$(WITH_BINARY) $(GO) test $(TESTFLAGS) ./...
+
+lint:
+	$(GO) vet ./...
+	golangci-lint run ./...
+
+soak: build
+	INTURN_SOAK_STEPS=1000000 $(GO) test -count=1 -timeout=1h -v -run Simulation ./lanes/gateway
+	INTURN_SOAK_KILLS=1000 $(WITH_BINARY) $(GO) test -count=1 -timeout=2h -v -run Kill ./harness/e2e
+
+bench: build
+	$(WITH_BINARY) $(GO) test -p=1 -timeout=1h -run='^$$' -bench=. ./...
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=inturn-$(VERSION)-$${platform%/*}-$${platform#*/}; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o dist/$$name/inturn ./cmd/inturn; \
+		cp -R LICENSE README.md CHANGELOG.md docs dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
+
+clean:
+	rm -rf bin dist

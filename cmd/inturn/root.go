@@ -26,6 +26,7 @@ Client commands read:
 	addGroup(root, "Operators", []*cobra.Command{
 		newDemoCommand(),
 		newInitCommand(),
+		newServeCommand(),
 		newDoctorCommand(),
 		newExplainCommand(),
 		newTokenCommand(),

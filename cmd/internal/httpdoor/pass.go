@@ -1,0 +1,103 @@
+package httpdoor
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+const (
+	passPrefix = "/t/"
+
+	refHeader   = "Inturn-Ref"
+	stateHeader = "Inturn-State"
+)
+
+// pass serves /t/{target}/{path...}: it takes a ticket, waits, and answers as the target did.
+func (d *Door) pass(w http.ResponseWriter, r *http.Request) {
+	ticket, err := d.submitPass(r)
+	if err != nil {
+		refusePass(w, api.AsProblem(err))
+		return
+	}
+	w.Header().Set(refHeader, ticket.Ref)
+	w.Header().Set(stateHeader, string(ticket.State))
+	if problem := withoutAnswer(&ticket); problem != nil {
+		problem.Ref, problem.State = ticket.Ref, ticket.State
+		refusePass(w, problem)
+		return
+	}
+	answerAsTarget(w, r, &ticket, d.origin(r))
+}
+
+func (d *Door) submitPass(r *http.Request) (api.Ticket, error) {
+	who, err := identify(d.gw, r, sdkToken(r))
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	request, wait, err := passedRequest(r)
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	body, err := d.uploads.read(who, r)
+	if err != nil {
+		return api.Ticket{}, err
+	}
+	request.Body, request.BodyBase64 = api.Split(body)
+	return d.gw.Submit(r.Context(), who, request, gateway.SubmitOptions{Wait: wait, JoinRepeat: true})
+}
+
+// origin is how the client reaches the gateway.
+func (d *Door) origin(r *http.Request) string {
+	switch public := d.gw.Config().PublicURL; {
+	case r.TLS != nil:
+		return "https://" + r.Host
+	case public != "" && (strings.HasSuffix(public, "//"+r.Host) || r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("Forwarded") != ""):
+		return public // the request came through a proxy
+	default:
+		return "http://" + r.Host
+	}
+}
+
+// withoutAnswer returns the problem to answer with, or nil if the target's own answer is whole and
+// tells the truth about the ticket. None of these is a 2xx, and none invites an automatic repeat.
+func withoutAnswer(t *api.Ticket) *api.Problem {
+	problem := func(status int, what string) *api.Problem {
+		return api.Errorf(status, "%s %s. %s", t.Ref, what, t.Note)
+	}
+	switch {
+	case t.State == lanes.Unknown:
+		return problem(http.StatusBadGateway, "was sent, and nothing shows whether it was applied")
+	case t.State.Open():
+		return problem(http.StatusGatewayTimeout, fmt.Sprintf("is still %s and keeps its place; repeat the call, or GET /v1/tickets/%s?wait=5m", t.State, t.Ref))
+	case t.Resolution != nil:
+		return problem(http.StatusGone, fmt.Sprintf("has no answer of the target's; a reviewer resolved it as %s", t.Resolution.As))
+	case t.State != lanes.Succeeded && t.State != lanes.Failed:
+		return problem(http.StatusForbidden, "was not sent")
+	case t.Result == nil || t.Result.Status < http.StatusOK:
+		return problem(http.StatusBadGateway, "got no answer from the target")
+	case t.Result.Truncated:
+		return problem(http.StatusBadGateway, fmt.Sprintf("%s with status %d, but the answer was cut; ask for less, or raise limits.result_bytes", t.State, t.Result.Status))
+	case t.State == lanes.Failed && t.Result.Status < http.StatusMultipleChoices:
+		return problem(http.StatusBadGateway, fmt.Sprintf("failed although the target answered %d; GET /v1/tickets/%s has the answer", t.Result.Status, t.Ref))
+	}
+	return nil
+}
+
+// refusePass also puts the detail where clients of other services look for one: GitHub's read the
+// member "message", and kubectl prints a Warning header.
+func refusePass(w http.ResponseWriter, problem *api.Problem) {
+	if problem.Ref != "" {
+		w.Header().Set(refHeader, problem.Ref)
+	}
+	w.Header().Set("Warning", "299 inturn "+strconv.QuoteToASCII(fmt.Sprintf("%.400s", problem.Detail)))
+	writeProblem(w, problem.Status, struct {
+		*api.Problem
+		Message string `json:"message"`
+	}{problem, problem.Detail})
+}

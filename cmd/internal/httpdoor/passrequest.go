@@ -1,0 +1,132 @@
+package httpdoor
+
+import (
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// Headers by which a call through /t/ says what a request's fields would.
+const (
+	waitHeader   = "Inturn-Wait"
+	reasonHeader = "Inturn-Reason"
+	afterHeader  = "Inturn-After"
+	keyHeader    = "Idempotency-Key"
+)
+
+// passWait ends before the minute after which common proxies and SDKs give up.
+const passWait = 50 * time.Second
+
+// hopByHop are the headers that describe one connection and not the message.
+var hopByHop = []string{"Connection", "Content-Length", "Keep-Alive", "Proxy-*", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
+
+// notPassed are the request headers that stop at the gateway.
+var notPassed = slices.Concat(hopByHop, []string{
+	// Addressed to the gateway.
+	"Authorization", "Cookie", "Expect", "Accept-Encoding", "Http2-Settings",
+	api.SessionHeader, api.ProcessHeader, waitHeader, reasonHeader, afterHeader, keyHeader,
+	// Added on the way to it.
+	"Forwarded", "Via", "X-Forwarded-*", "X-Real-Ip",
+	// Telemetry. It differs between tries, so a repeat would not be known for one.
+	"Amz-Sdk-*", "Baggage", "Kubectl-*", "Sec-*", "Traceparent", "Tracestate", "X-Stainless-*", "X-Stripe-Client-*",
+})
+
+// passedRequest turns a request to /t/ into a call, without its body, and says how long to wait.
+func passedRequest(r *http.Request) (*api.Request, time.Duration, error) {
+	target, rest := splitTarget(r.RequestURI)
+	if target == "" {
+		return nil, 0, api.Errorf(http.StatusNotFound, "the path names no target; write /t/TARGET/PATH")
+	}
+	if what := endless(r); what != "" {
+		return nil, 0, api.Errorf(http.StatusBadRequest, "%s has no end that a ticket could record; ask once, and ask again for news", what)
+	}
+	request := &api.Request{
+		Target: target, Method: r.Method, Path: rest, Headers: map[string]string{},
+		Key: r.Header.Get(keyHeader), Reason: r.Header.Get(reasonHeader), After: listed(r.Header, afterHeader),
+	}
+	connection := listed(r.Header, "Connection")
+	for name, values := range r.Header {
+		value := strings.Join(values, ", ")
+		if !utf8.ValidString(value) {
+			return nil, 0, api.Errorf(http.StatusBadRequest, "header %s is not UTF-8; encode its value", name)
+		}
+		if !among(notPassed, name) && !slices.ContainsFunc(connection, equalFold(name)) {
+			request.Headers[name] = value
+		}
+	}
+	if !utf8.ValidString(r.RequestURI) {
+		return nil, 0, api.Errorf(http.StatusBadRequest, "the path is not UTF-8; percent-encode it")
+	}
+	wait, err := passedWait(r)
+	return request, wait, err
+}
+
+// splitTarget keeps the path and the query exactly as the client wrote them.
+func splitTarget(requestURI string) (target, rest string) {
+	target = strings.TrimPrefix(requestURI, passPrefix)
+	if end := strings.IndexAny(target, "/?"); end >= 0 {
+		target, rest = target[:end], target[end:]
+	}
+	return target, "/" + strings.TrimPrefix(rest, "/")
+}
+
+func passedWait(r *http.Request) (time.Duration, error) {
+	text := r.Header.Get(waitHeader)
+	if text == "" {
+		return passWait, nil
+	}
+	wait, err := time.ParseDuration(text)
+	if err != nil || wait < 0 {
+		return 0, api.Errorf(http.StatusBadRequest, "header %s must be a duration with its unit, such as 30s or 5m, not %.100q", waitHeader, text)
+	}
+	return wait, nil
+}
+
+// endless names what a request asks for, if that is a stream and not an answer.
+func endless(r *http.Request) string {
+	// An offer of h2c, which Java's client makes unasked, is one that a server may pass over.
+	if upgrade := r.Header.Get("Upgrade"); upgrade != "" && upgrade != "h2c" {
+		return "a protocol upgrade"
+	}
+	if strings.EqualFold(r.Header.Get("Accept"), eventStreamType) {
+		return "an event stream"
+	}
+	if r.Method != http.MethodGet {
+		return ""
+	}
+	query := r.URL.Query()
+	on := func(value string) bool { return value == "" || value == "1" || strings.EqualFold(value, "true") }
+	switch last := path.Base(r.URL.Path); {
+	case slices.ContainsFunc(query["watch"], on):
+		return "a watch"
+	case slices.ContainsFunc(query["follow"], on) && (last == "log" || last == "logs"):
+		return "a followed log"
+	}
+	return ""
+}
+
+// among reports whether a canonical header name is in a list, where a final * stands for any ending.
+func among(list []string, name string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool {
+		prefix, open := strings.CutSuffix(entry, "*")
+		return name == entry || open && strings.HasPrefix(name, prefix)
+	})
+}
+
+// listed returns the items of a header that is a list.
+func listed(header http.Header, name string) []string {
+	items := strings.FieldsFunc(strings.Join(header.Values(name), ","), func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
+	if len(items) == 0 {
+		return nil
+	}
+	return items
+}
+
+func equalFold(a string) func(string) bool {
+	return func(b string) bool { return strings.EqualFold(a, b) }
+}

@@ -1,0 +1,110 @@
+package httpdoor
+
+import (
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/ops"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// handler answers a request, or returns the problem to answer with.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// route is what the mux and the OpenAPI document are both made from.
+type route struct {
+	name      string
+	pattern   string
+	audience  ops.Audience // empty: no token is needed
+	summary   string
+	params    []ops.Param
+	body      reflect.Type
+	output    reflect.Type
+	mediaType string // of the answer
+	handle    handler
+}
+
+var exportParams = []ops.Param{{Name: "lane", Description: "Only these lanes.", Type: reflect.TypeFor[[]string]()}}
+
+func (d *Door) apiRoutes() []route {
+	var routes []route
+	for _, op := range ops.All() {
+		routes = append(routes, route{
+			name: op.Name, pattern: op.Route, audience: op.Audience, summary: op.Summary,
+			params: op.Params, body: op.Body, output: op.Output, mediaType: jsonType, handle: d.operate(op),
+		})
+	}
+	return append(routes, route{
+		name: "changes", pattern: "GET /v1/changes", audience: ops.Reviewers,
+		summary: "Follow the lanes and their cards. The data of each server-sent event is one change.",
+		output:  reflect.TypeFor[api.Change](), mediaType: eventStreamType, handle: d.changes,
+	}, route{
+		name: "export", pattern: "GET /v1/export", audience: ops.Reviewers,
+		summary:   "Download the sealed log, for inturn audit.",
+		params:    exportParams,
+		mediaType: exportType, handle: d.export,
+	})
+}
+
+func (d *Door) allRoutes(version string) []route {
+	return append(d.apiRoutes(), route{
+		name: "health", pattern: "GET /healthz", summary: "Answer 200 while calls are accepted.",
+		mediaType: "text/plain", handle: d.health,
+	}, route{
+		name: "config-schema", pattern: "GET /config.schema.json", summary: "Get the JSON Schema of inturn.yaml.",
+		mediaType: jsonType, handle: serveDocument(func() ([]byte, error) { return config.Schema(), nil }),
+	}, route{
+		name: "openapi", pattern: "GET /openapi.json", summary: "Get this document.",
+		mediaType: jsonType, handle: serveDocument(func() ([]byte, error) { return describe(d.allRoutes(version), version) }),
+	})
+}
+
+func (d *Door) operate(op *ops.Operation) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		who, err := d.identify(r)
+		if err != nil {
+			return err
+		}
+		input, err := d.readInput(op, who, r)
+		if err != nil {
+			return err
+		}
+		output, err := op.Run(r.Context(), d.gw, who, input)
+		if err != nil {
+			return err
+		}
+		if _, none := output.(ops.Nothing); none {
+			w.WriteHeader(http.StatusNoContent)
+			return nil
+		}
+		if err := writeJSON(w, http.StatusOK, jsonType, output); err != nil {
+			return err
+		}
+		if cards := ops.Cards(who, output); len(cards) > 0 && r.Method != http.MethodHead && flush(w) {
+			d.gw.Shown(who, cards...)
+		}
+		return nil
+	}
+}
+
+func (d *Door) health(w http.ResponseWriter, _ *http.Request) error {
+	if err := d.gw.Health(); err != nil {
+		return api.Errorf(http.StatusServiceUnavailable, "%v", err)
+	}
+	write(w, http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
+	return nil
+}
+
+// serveDocument builds its document on the first request, to keep that work out of start-up.
+func serveDocument(build func() ([]byte, error)) handler {
+	build = sync.OnceValues(build)
+	return func(w http.ResponseWriter, _ *http.Request) error {
+		document, err := build()
+		if err == nil {
+			write(w, http.StatusOK, jsonType, document)
+		}
+		return err
+	}
+}

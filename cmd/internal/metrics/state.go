@@ -1,0 +1,52 @@
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+var (
+	openTickets  = prometheus.NewDesc("inturn_open_tickets", "Tickets that hold a place in a lane, by state.", []string{"state"}, nil)
+	oldestHead   = prometheus.NewDesc("inturn_oldest_head_age_seconds", "Age of the oldest ticket at the head of a lane.", nil, nil)
+	heldLanes    = prometheus.NewDesc("inturn_held_lanes", "Lanes that wait for a reviewer to resolve an unknown outcome.", nil, nil)
+	damagedLanes = prometheus.NewDesc("inturn_damaged_lanes", "Lanes that are stopped until a reviewer recovers them.", nil, nil)
+	waiters      = prometheus.NewDesc("inturn_waiters", "Requests that wait for a ticket.", nil, nil)
+	paused       = prometheus.NewDesc("inturn_paused", "1 while the whole gateway is paused.", nil, nil)
+	healthy      = prometheus.NewDesc("inturn_healthy", "1 while calls are accepted.", nil, nil)
+)
+
+// state is a prometheus.Collector that takes all its gauges from one look at the gateway.
+type state struct{ gw *gateway.Gateway }
+
+func (state) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{openTickets, oldestHead, heldLanes, damagedLanes, waiters, paused, healthy} {
+		out <- desc
+	}
+}
+
+func (s state) Collect(out chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	stats := s.gw.Stats()
+	for _, state := range lanes.States() {
+		if state.Open() {
+			gauge(openTickets, float64(stats.Open[state]), string(state))
+		}
+	}
+	gauge(oldestHead, stats.OldestHead.Seconds())
+	gauge(heldLanes, float64(stats.HeldLanes))
+	gauge(damagedLanes, float64(stats.DamagedLanes))
+	gauge(waiters, float64(stats.Waiters))
+	gauge(paused, oneIf(stats.Paused))
+	gauge(healthy, oneIf(s.gw.Health() == nil))
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,97 @@
+package natsdoor
+
+import (
+	"cmp"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+// principal is whom an account belongs to.
+type principal struct {
+	role events.Role
+	name string
+}
+
+// doorkeeper is the server's server.Authentication.
+type doorkeeper struct{ *Door }
+
+// Check puts a client into its principal's account.
+func (d doorkeeper) Check(client server.ClientAuthentication) bool {
+	login := client.GetOpts()
+	if subtle.ConstantTimeCompare([]byte(login.Password), []byte(d.password)) == 1 {
+		account, err := d.server.LookupAccount(login.Username)
+		if err == nil {
+			client.RegisterUser(&server.User{Account: account})
+		}
+		return err == nil
+	}
+
+	select {
+	case <-d.serving:
+	case <-d.ctx.Done():
+		return false
+	}
+	who, err := d.gw.Authenticate(cmp.Or(login.Password, login.Token))
+	if err != nil || login.Username != "" && login.Username != who.Name {
+		d.options.Logger.Debug("refused a NATS login: the user must be a name, and the password its token", "from", client.RemoteAddress())
+		return false
+	}
+	if err := d.admit(client, who); err != nil {
+		d.options.Logger.Warn("cannot serve a NATS client", "name", who.Name, "error", err)
+		return false
+	}
+	return true
+}
+
+func (d *Door) admit(client server.ClientAuthentication, who gateway.Caller) error {
+	t, err := d.tenantOf(who)
+	if err != nil {
+		return err
+	}
+	client.RegisterUser(&server.User{Username: who.Name, Account: t.account, Permissions: permissions(who.Role)})
+	// A revocation from here on finds the client in the account. One before this may have missed it.
+	if t.ended() {
+		return errors.New("its token was revoked, or the gateway is stopping")
+	}
+	if who.Role == events.Reviewer {
+		return t.followCards()
+	}
+	return nil
+}
+
+// permissions are not what keeps clients apart. They turn a mistake into an error, where an account
+// alone would give silence.
+func permissions(role events.Role) *server.Permissions {
+	p := &server.Permissions{Publish: &server.SubjectPermission{Allow: []string{subjectPrefix + "*", "$SRV.>"}}}
+	if role != events.Reviewer {
+		p.Subscribe = &server.SubjectPermission{Deny: []string{cardsPrefix + ">"}}
+	}
+	return p
+}
+
+func (d *Door) tenantOf(who gateway.Caller) (*tenant, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := d.ctx.Err(); err != nil {
+		return nil, err
+	}
+	key := principal{who.Role, who.Name}
+	if t := d.tenants[key]; t != nil && !t.ended() {
+		return t, nil
+	}
+	// The server cannot remove an account, and a name may be given to someone else after a revocation.
+	d.opened++
+	t, err := d.openTenant(fmt.Sprintf("%s-%d", who.Name, d.opened), who)
+	if err != nil {
+		return nil, err
+	}
+	d.tenants[key] = t
+	d.running.Go(t.run)
+	return t, nil
+}

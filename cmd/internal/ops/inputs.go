@@ -1,0 +1,70 @@
+package ops
+
+import (
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+type submission struct {
+	api.Request
+	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
+	Join bool            `json:"join,omitzero" jsonschema:"Whether a keyless repeat joins the agent's newest ticket in its lane."`
+}
+
+type ticketQuery struct {
+	Ref  string          `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
+	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
+}
+
+type ticketsQuery struct {
+	api.Page
+	State api.State `json:"state,omitzero" jsonschema:"One state, or open for all that hold a lane."`
+}
+
+type cardsQuery struct {
+	api.Page
+	Lane string `json:"lane,omitzero" jsonschema:"Only this lane."`
+}
+
+type decision struct {
+	api.Decision
+	Ref string `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
+}
+
+type resolution struct {
+	api.Resolution
+	Ref string `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
+}
+
+type gatewayCommand struct{ api.Reasoned }
+
+type laneCommand struct {
+	api.Reasoned
+	Lane string `json:"lane" jsonschema:"The name of the lane."`
+}
+
+type laneRange struct {
+	api.Range
+	Lane string `json:"lane" jsonschema:"The name of the lane."`
+}
+
+type recovery struct {
+	api.Recovery
+	Lane string `json:"lane" jsonschema:"The name of the lane."`
+}
+
+type revocation struct {
+	api.Reasoned
+	ID string `json:"id" jsonschema:"The id of the session, from the list of sessions."`
+}
+
+type newToken struct{ api.NewToken }
+
+type newSecret struct {
+	api.SecretValue
+	Name string `json:"name" jsonschema:"The name of the secret."`
+}
+
+type named struct {
+	Name string `json:"name" jsonschema:"The name that it was given."`
+}

@@ -1,0 +1,124 @@
+// Package ops is the one table of what a caller can ask of the gateway. The HTTP door makes its
+// routes and its OpenAPI document from it, and the NATS door its subjects.
+package ops
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+// Audience says whom an operation is for. It only describes; the gateway does the checking.
+type Audience string
+
+// The audiences.
+const (
+	Agents    Audience = "agent"
+	Reviewers Audience = "reviewer"
+	Both      Audience = "agent or reviewer"
+)
+
+// Nothing is the input of an operation that takes none, and the output of one that has no answer.
+type Nothing struct{}
+
+// Operation is one request and its answer.
+//
+// Its input is a struct, which over NATS is the payload. Over HTTP, a POST or a PUT takes the
+// embedded struct as its body, and every other field is a parameter in the URL.
+type Operation struct {
+	Name     string // the last token of the NATS subject
+	Route    string // a net/http pattern
+	Audience Audience
+	Summary  string
+
+	Params []Param
+	Body   reflect.Type // nil if HTTP takes none
+	Output reflect.Type
+
+	input reflect.Type
+	run   func(c call, input any) (any, error)
+}
+
+// Param is a field of an input that HTTP carries in the URL.
+type Param struct {
+	Name        string
+	Description string
+	Type        reflect.Type
+	Required    bool
+
+	index []int
+}
+
+type call struct {
+	ctx context.Context
+	gw  *gateway.Gateway
+	who gateway.Caller
+}
+
+// NewInput returns a pointer to an empty input, for a door to fill.
+func (o *Operation) NewInput() any { return reflect.New(o.input).Interface() }
+
+// Run carries out the operation on an input from NewInput.
+func (o *Operation) Run(ctx context.Context, gw *gateway.Gateway, who gateway.Caller, input any) (any, error) {
+	for _, param := range o.Params {
+		switch field := param.In(input); {
+		case param.Required && field.IsZero():
+			return nil, api.Errorf(http.StatusBadRequest, "field %q is missing. %s", param.Name, param.Description)
+		case field.CanInt() && field.Int() < 0:
+			return nil, api.Errorf(http.StatusBadRequest, "%q is negative; give 0 or more, or leave it out", param.Name)
+		}
+	}
+	return o.run(call{ctx, gw, who}, input)
+}
+
+// In returns the parameter's field in an input.
+func (p Param) In(input any) reflect.Value {
+	return reflect.ValueOf(input).Elem().FieldByIndex(p.index)
+}
+
+// Cards returns the cards that an output puts before a reviewer. A door passes them to
+// [gateway.Gateway.Shown] once it has delivered them.
+func Cards(who gateway.Caller, output any) []api.Ticket {
+	if who.Role != events.Reviewer {
+		return nil
+	}
+	switch output := output.(type) {
+	case api.Cards:
+		return output.Cards
+	case api.Ticket:
+		if output.State.Open() && output.Decision == nil { // a decision has implied it already
+			return []api.Ticket{output}
+		}
+	}
+	return nil
+}
+
+func define[In, Out any](name, route string, audience Audience, summary string, run func(call, *In) (Out, error)) *Operation {
+	o := &Operation{
+		Name: name, Route: route, Audience: audience, Summary: summary,
+		Output: reflect.TypeFor[Out](),
+		input:  reflect.TypeFor[In](),
+		run:    func(c call, input any) (any, error) { return run(c, input.(*In)) },
+	}
+	hasBody := strings.HasPrefix(route, http.MethodPost) || strings.HasPrefix(route, http.MethodPut)
+	for _, field := range reflect.VisibleFields(o.input) {
+		switch {
+		case field.Anonymous && hasBody:
+			o.Body = field.Type
+		case !field.Anonymous && (!hasBody || len(field.Index) == 1):
+			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+			o.Params = append(o.Params, Param{name, field.Tag.Get("jsonschema"), field.Type, options == "", field.Index})
+		}
+	}
+	return o
+}
+
+// command defines an operation that has no answer.
+func command[In any](name, route string, audience Audience, summary string, run func(call, *In) error) *Operation {
+	return define(name, route, audience, summary, func(c call, input *In) (Nothing, error) { return Nothing{}, run(c, input) })
+}

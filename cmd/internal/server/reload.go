@@ -1,0 +1,55 @@
+package server
+
+import (
+	"context"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// reload puts the configuration file in force, whole or not at all.
+func (s *server) reload(ctx context.Context) {
+	loaded, err := s.apply(ctx)
+	if err != nil {
+		s.Logger.Error("reload refused; the old configuration stays in force", "error", err)
+		return
+	}
+	if settings := needRestart(s.started, loaded); settings != nil {
+		s.Logger.Warn("these settings changed, and take effect only after a restart", "settings", strings.Join(settings, ", "))
+	}
+	s.Logger.Info("configuration reloaded", "sha256", loaded.SHA256)
+}
+
+func (s *server) apply(ctx context.Context) (*config.Config, error) {
+	loaded, err := config.Load(s.ConfigPath)
+	if err != nil {
+		return nil, err
+	}
+	certificate, err := loadCertificate(loaded.TLS)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.gw.Reload(ctx, loaded); err != nil {
+		return nil, err
+	}
+	if certificate != nil {
+		s.listeners.certificate.Store(certificate)
+	}
+	return loaded, nil
+}
+
+func needRestart(started, loaded *config.Config) (settings []string) {
+	note := func(setting string, changed bool) {
+		if changed {
+			settings = append(settings, setting)
+		}
+	}
+	note("listen", started.Listen != loaded.Listen)
+	note("nats_listen", started.NATSListen != loaded.NATSListen)
+	note("socket", started.Socket != loaded.Socket)
+	note("tls", (started.TLS == nil) != (loaded.TLS == nil))
+	note("data", started.Data != loaded.Data)
+	note("key_file", started.KeyFile != loaded.KeyFile)
+	note("limits.connections", started.Limits.Connections != loaded.Limits.Connections)
+	return settings
+}

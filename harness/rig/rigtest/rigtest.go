@@ -18,22 +18,25 @@ import (
 // Binary returns the path of inturn: INTURN_BIN if that is set, else a build of this checkout.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := binary()
+	path, err := Build()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return path
 }
 
+// Build is Binary for code that has no test at hand, such as TestMain.
+func Build() (string, error) { return binary() }
+
 var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("INTURN_BIN"); path != "" {
 		return filepath.Abs(path)
 	}
-	return build()
+	return compile()
 })
 
-// build keeps the binary in bin/, where the go command finds it up to date for the next package.
-func build() (string, error) {
+// compile keeps the binary in bin/, where the go command finds it up to date for the next package.
+func compile() (string, error) {
 	goMod, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", fmt.Errorf("finding the module: %w", err)

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/mcpdoor"
 	"github.com/inturn-gateway/inturn/cmd/internal/peer"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
 const (
@@ -39,6 +41,7 @@ func (s *server) openDoors(addresses Addresses) *doors {
 
 	others := http.NewServeMux()
 	others.Handle("GET /metrics", s.metrics.Handler(s.gw))
+	others.Handle("/mcp", mcpdoor.Handler(s.gw, func(r *http.Request) (gateway.Caller, error) { return httpdoor.Identify(s.gw, r) }, s.Version))
 
 	d.http = &http.Server{
 		Handler:           d.crowd.admit(httpdoor.New(s.gw, s.Version, others)),

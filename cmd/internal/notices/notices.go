@@ -1,0 +1,93 @@
+// Package notices tells webhooks and Slack of a new card, a card about to expire and a held lane.
+//
+// It reads the gateway's live feed as any reviewer's page does, so no receiver can delay a lane.
+// A notice links to the card and decides nothing.
+package notices
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+// lookEvery is how often the configuration and the deadlines of cards are looked at.
+const lookEvery = time.Second
+
+// processStart separates the cards of this run from those that an earlier one has told of.
+var processStart = time.Now()
+
+// Run sends notices until ctx ends. It follows the feed only while the configuration names a
+// receiver. Links start with public_url, or else with baseURL.
+func Run(ctx context.Context, gw *gateway.Gateway, baseURL string, logger *slog.Logger) {
+	post := newPost(gw, baseURL, logger)
+	defer post.close()
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+
+	for cards := newTracker(processStart); ; {
+		if now := time.Now(); len(gw.Config().Notices) == 0 {
+			cards = newTracker(now)
+		} else if err := follow(ctx, gw, cards, post, ticker.C); err != nil && ctx.Err() == nil {
+			logger.Debug("notices cannot follow the gateway", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// follow returns when the feed ends or the last receiver is removed.
+func follow(ctx context.Context, gw *gateway.Gateway, cards *tracker, post *post, ticks <-chan time.Time) error {
+	var clock sync.WaitGroup
+	defer clock.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	feed, err := gw.Watch(ctx, gw.Observer())
+	if err != nil {
+		return err
+	}
+	open, err := openCards(ctx, gw)
+	if err != nil {
+		return err
+	}
+	post.send(cards.reset(open))
+
+	clock.Go(func() {
+		defer stop()
+		for len(gw.Config().Notices) > 0 {
+			select {
+			case <-ctx.Done():
+				return
+			case now := <-ticks:
+				post.send(cards.expiring(now))
+			}
+		}
+	})
+	for change := range feed {
+		post.send(cards.update(change.Cards))
+	}
+	return nil
+}
+
+func openCards(ctx context.Context, gw *gateway.Gateway) ([]subject, error) {
+	var open []subject
+	for page := (api.Page{}); ; {
+		list, err := gw.Cards(ctx, gw.Observer(), "", page)
+		if err != nil {
+			return nil, err
+		}
+		for i := range list.Cards {
+			open = append(open, subjectOf(&list.Cards[i]))
+		}
+		if page.Cursor = list.Next; page.Cursor == "" {
+			return open, nil
+		}
+	}
+}

@@ -1,0 +1,187 @@
+package page_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/inturn-gateway/inturn/harness/rig"
+)
+
+// One Chromium serves the whole package. Each tab has cookies and storage of its own.
+var (
+	closeBrowser = func() {}
+	startBrowser = sync.OnceValues(func() (context.Context, error) {
+		path, err := findBrowser()
+		if err != nil {
+			return nil, err
+		}
+		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
+			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+			chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
+		browser, cancel := chromedp.NewContext(allocator)
+		closeBrowser = func() { cancel(); stop() }
+		return browser, chromedp.Do(browser)
+	})
+)
+
+func TestMain(m *testing.M) {
+	defer func() { closeBrowser() }()
+	m.Run()
+}
+
+func findBrowser() (path string, err error) {
+	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
+		if path, err = exec.LookPath(name); err == nil {
+			break
+		}
+	}
+	return path, err
+}
+
+// need skips a test that lacks something, except in CI, where that would hide a failure.
+func need(t testing.TB, err error, fix string) {
+	t.Helper()
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skipf("%v; %s", err, fix)
+	}
+	check(t, err)
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// tab is a browser window, driven by real mouse and key events.
+type tab struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+// newTab fails the test if a script throws or breaks the content security policy.
+func newTab(t testing.TB) *tab {
+	t.Helper()
+	_, err := findBrowser()
+	need(t, err, "install Chromium")
+	browser, err := startBrowser()
+	check(t, err)
+	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	messages := chromedp.Console(ctx)
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		for message, err := range messages {
+			if said := fmt.Sprint(message); err == nil && !strings.Contains(said, "Failed to load resource") && !strings.Contains(said, "[DOM]") {
+				t.Errorf("the browser's console: %s", said)
+			}
+		}
+	})
+	t.Cleanup(func() { cancel(); reading.Wait() })
+	b := &tab{t, ctx}
+	b.do(chromedp.EmulateViewport(1280, 1100))
+	return b
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	defer cancel()
+	check(b.t, chromedp.Do(ctx, steps...))
+}
+
+func evaluate[T any](b *tab, format string, args ...any) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, rig.Patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](fmt.Sprintf(format, args...), chromedp.EvalAwaitPromise))
+	check(b.t, err)
+	return value
+}
+
+// await waits until an expression is true. It outlasts a reload of the page.
+func (b *tab) await(format string, args ...any) {
+	b.t.Helper()
+	expression := fmt.Sprintf(format, args...)
+	if err := rig.Await(b.ctx, expression, func() (bool, error) {
+		met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		return met, nil
+	}); err != nil {
+		b.t.Fatalf("%v; the page says:\n%s", err, b.text("body"))
+	}
+}
+
+// see waits until an element is visible and shows each of the texts.
+func (b *tab) see(selector string, texts ...string) {
+	b.t.Helper()
+	b.await("document.querySelector(%q)?.checkVisibility()", selector)
+	for _, text := range texts {
+		b.await("document.querySelector(%q)?.innerText.includes(%q)", selector, text)
+	}
+}
+
+func (b *tab) text(selector string) string {
+	b.t.Helper()
+	return evaluate[string](b, "document.querySelector(%q).innerText", selector)
+}
+
+type box struct{ X, Y, Width, Height float64 }
+
+func (b *tab) box(selector string) box {
+	b.t.Helper()
+	return evaluate[box](b, `(r => ({X: r.x, Y: r.y, Width: r.width, Height: r.height}))(document.querySelector(%q).getBoundingClientRect())`, selector)
+}
+
+// point moves the mouse to the middle of an element, and returns where that is.
+func (b *tab) point(selector string) (x, y float64) {
+	b.t.Helper()
+	b.see(selector)
+	evaluate[chromedp.Void](b, `document.querySelector(%q).scrollIntoView({block: "nearest", inline: "nearest"})`, selector)
+	at := b.box(selector)
+	x, y = at.X+at.Width/2, at.Y+at.Height/2
+	b.do(chromedp.MouseEvent("mouseMoved", x, y))
+	return x, y
+}
+
+// click aims again if the element moved before the pointer got there, as a person would.
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	var x, y float64
+	check(b.t, rig.Await(b.ctx, "the pointer on "+selector, func() (bool, error) {
+		x, y = b.point(selector)
+		return evaluate[bool](b, "document.querySelector(%q).matches(':hover:not(:disabled)')", selector), nil
+	}))
+	b.do(chromedp.MouseClickXY(x, y))
+}
+
+func (b *tab) press(keys ...string) {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
+}
+
+// confirm types into the open dialog and submits it.
+func (b *tab) confirm(keys ...string) {
+	b.t.Helper()
+	b.see("dialog")
+	b.press(append(slices.Clip(keys), kb.Enter)...)
+	b.await("!document.querySelector('dialog').open")
+}
+
+func (b *tab) awaitFocus(selector string) {
+	b.t.Helper()
+	b.await("document.activeElement.matches(%q)", selector)
+}
+
+func card(ref string) string { return `[data-ref="` + ref + `"]` }
+
+func lane(name string) string { return `[data-lane="` + name + `"]` }

@@ -1,0 +1,49 @@
+package page
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestKnownHost(t *testing.T) {
+	for _, c := range []struct {
+		host, listen, public string
+		want                 bool
+	}{
+		{"localhost:9000", "127.0.0.1:7442", "", true},
+		{"[::1]:7442", "127.0.0.1:7442", "", true},
+		{"GW.example:7442", "gw.example:7442", "", true},
+		{"gw.example", "127.0.0.1:7442", "https://gw.example", true},
+		{"192.0.2.7:7442", "192.0.2.7:7442", "", true},
+		{"192.0.2.7:7442", "0.0.0.0:7442", "", true},
+		{"192.0.2.7:7442", ":7442", "", true},
+		{"192.0.2.7:7442", "127.0.0.1:7442", "", false},
+		{"other.example", "0.0.0.0:7442", "", false},
+		{"localhost.other.example", "127.0.0.1:7442", "", false},
+		{"", ":7442", "", false},
+	} {
+		if got := knownHost(c.host, "//"+c.listen, c.public); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}
+
+func TestPassesRunOutAndAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPasses[int](time.Minute)
+		other, oldest := p.issue("b", 0), p.issue("a", 0)
+		var newest string
+		for i := range 3 * passesPerReviewer {
+			newest = p.issue("a", i)
+		}
+		if p.find(oldest) != nil || p.find(other) == nil || p.find(newest) == nil || len(p.byHash) > passesPerReviewer+2 {
+			t.Errorf("%d passes are kept, or the wrong ones", len(p.byHash))
+		}
+		time.Sleep(time.Minute)
+		synctest.Wait()
+		if p.find(newest) != nil {
+			t.Error("a pass outlived its time")
+		}
+	})
+}

@@ -2,7 +2,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -13,6 +13,9 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
+
+// maxTypedSecret is where package term silently ends a line.
+const maxTypedSecret = 4096
 
 func newSecretCommand() *cobra.Command {
 	return newParentCommand("secret", "Set, list and remove the vault's secrets (needs a reviewer's token)",
@@ -55,14 +58,24 @@ func readSecret(cmd *cobra.Command) ([]byte, error) {
 	if !term.IsTerminal(stdin) {
 		return readText(cmd, "-", api.MaxSecretBytes)
 	}
-	state, err := term.GetState(stdin)
+	state, err := term.MakeRaw(stdin) // before the prompt, so that a quick paste is not echoed
 	if err != nil {
 		return nil, err
 	}
-	fmt.Fprint(cmd.ErrOrStderr(), "Value (hidden): ")
-	value, err := interruptible(cmd.Context(), func() ([]byte, error) { return term.ReadPassword(stdin) })
-	fmt.Fprintln(cmd.ErrOrStderr())
-	return value, errors.Join(err, term.Restore(stdin, state)) // an interrupted read leaves echo off
+	screen := struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, cmd.ErrOrStderr()}
+	value, err := interruptible(cmd.Context(), func() (string, error) {
+		return term.NewTerminal(screen, "").ReadPassword("Value (hidden): ")
+	})
+	if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
+		err = exitWith(exitInterrupted, errors.New("no secret was set"))
+	}
+	if len(value) >= maxTypedSecret || strings.HasPrefix(value, "-----BEGIN") {
+		err = usageErrorf("the prompt takes one short line; give a key or a long value on stdin")
+	}
+	return []byte(value), errors.Join(err, term.Restore(stdin, state))
 }
 
 func newListSecretsCommand() *cobra.Command {

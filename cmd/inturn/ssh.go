@@ -2,9 +2,10 @@ package main
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
 func newSSHCommand() *cobra.Command {
@@ -56,14 +57,5 @@ func commandLine(args []string) string {
 	if len(args) == 1 {
 		return args[0]
 	}
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,@%+="
-	words := make([]string, len(args))
-	for i, word := range args {
-		assignment := i == 0 && strings.Contains(word, "=")
-		if word == "" || assignment || strings.Trim(word, plain) != "" {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		words[i] = word
-	}
-	return strings.Join(words, " ")
+	return config.ShellLine(args)
 }

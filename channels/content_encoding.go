@@ -60,6 +60,6 @@ func decoder(coding string, r *bufio.Reader) (io.Reader, error) {
 		}
 		return flate.NewReader(r), nil
 	default:
-		return nil, fmt.Errorf("its Content-Encoding is %s; let Accept-Encoding name only gzip or deflate", coding)
+		return nil, fmt.Errorf("its Content-Encoding is %s, and only gzip and deflate can be decoded", coding)
 	}
 }

@@ -2,6 +2,7 @@ package channels
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,10 +25,11 @@ func mutationOutcome(a *answer) (outcome events.Outcome, detail string) {
 		return events.Unknown, "the answer to the mutation could not be checked for errors: " + err.Error()
 	}
 	if !bytes.HasPrefix(body, []byte("[")) {
-		body = bytes.Join([][]byte{[]byte("["), body, []byte("]")}, nil)
+		body = slices.Concat([]byte("["), body, []byte("]"))
 	}
-	var responses []graphQLResponse
-	if json.Unmarshal(body, &responses, jsontext.AllowInvalidUTF8(true)) != nil || len(responses) == 0 {
+	var responses []*graphQLResponse
+	err = json.Unmarshal(body, &responses, jsontext.AllowInvalidUTF8(true))
+	if err != nil || len(responses) == 0 || slices.Contains(responses, nil) {
 		return events.Unknown, "the answer to the mutation is not a GraphQL response"
 	}
 	var withErrors, neverBegun int
@@ -54,7 +56,7 @@ func (r graphQLResponse) hasErrors() bool {
 	case 0, 'n':
 		return false
 	case '[':
-		return len(bytes.Trim(r.Errors, "[] \t\r\n")) > 0
+		return len(bytes.Trim(r.Errors, "[]"+jsonSpace)) > 0
 	default:
 		return true
 	}

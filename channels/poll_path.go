@@ -13,7 +13,7 @@ import (
 // resolved as a browser would. Any other starts, like a call's path, at the target's base URL.
 func (c *httpChannel) pollPath(d Dispatch, a *answer) (string, error) {
 	template := d.Policy.Until.Get
-	address, err := expand(template, func(name string) (string, error) { return placeholder(name, d, a) })
+	address, err := expand(template, d, a)
 	if err != nil {
 		return "", err
 	}
@@ -42,8 +42,10 @@ func (c *httpChannel) pollPath(d Dispatch, a *answer) (string, error) {
 }
 
 // expand fills the placeholders of a template. A value that does not open the template is escaped,
-// so that it stays one segment of the path or one value of the query.
-func expand(template string, lookUp func(name string) (string, error)) (string, error) {
+// so that the target cannot add segments to the path or fields to the query.
+func expand(template string, d Dispatch, a *answer) (string, error) {
+	// A slash in a parameter of the pattern parted segments, unless the call had it escaped.
+	slashesPart := !strings.Contains(strings.ToUpper(d.Call.Path), "%2F")
 	var out strings.Builder
 	for {
 		literal, rest, found := strings.Cut(template, "{")
@@ -53,8 +55,7 @@ func expand(template string, lookUp func(name string) (string, error)) (string, 
 		}
 		var name string
 		name, template, _ = strings.Cut(rest, "}")
-		name, spansSegments := strings.CutSuffix(name, "...")
-		value, err := lookUp(name)
+		value, err := placeholder(name, d, a)
 		switch {
 		case err != nil:
 			return "", err
@@ -65,7 +66,7 @@ func expand(template string, lookUp func(name string) (string, error)) (string, 
 			value = url.QueryEscape(value)
 		case strings.Contains("/"+value+"/", "/../") || value == ".":
 			return "", fmt.Errorf("{%s} is %q, which would name another path", name, value)
-		case spansSegments:
+		case slashesPart && !strings.Contains(name, "."):
 			value = strings.ReplaceAll(url.PathEscape(value), "%2F", "/")
 		default:
 			value = url.PathEscape(value)

@@ -3,38 +3,26 @@ package channels
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// withTicket returns a copy of a JSON object whose member of that name is the ticket number. The
-// member goes last unless it is there already, and every other byte stays as it is.
+const jsonSpace = " \t\r\n"
+
+// withTicket returns a copy of a JSON object with the ticket number as a further, last member.
+// Every other byte stays as it is. Routing has seen that the object is valid and lacks that member.
 func withTicket(body []byte, name string, ticket uint64) ([]byte, error) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowInvalidUTF8(true))
-	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil, errors.New("it does not start with {")
+	open, closed := bytes.CutSuffix(bytes.TrimRight(body, jsonSpace), []byte("}"))
+	if !closed {
+		return nil, errors.New("it does not end with }")
 	}
-	number := strconv.AppendUint(nil, ticket, 10)
-	var member []byte
-	end := int(decoder.InputOffset())
-	for decoder.PeekKind() != '}' {
-		key, err := decoder.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		found := key.String() == name
-		value, err := decoder.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		end = int(decoder.InputOffset())
-		if found {
-			return slices.Concat(body[:end-len(value)], number, body[end:]), nil
-		}
-		member = append(member[:0], ',')
+	members := bytes.TrimRight(open, jsonSpace)
+	out := append(make([]byte, 0, len(body)+len(name)+len(`,"":18446744073709551615`)), members...)
+	if !bytes.HasSuffix(members, []byte("{")) {
+		out = append(out, ',')
 	}
-	member, err := jsontext.AppendQuote(member, name)
-	return slices.Concat(body[:end], append(member, ':'), number, body[end:]), err
+	out, err := jsontext.AppendQuote(out, name)
+	out = strconv.AppendUint(append(out, ':'), ticket, 10)
+	return append(out, body[len(members):]...), err
 }

@@ -72,21 +72,28 @@ func withoutAnswer(t *api.Ticket) *api.Problem {
 	}
 	switch {
 	case t.State == lanes.Unknown:
-		return problem(http.StatusBadGateway, "was sent, and nothing shows whether it was applied")
+		return problem(http.StatusBadGateway, "has no answer that settles it")
 	case t.State.Open():
 		return problem(http.StatusGatewayTimeout, fmt.Sprintf("is still %s and keeps its place; repeat the call, or GET /v1/tickets/%s?wait=5m", t.State, t.Ref))
 	case t.Resolution != nil:
-		return problem(http.StatusGone, fmt.Sprintf("has no answer of the target's; a reviewer resolved it as %s", t.Resolution.As))
+		return problem(http.StatusGone, fmt.Sprintf("has no answer of the target's; a reviewer resolved it as %s%s", t.Resolution.As, because(t.Resolution)))
 	case t.State != lanes.Succeeded && t.State != lanes.Failed:
-		return problem(http.StatusForbidden, "was not sent")
+		return problem(http.StatusForbidden, "was not sent"+because(t.Decision))
 	case t.Result == nil || t.Result.Status < http.StatusOK:
-		return problem(http.StatusBadGateway, "got no answer from the target")
+		return api.Errorf(http.StatusBadGateway, "%s %s with no HTTP answer from the target: %s", t.Ref, t.State, t.Detail)
 	case t.Result.Truncated:
 		return problem(http.StatusBadGateway, fmt.Sprintf("%s with status %d, but the answer was cut; ask for less, or raise limits.result_bytes", t.State, t.Result.Status))
 	case t.State == lanes.Failed && t.Result.Status < http.StatusMultipleChoices:
 		return problem(http.StatusBadGateway, fmt.Sprintf("failed although the target answered %d; GET /v1/tickets/%s has the answer", t.Result.Status, t.Ref))
 	}
 	return nil
+}
+
+func because(act *api.Act) string {
+	if act == nil || act.Reason == "" {
+		return ""
+	}
+	return fmt.Sprintf(", with the reason %q", act.Reason)
 }
 
 // refusePass also puts the detail where clients of other services look for one: GitHub's read the

@@ -129,7 +129,7 @@ func TestPassIsNever2xxWithoutAWholeAnswer(t *testing.T) {
 	expect("POST /t/docs/write", "20s", 403, "release:1", lanes.Rejected, "use staging")
 
 	g.Target.LoseAnswer(target.Any)
-	expect("PUT /t/docs/notes/1", "20s", 502, "note-1:1", lanes.Unknown, "whether it was applied")
+	expect("PUT /t/docs/notes/1", "20s", 502, "note-1:1", lanes.Unknown, "may have been applied")
 	st.OK[api.Ticket](g, st.Reviewer, "POST /v1/tickets/note-1:1/resolve", `{"as": "applied", "reason": "seen there"}`)
 	expect("PUT /t/docs/notes/1", "20s", 410, "note-1:1", lanes.Succeeded, "applied")
 

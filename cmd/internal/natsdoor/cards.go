@@ -45,14 +45,9 @@ func (t *tenant) publishCards(feed iter.Seq[api.Change]) {
 			}
 		}
 	}
-	t.mu.Lock()
-	t.following = false
-	t.mu.Unlock()
-	if !t.ended() && t.door.gw.Health() == nil {
-		// The feed fell behind and cards were missed. Clients learn of that as they do of any loss
-		// in NATS, by being disconnected, and list the cards when they are back.
-		t.disconnectClients()
-	}
+	// The gateway ended the feed, so cards will be missed. Clients learn of that as they do of any
+	// loss in NATS, by being disconnected, and list the cards when they are back.
+	t.cancel()
 }
 
 func (t *tenant) stopIfAlone() bool {

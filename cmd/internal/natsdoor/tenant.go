@@ -25,7 +25,7 @@ type tenant struct {
 	conn    *nats.Conn
 	service micro.Service
 
-	ctx    context.Context // ends with the token, the door or conn
+	ctx    context.Context // ends with the token, the door, conn or the feed of cards
 	cancel context.CancelFunc
 	budget *semaphore.Weighted // for requests under way
 

@@ -91,11 +91,10 @@ func Cards(who gateway.Caller, output any) []api.Ticket {
 	case api.Cards:
 		return output.Cards
 	case api.Ticket:
-		if output.State.Open() && output.Decision == nil { // a decision has implied it already
-			return []api.Ticket{output}
-		}
+		return []api.Ticket{output}
+	default:
+		return nil
 	}
-	return nil
 }
 
 func define[In, Out any](name, route string, audience Audience, summary string, run func(call, *In) (Out, error)) *Operation {

@@ -137,11 +137,11 @@ func (s *server) serve(ctx context.Context) error {
 // drain runs while the doors are still open, so that callers get their answers, and new ones a 503.
 func (s *server) drain(ctx context.Context) {
 	limit := s.gw.Config().Limits.Shutdown
-	s.Logger.Info("stopping; calls in flight may finish", "limit", limit)
+	s.Logger.Info("stopping; calls in flight may finish", "limit", limit.String())
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
 	s.gw.Drain(ctx)
 	if ctx.Err() != nil {
-		s.Logger.Warn("limits.shutdown has passed; a call still in flight will be unknown", "limit", limit)
+		s.Logger.Warn("limits.shutdown has passed; a call still in flight will be unknown", "limit", limit.String())
 	}
 }

@@ -12,6 +12,8 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
 	"github.com/inturn-gateway/inturn/cmd/internal/mcpdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/notices"
+	"github.com/inturn-gateway/inturn/cmd/internal/page"
 	"github.com/inturn-gateway/inturn/cmd/internal/peer"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
@@ -40,6 +42,7 @@ func (s *server) openDoors(addresses Addresses) *doors {
 	d := &doors{crowd: newCrowd(s.started.Limits.Connections), nats: s.listeners.nats.Close, stop: stop, failed: make(chan error, 2)}
 
 	others := http.NewServeMux()
+	page.Mount(others, s.gw, addresses.URL)
 	others.Handle("GET /metrics", s.metrics.Handler(s.gw))
 	others.Handle("/mcp", mcpdoor.Handler(s.gw, func(r *http.Request) (gateway.Caller, error) { return httpdoor.Identify(s.gw, r) }, s.Version))
 
@@ -58,6 +61,7 @@ func (s *server) openDoors(addresses Addresses) *doors {
 		d.serveHTTP(s.listeners.socket, nil)
 	}
 	s.listeners.nats.Serve(s.gw)
+	d.running.Go(func() { notices.Run(ctx, s.gw, addresses.URL, s.Logger) })
 	return d
 }
 

@@ -49,9 +49,11 @@ func (d *Door) mount(routes []route) {
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A mux would redirect an unclean path, and routing has to judge the one that was written.
-	if strings.HasPrefix(r.RequestURI, passPrefix) {
-		d.pass(w, r)
-		return
+	for _, prefix := range passPrefixes {
+		if strings.HasPrefix(r.RequestURI, prefix) {
+			d.pass(w, r, prefix)
+			return
+		}
 	}
 	d.mux.ServeHTTP(w, r)
 }

@@ -25,14 +25,19 @@ type openAPI struct {
 	} `json:"components"`
 }
 
-func TestOpenAPIDescribesWhatIsServed(t *testing.T) {
-	g := st.Start(t, "")
-	text := g.Call("", "GET /openapi.json", "").Body
-	document := st.Decode[openAPI](t, []byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")))
+func fetchOpenAPI(t *testing.T, g *st.Gateway) (text string, document openAPI) {
+	t.Helper()
+	text = g.Call("", "GET /openapi.json", "").Body
+	document = st.Decode[openAPI](t, []byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")))
 	if document.OpenAPI != "3.1.0" || len(document.Paths["/v1/tickets"]) != 2 {
 		t.Fatalf("the document is %.500s", text)
 	}
+	return text, document
+}
 
+func TestOpenAPIRoutesAreServed(t *testing.T) {
+	g := st.Start(t, "")
+	_, document := fetchOpenAPI(t, g)
 	for path, operations := range document.Paths {
 		for method, operation := range operations {
 			filled := path
@@ -50,6 +55,11 @@ func TestOpenAPIDescribesWhatIsServed(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestOpenAPISchemasFitRealAnswers(t *testing.T) {
+	g := st.Start(t, "")
+	text, document := fetchOpenAPI(t, g)
 	for _, ref := range regexp.MustCompile(`#/components/schemas/(\w+)`).FindAllStringSubmatch(text, -1) {
 		if document.Components.Schemas[ref[1]] == nil {
 			t.Errorf("%s leads nowhere", ref[0])

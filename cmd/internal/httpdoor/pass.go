@@ -11,16 +11,18 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
-const (
-	passPrefix = "/t/"
+// passPrefixes are the two names of the pass-through. Stripe's client needs the second: it fails,
+// after the call, on a path that does not start with a version.
+var passPrefixes = []string{"/t/", "/v1/t/"}
 
+const (
 	refHeader   = "Inturn-Ref"
 	stateHeader = "Inturn-State"
 )
 
 // pass serves /t/{target}/{path...}: it takes a ticket, waits, and answers as the target did.
-func (d *Door) pass(w http.ResponseWriter, r *http.Request) {
-	ticket, err := d.submitPass(r)
+func (d *Door) pass(w http.ResponseWriter, r *http.Request, prefix string) {
+	ticket, err := d.submitPass(r, prefix)
 	if err != nil {
 		refusePass(w, api.AsProblem(err))
 		return
@@ -32,15 +34,15 @@ func (d *Door) pass(w http.ResponseWriter, r *http.Request) {
 		refusePass(w, problem)
 		return
 	}
-	answerAsTarget(w, r, &ticket, d.origin(r))
+	answerAsTarget(w, r, ticket.Result, wayBack{d.origin(r), prefix, &ticket.Request})
 }
 
-func (d *Door) submitPass(r *http.Request) (api.Ticket, error) {
+func (d *Door) submitPass(r *http.Request, prefix string) (api.Ticket, error) {
 	who, err := identify(d.gw, r, sdkToken(r))
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	request, wait, err := passedRequest(r)
+	request, wait, err := passedRequest(r, prefix)
 	if err != nil {
 		return api.Ticket{}, err
 	}

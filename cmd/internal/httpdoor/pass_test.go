@@ -83,6 +83,9 @@ func TestPassLeadsBackThroughTheGateway(t *testing.T) {
 		if got := g.Call(st.AgentA, "GET /t/docs/files/a", "").Header.Get(c.header); got != c.want {
 			t.Errorf("%s: %s became %s, want %s", c.header, c.given, got, c.want)
 		}
+		if got := g.Call(st.AgentA, "GET /v1/t/docs/files/a", "").Header.Get(c.header); got != strings.Replace(c.want, "/t/", "/v1/t/", 1) {
+			t.Errorf("%s: under /v1/t/, %s became %s", c.header, c.given, got)
+		}
 	}
 }
 

@@ -24,11 +24,10 @@ const inertPolicy = "sandbox; default-src 'none'; frame-ancestors 'none'"
 // linkTarget matches a URL in a Link header, and quoted text so as to pass over it.
 var linkTarget = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|<[^>]*>`)
 
-func answerAsTarget(w http.ResponseWriter, r *http.Request, t *api.Ticket, origin string) {
-	back := wayBack{origin: origin, call: &t.Request}
+func answerAsTarget(w http.ResponseWriter, r *http.Request, result *api.Result, back wayBack) {
 	header := w.Header()
 	header["Content-Type"] = nil // without this, net/http guesses one where the target gave none
-	for name, value := range t.Result.Headers {
+	for name, value := range result.Headers {
 		switch name = http.CanonicalHeaderKey(name); {
 		case name == "Location" || name == "Content-Location":
 			header.Set(name, back.url(value))
@@ -41,11 +40,11 @@ func answerAsTarget(w http.ResponseWriter, r *http.Request, t *api.Ticket, origi
 	header.Set("Content-Security-Policy", inertPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
 
-	body := api.Bytes(t.Result.Body, t.Result.BodyBase64)
+	body := api.Bytes(result.Body, result.BodyBase64)
 	if r.Method != http.MethodHead {
 		header.Set("Content-Length", strconv.Itoa(len(body)))
 	}
-	w.WriteHeader(t.Result.Status)
+	w.WriteHeader(result.Status)
 	_, _ = w.Write(body) //nolint:gosec // inertPolicy keeps it from running
 }
 
@@ -53,6 +52,7 @@ func answerAsTarget(w http.ResponseWriter, r *http.Request, t *api.Ticket, origi
 // target comes through the gateway again, and does not take its token to the target.
 type wayBack struct {
 	origin string
+	prefix string
 	call   *api.Call
 }
 
@@ -80,7 +80,7 @@ func (b wayBack) url(reference string) string {
 	if !sameOrigin(full, base) || !under || rest != "" && rest[0] != '/' && rest[0] != '?' {
 		return full.String()
 	}
-	through := passPrefix + b.call.Target + rest
+	through := b.prefix + b.call.Target + rest
 	if full.Fragment != "" {
 		through += "#" + full.EscapedFragment()
 	}

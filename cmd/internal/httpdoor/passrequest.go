@@ -37,8 +37,8 @@ var notPassed = slices.Concat(hopByHop, []string{
 })
 
 // passedRequest turns a request to /t/ into a call, without its body, and says how long to wait.
-func passedRequest(r *http.Request) (*api.Request, time.Duration, error) {
-	target, rest := splitTarget(r.RequestURI)
+func passedRequest(r *http.Request, prefix string) (*api.Request, time.Duration, error) {
+	target, rest := splitTarget(strings.TrimPrefix(r.RequestURI, prefix))
 	if target == "" {
 		return nil, 0, api.Errorf(http.StatusNotFound, "the path names no target; write /t/TARGET/PATH")
 	}
@@ -67,8 +67,8 @@ func passedRequest(r *http.Request) (*api.Request, time.Duration, error) {
 }
 
 // splitTarget keeps the path and the query exactly as the client wrote them.
-func splitTarget(requestURI string) (target, rest string) {
-	target = strings.TrimPrefix(requestURI, passPrefix)
+func splitTarget(uri string) (target, rest string) {
+	target = uri
 	if end := strings.IndexAny(target, "/?"); end >= 0 {
 		target, rest = target[:end], target[end:]
 	}

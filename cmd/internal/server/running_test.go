@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -106,7 +107,7 @@ func TestIdleConnectionsMakeRoom(t *testing.T) {
 	}
 	st.OK[api.Ticket](g, st.AgentA, "POST /v1/tickets", st.Write)
 	must(t, idle[0].SetReadDeadline(time.Now().Add(5*time.Second))) // before the wait for headers would end it
-	if _, err := idle[0].Read(make([]byte, 1)); err != io.EOF {
+	if _, err := idle[0].Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("the longest idle connection: %v, want it closed", err)
 	}
 }

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -39,7 +40,7 @@ func (g *Gateway) decideRange(ctx context.Context, who Caller, lane string, r ap
 			r.To = from - 1
 			return nil
 		}})
-		result.Stopped, result.Skipped = append(part.Stopped, result.Stopped...), append(part.Skipped, result.Skipped...)
+		result.Stopped, result.Skipped = slices.Insert(result.Stopped, 0, part.Stopped...), slices.Insert(result.Skipped, 0, part.Skipped...)
 	}
 	return result, err
 }

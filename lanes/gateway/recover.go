@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"net/http"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -21,7 +22,8 @@ func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Re
 	}
 	g.setting.Lock()
 	defer g.setting.Unlock()
-	if err := g.inspect(ctx, lane); err != nil {
+	// All of the lane is read, because an audit may have found damage that lies deeper than a start looks.
+	if err := g.stopIfDamaged(g.index.CheckTail(ctx, lane, math.MaxUint64)); err != nil {
 		return api.Lane{}, unreadable(err)
 	}
 	switch {

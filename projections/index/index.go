@@ -92,6 +92,7 @@ func (x *Index) open(path string) (err error) {
 	if x.db, err = bolt.Open(path, 0o600, options); err != nil {
 		return err
 	}
+	x.db.AllocSize = 256 << 10 // or a new gateway's index would take 16 MB
 	if !bytes.Equal(x.get(metaBucket, identityKey), x.identity()) {
 		return x.reset()
 	}

@@ -94,7 +94,7 @@ func (p *replayPrinter) print(views *auditor.Views) error {
 	} else {
 		fmt.Fprintf(p.out, "As of event %s, %s\n", views.At(), now.Format(time.RFC3339))
 	}
-	printReplayed(p, "cards", "cards", views.Cards, func(card api.Ticket) string { return text.Card(card, text.CardOptions{Now: now}) })
+	printReplayed(p, "cards", "cards", views.Cards, func(card api.Ticket) string { return auditor.DescribeCard(card, now) })
 	printReplayed(p, "lanes", "lanes", views.Lanes, auditor.DescribeLane)
 	printReplayed(p, "sessions", "sessions", views.Sessions, auditor.DescribeSession)
 	printReplayed(p, "activity", "events", views.Activity, text.Event)

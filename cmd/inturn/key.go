@@ -41,11 +41,14 @@ signer stays the same. Back up the key file again afterwards.`,
 }
 
 // keyFileFlags name the gateway's key file, directly or through the configuration.
-type keyFileFlags struct{ config, key string }
+type keyFileFlags struct {
+	config *string
+	key    string
+}
 
 func (f *keyFileFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&f.config, "config", "c", "inturn.yaml", "the configuration `FILE` that names the key file")
-	cmd.Flags().StringVar(&f.key, "key", "", "the key `FILE` itself")
+	f.config = addConfigFlag(cmd)
+	cmd.Flags().StringVar(&f.key, "key", "", "the key `FILE`, in place of the one that the configuration names")
 	cmd.MarkFlagsMutuallyExclusive("config", "key")
 }
 
@@ -53,7 +56,7 @@ func (f *keyFileFlags) path() (string, error) {
 	if f.key != "" {
 		return f.key, nil
 	}
-	cfg, err := config.Inspect(f.config)
+	cfg, err := config.Inspect(*f.config)
 	if err != nil {
 		return "", err
 	}

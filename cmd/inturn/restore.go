@@ -13,8 +13,9 @@ import (
 
 func newRestoreCommand() *cobra.Command {
 	var (
-		configPath, data string
-		trust            auditor.Trust
+		configPath *string
+		data       string
+		trust      auditor.Trust
 	)
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
@@ -29,14 +30,14 @@ have been sent since. Check the targets, resolve those tickets, and run inturn r
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if data == "" {
-				if data, err = restoreTarget(configPath, &trust); err != nil {
+				if data, err = restoreTarget(*configPath, &trust); err != nil {
 					return err
 				}
 			}
 			return restoreBackup(cmd, args[0], data, trust)
 		},
 	}
-	cmd.Flags().StringVarP(&configPath, "config", "c", "inturn.yaml", "the configuration `FILE` that names the data folder and the key file")
+	configPath = addConfigFlag(cmd)
 	cmd.Flags().StringVar(&data, "data", "", "the data `FOLDER` to write")
 	cmd.MarkFlagsMutuallyExclusive("config", "data")
 	addTrustFlags(cmd, &trust)

@@ -70,6 +70,14 @@ func describeRecovery(r audit.Recovery) string {
 	return s
 }
 
+// DescribeCard writes a replayed card as of a time. Without the key it has no more than a state.
+func DescribeCard(card api.Ticket, now time.Time) string {
+	if card.Digest == "" {
+		return text.Headline(card)
+	}
+	return text.Card(card, text.CardOptions{Now: now})
+}
+
 // DescribeLane writes a replayed lane on one line. Its times are absolute, since "ago" would be
 // counted from the wrong moment.
 func DescribeLane(l api.Lane) string {

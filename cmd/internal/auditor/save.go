@@ -19,9 +19,19 @@ import (
 // ErrDamaged reports a log that was refused because its verdict is not sound.
 var ErrDamaged = errors.New("the log is damaged")
 
-// Save puts what write writes at path, all of it or nothing, and durably. A file that was there
-// keeps its owner and mode; a new one is for its owner only.
+// Save puts what write writes at path, all of it or nothing. It replaces any file but a key.
 func Save(path string, write func(*os.File) error) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if _, err := ReadKeys(path); err == nil {
+			return fmt.Errorf("%s holds a key, without which its log is lost; name another file", path)
+		}
+	}
+	return replace(path, write)
+}
+
+// replace is atomic and durable. A file that was there keeps its owner and mode; a new one is for
+// its owner only.
+func replace(path string, write func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -66,7 +76,7 @@ func Backup(ctx context.Context, path string, write func(io.Writer) error, optio
 		}
 		old.Close()
 	}
-	err = Save(path, func(file *os.File) error {
+	err = replace(path, func(file *os.File) error {
 		if err := write(file); err != nil {
 			return err
 		}
@@ -89,7 +99,7 @@ func RotateKey(path string) (int, error) {
 		return 0, err
 	}
 	rotated := keys.Rotated().Encode()
-	return bytes.Count(rotated, []byte("\n")), Save(path, func(file *os.File) error {
+	return bytes.Count(rotated, []byte("\n")), replace(path, func(file *os.File) error {
 		_, err := file.Write(rotated)
 		return err
 	})

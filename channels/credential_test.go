@@ -50,7 +50,7 @@ func TestVaultIsReadAtEachSend(t *testing.T) {
 	f.vault.Store("token", "two\nlines")
 	wantUnsent(t, f.send(f.write()), "vault entry token holds a line break")
 	f.vault.Delete("token")
-	wantUnsent(t, f.send(f.write()), "inturn secret set token")
+	wantUnsent(t, f.send(f.write()), "the vault lacks token")
 	wantEqual(t, "arrivals", len(web.Arrivals()), 2)
 }
 

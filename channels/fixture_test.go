@@ -43,7 +43,7 @@ func newFixture(tb testing.TB, targetKeys string, more ...string) *fixture {
 		if value, ok := f.vault.Load(name); ok {
 			return []byte(value.(string)), nil
 		}
-		return nil, errors.New("no such entry")
+		return nil, errors.New("the vault lacks " + name)
 	}))
 	tb.Cleanup(f.Close)
 	return f

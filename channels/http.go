@@ -68,8 +68,6 @@ func (c *httpChannel) send(ctx context.Context, d Dispatch) events.Evidence {
 	}
 	if e.Outcome == events.Succeeded && d.Policy.Until != nil {
 		e = c.startPolling(d, a)
-	} else if e.Outcome == events.Succeeded && a.status == http.StatusAccepted {
-		e.Detail = "accepted, not finished"
 	}
 	return c.withResult(ctx, d.Policy, e, a)
 }

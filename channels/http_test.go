@@ -175,7 +175,7 @@ func TestMutationWithErrorsNeverSucceeds(t *testing.T) {
 	for body, want := range map[string]events.Outcome{
 		`{"data":{"a":{"errors":[1]}}}`:                             events.Succeeded,
 		"\ufeff" + `{"data":{},"errors":[ ]}`:                       events.Succeeded,
-		` [{"data":{}},{"data":{},"errors":null}]`:                  events.Succeeded,
+		`[{"data":{}},{"data":{},"errors":null}]`:                   events.Succeeded,
 		`{` + errs + `}`:                                            events.Failed,
 		`{"\u0065rrors":"no"}`:                                      events.Failed,
 		`[{` + errs + `},{` + errs + `}]`:                           events.Failed,

@@ -2,7 +2,6 @@ package channels
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -42,9 +41,6 @@ func (k *keyring) secret(s config.Secret) (string, error) {
 // public reads a value that is kept like a secret but may be shown, such as a certificate.
 func (k *keyring) public(s config.Secret) (string, error) {
 	value, err := s.Value(k.vault)
-	if err != nil && s.Vault != "" && !errors.Is(err, config.ErrNoVault) {
-		return "", fmt.Errorf("%w (a reviewer stores the %s with `inturn secret set %s`)", err, s, s.Vault)
-	}
 	return string(value), err
 }
 

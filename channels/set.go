@@ -53,15 +53,15 @@ func (s *Set) Send(ctx context.Context, d Dispatch) events.Evidence {
 }
 
 // Poll asks once, with a GET, whether the work that a call began has ended. The outcome is empty
-// while it has not, and when there was no usable answer; Evidence.Detail then says why.
+// while it has not. Without a usable answer Evidence.Poll is nil too, and Evidence.Detail says why.
 func (s *Set) Poll(ctx context.Context, d Dispatch, path string) events.Evidence {
 	c, err := s.channelFor(d.Call)
 	if err != nil {
-		return noWord(path, err.Error())
+		return noWord(err.Error())
 	}
 	web, ok := c.(*httpChannel)
 	if !ok || d.Policy.Until == nil {
-		return noWord(path, "only an HTTP call whose action has an until can be polled")
+		return noWord("only an HTTP call whose action has an until can be polled")
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(d.Policy.Timeout))
 	defer cancel()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -82,7 +83,7 @@ func (c *sshConn) enter(ctx context.Context, hop hopLogin) (err error) {
 		defer hangUp()
 		var held []ssh.Signer
 		held, agentErr = agentSigners(ctx, hop.AgentSocket)
-		signers = append(signers[:len(signers):len(signers)], held...)
+		signers = slices.Concat(signers, held)
 	}
 	conn, channels, requests, err := ssh.NewClientConn(c.socket, hop.HostKeyName, &ssh.ClientConfig{
 		User: hop.User,

@@ -86,9 +86,10 @@ func TestStoppingOneCommandLeavesOthers(t *testing.T) {
 		must(host.Await(ctx, 2*maxHandshakes+1))
 		cancel()
 	}()
-	wantSent(t, f.Send(ctx, f.command("stopped")), events.Unknown, "stopped waiting")
+	e := f.Send(ctx, f.command("stopped"))
 	release()
 	wait()
+	wantSent(t, e, events.Unknown, "stopped waiting")
 }
 
 func TestOutputsShareTheLimitAndAreRedacted(t *testing.T) {
@@ -128,7 +129,7 @@ func TestChangedLoginIsInForceAtOnce(t *testing.T) {
 	}
 	refusedAfter(func() { f.vault.Store("key", string(other.ClientKey)) }, "took none of the keys")
 	refusedAfter(func() { f.vault.Store("key", "no key") }, "as ssh-keygen writes it")
-	refusedAfter(func() { f.vault.Delete("key") }, "inturn secret set key")
+	refusedAfter(func() { f.vault.Delete("key") }, "the vault lacks key")
 	refusedAfter(knowing(other.KnownHosts), "ssh-keyscan")
 	refusedAfter(knowing("\ufeff"+host.KnownHosts), "byte order mark")
 	refusedAfter(knowing(host.KnownHosts+"@revoked "+host.KnownHosts), "revoked")

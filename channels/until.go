@@ -27,19 +27,19 @@ func (c *httpChannel) startPolling(d Dispatch, a *answer) events.Evidence {
 func (c *httpChannel) poll(ctx context.Context, d Dispatch, path string) events.Evidence {
 	request, err := c.newRequest(ctx, http.MethodGet, path, newHeader(nil, d.Call.FixedHeaders), nil)
 	if err != nil {
-		return noWord(path, c.keys.clean(err).Error())
+		return noWord(c.keys.clean(err).Error())
 	}
 	a, _, err := c.exchange(request, readIdle)
 	if err != nil {
-		return noWord(path, c.keys.clean(err).Error())
+		return noWord(c.keys.clean(err).Error())
 	}
 	if a.status/100 != 2 {
-		return noWord(path, "the target answered "+a.statusLine())
+		return noWord("the target answered "+a.statusLine())
 	}
 	until := d.Policy.Until
 	status, err := a.field(until.Field)
 	if err != nil {
-		return noWord(path, err.Error())
+		return noWord(err.Error())
 	}
 
 	e := events.Evidence{Poll: &events.Poll{Path: path, Status: brief(c.keys.redactor().String(status))}}
@@ -52,12 +52,12 @@ func (c *httpChannel) poll(ctx context.Context, d Dispatch, path string) events.
 		return e
 	}
 	e.Detail = fmt.Sprintf("the work ended with %s %q", until.Field, e.Poll.Status)
-	return c.withResult(ctx, d.Policy, e, a)
+	return e
 }
 
 // noWord is the evidence of a poll that says nothing about the work.
-func noWord(path, why string) events.Evidence {
-	return events.Evidence{Poll: &events.Poll{Path: path}, Detail: brief("the poll gave no status: " + why)}
+func noWord(why string) events.Evidence {
+	return events.Evidence{Detail: brief("the poll gave no status: " + why)}
 }
 
 // field returns the string, number or boolean at a dotted path in a JSON answer.

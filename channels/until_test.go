@@ -91,8 +91,11 @@ func TestPoll(t *testing.T) {
 		web.Handle(func(target.Arrival) target.Answer { return c.answer })
 		e := f.Poll(t.Context(), d, "/v1/jobs/7")
 		wantSent(t, e, c.outcome, c.detail)
-		wantEqual(t, "poll", e.Poll, &events.Poll{Path: "/v1/jobs/7", Status: c.status})
-		wantEqual(t, "has a result", e.Result != nil, c.outcome != "")
+		var want *events.Poll
+		if c.status != "" {
+			want = &events.Poll{Path: "/v1/jobs/7", Status: c.status}
+		}
+		wantEqual(t, "poll", e.Poll, want)
 	}
 	got := web.Arrivals()[0]
 	wantEqual(t, "request", got.Method+" "+got.Path, "GET /v1/jobs/7")

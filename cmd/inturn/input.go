@@ -15,6 +15,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// safeguard is a flag that may be left out but not empty, so that an unset shell variable cannot
+// switch it off.
+type safeguard string
+
+func (s *safeguard) String() string { return string(*s) }
+func (s *safeguard) Type() string   { return "string" }
+
+func (s *safeguard) Set(value string) error {
+	if value == "" {
+		return errors.New("it is empty; give a value or leave the flag out")
+	}
+	*s = safeguard(value)
+	return nil
+}
+
 // readInput reads a file, or stdin if the name is "-", and refuses more than limit bytes.
 func readInput(cmd *cobra.Command, name string, limit int) ([]byte, error) {
 	data, err := interruptible(cmd.Context(), func() ([]byte, error) {

@@ -31,8 +31,8 @@ type requestFlags struct {
 func (f *requestFlags) addCommon(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.request.Reason, "reason", "", "why the call is needed; shown on the card")
-	flags.StringVar(&f.request.Key, "key", "", "name the request: the same key gives the same ticket, so a repeat is safe")
-	flags.StringSliceVar(&f.request.After, "after", nil, "send only once this `REF` of yours has succeeded (repeatable)")
+	flags.Var((*safeguard)(&f.request.Key), "key", "name the request: the same key gives the same ticket, so a repeat is safe")
+	flags.StringArrayVar(&f.request.After, "after", nil, "send only once this `REF` of yours has succeeded (repeatable)")
 	flags.DurationVar((*time.Duration)(&f.request.Timeout), "timeout", 0, "limit for one attempt (default and most: the action's)")
 	flags.BoolVar(&f.request.Read, "read", false, "claim that the call changes nothing: it always asks, and waits for no lane")
 }

@@ -36,9 +36,6 @@ func newSSHCall(handle requestHandler) *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !flags.sendStdin && flags.stdinFile == "" && hasUnreadInput(cmd) {
-				return usageErrorf("stdin holds data that the command would not get; add -i to send it, or </dev/null to send none")
-			}
 			request, err := flags.build(cmd)
 			if err != nil {
 				return err

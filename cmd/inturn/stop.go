@@ -44,7 +44,7 @@ type stopVerb struct {
 func (v stopVerb) attach(cmd *cobra.Command) *cobra.Command {
 	var decision api.Decision
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why; it is recorded, and the agent reads it")
-	cmd.Flags().StringVar(&decision.Digest, "digest", "", "act only if the card has this digest")
+	cmd.Flags().Var((*safeguard)(&decision.Digest), "digest", "act only if the card has this digest")
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
 		if _, numbers, _ := strings.Cut(args[0], ":"); strings.Contains(numbers, "-") {

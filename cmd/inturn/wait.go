@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -52,24 +51,6 @@ Waiting outlasts a restart of the gateway, and giving up cancels nothing.
 func waitLimit(cmd *cobra.Command) (limit time.Duration, limited bool) {
 	limit, _ = cmd.Flags().GetDuration("wait") // declared by waitsForTicket
 	return limit, cmd.Flags().Changed("wait")
-}
-
-// submit takes a ticket and then waits apart, so that the ref is known whatever breaks later.
-func submit(cmd *cobra.Command, request *api.Request) error {
-	gateway, err := newAgentClient()
-	if err != nil {
-		return err
-	}
-	ticket, err := gateway.Submit(cmd.Context(), request, client.SubmitOptions{})
-	if lost, ok := errors.AsType[*client.ConnectionError](err); ok && lost.MayHaveArrived {
-		return fmt.Errorf("%w\nThe call may have a ticket: look in `inturn tickets` before you repeat it, unless it has a --key", err)
-	} else if err != nil {
-		return err
-	}
-	if ticket.Joined {
-		remark(cmd, "%s has this key already, so no new ticket was taken", ticket.Ref)
-	}
-	return awaitTicket(cmd, gateway, ticket)
 }
 
 // awaitTicket waits as long as --wait allows, prints the ticket or its result, and exits by its state.

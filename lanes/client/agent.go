@@ -30,7 +30,7 @@ func (c *Client) Submit(ctx context.Context, request *api.Request, options Submi
 	if options.JoinRepeat {
 		parameters["join"] = "true"
 	}
-	return ask[api.Ticket](ctx, c, http.MethodPost, parameters.on("/v1/tickets"), body)
+	return askWaiting[api.Ticket](ctx, c, options.Wait, http.MethodPost, parameters.on("/v1/tickets"), body)
 }
 
 // encodeRequest writes the json member by hand, because the encoder would drop its white space
@@ -58,7 +58,7 @@ func (c *Client) Ticket(ctx context.Context, ref string, wait time.Duration) (ap
 	if _, err := api.ParseRef(ref); err != nil {
 		return api.Ticket{}, err
 	}
-	return ask[api.Ticket](ctx, c, http.MethodGet, waiting(wait).on("/v1/tickets/"+ref), nil)
+	return askWaiting[api.Ticket](ctx, c, wait, http.MethodGet, waiting(wait).on("/v1/tickets/"+ref), nil)
 }
 
 // Tickets lists the agent's own tickets, newest first. The state may be "open", or empty for all.

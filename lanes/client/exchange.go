@@ -12,13 +12,18 @@ import (
 	"net/url"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-const maxProblemBytes = 1 << 20
+const (
+	maxProblemBytes = 1 << 20
+	// patience is how late an answer may be before the gateway is taken for dead.
+	patience = time.Minute
+)
 
 // ConnectionError is a call that got no usable answer.
 type ConnectionError struct {
@@ -45,6 +50,13 @@ type encoded []byte
 
 // ask makes one call and decodes its answer. A nil body sends none.
 func ask[Answer any](ctx context.Context, c *Client, method, route string, body any) (Answer, error) {
+	return askWaiting[Answer](ctx, c, 0, method, route, body)
+}
+
+// askWaiting is ask for a call whose answer the gateway may hold back for a time.
+func askWaiting[Answer any](ctx context.Context, c *Client, wait time.Duration, method, route string, body any) (Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, min(max(wait, 0), api.MaxWait)+patience)
+	defer cancel()
 	var answer Answer
 	response, err := c.open(ctx, method, route, body)
 	if err != nil {
@@ -59,6 +71,8 @@ func ask[Answer any](ctx context.Context, c *Client, method, route string, body 
 
 // tell makes one call whose answer says nothing but yes.
 func (c *Client) tell(ctx context.Context, method, route string, body any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	response, err := c.open(ctx, method, route, body)
 	if err != nil {
 		return err

@@ -13,9 +13,7 @@ const (
 	longPoll = 30 * time.Second
 	// The gateway ends a wait early only for a settled ticket, so reporting progress takes short ones.
 	progressPoll = time.Second
-	// answerGrace is how late an answer may be before its connection is taken for dead.
-	answerGrace = 15 * time.Second
-	retryPause  = 200 * time.Millisecond
+	retryPause   = 200 * time.Millisecond
 )
 
 // WaitOptions lets a caller follow a Wait.
@@ -37,9 +35,7 @@ func (c *Client) Wait(ctx context.Context, ref string, options WaitOptions) (api
 	var last api.Ticket
 	for {
 		next := time.After(retryPause) // a gateway that is shutting down answers at once
-		attempt, cancel := context.WithTimeout(ctx, poll+answerGrace)
-		ticket, err := c.Ticket(attempt, ref, poll)
-		cancel()
+		ticket, err := c.Ticket(ctx, ref, poll)
 		switch {
 		case err == nil && ticket.State.Settled():
 			return ticket, nil

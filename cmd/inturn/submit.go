@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/client"
+)
+
+// submit takes a ticket and then waits apart, so that the ref is known whatever breaks later.
+func submit(cmd *cobra.Command, request *api.Request) error {
+	gateway, err := newAgentClient()
+	if err != nil {
+		return err
+	}
+	if err := refuseUnsentInput(cmd, gateway, request); err != nil {
+		return err
+	}
+	ticket, err := gateway.Submit(cmd.Context(), request, client.SubmitOptions{})
+	if lost, ok := errors.AsType[*client.ConnectionError](err); ok && lost.MayHaveArrived {
+		return fmt.Errorf("%w\nThe call may have a ticket: look in `inturn tickets` before you repeat it, unless it has a --key", err)
+	} else if err != nil {
+		return err
+	}
+	if ticket.Joined {
+		remark(cmd, "%s has this key already, so no new ticket was taken", ticket.Ref)
+	}
+	return awaitTicket(cmd, gateway, ticket)
+}
+
+// refuseUnsentInput keeps a remote command from running without input that was meant for it. Stdin
+// is read only on request, since an idle pipe cannot be told from a slow one.
+func refuseUnsentInput(cmd *cobra.Command, gateway *client.Client, request *api.Request) error {
+	if request.Method != "" || cmd.Flags().Changed("stdin-file") || !hasUnreadInput(cmd) {
+		return nil
+	}
+	if request.Action != "" {
+		catalog, err := gateway.Catalog(cmd.Context())
+		if !slices.ContainsFunc(catalog.Actions, func(a api.Action) bool { return a.Name == request.Action && a.Channel == "ssh" }) {
+			return err
+		}
+	}
+	return usageErrorf("stdin holds data that the command would not get; add -i to send it, or </dev/null to send none")
+}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/harness/demo"
+	"github.com/inturn-gateway/inturn/harness/rig"
 )
 
 func newDemoCommand() *cobra.Command {
@@ -30,7 +31,9 @@ configuration, listens only on free loopback ports and leaves nothing behind.`,
 			if isTerminal(cmd.InOrStdin()) && isTerminal(options.Out) {
 				options.In = cmd.InOrStdin()
 			}
-			result, err := demo.Run(cmd.Context(), options)
+			ctx, stop := rig.UntilHangUp(cmd.Context())
+			defer stop()
+			result, err := demo.Run(ctx, options)
 			if err != nil || !wantsJSON(cmd) {
 				return err
 			}

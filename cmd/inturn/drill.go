@@ -12,6 +12,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/harness/drill"
+	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
@@ -61,7 +62,9 @@ func runDrill(cmd *cobra.Command, options drill.Options) (err error) {
 	if isTerminal(cmd.ErrOrStderr()) {
 		remark(cmd, "Playing the races against stand-ins…")
 	}
-	result, err := drill.Run(cmd.Context(), options)
+	ctx, stop := rig.UntilHangUp(cmd.Context())
+	defer stop()
+	result, err := drill.Run(ctx, options)
 	switch {
 	case errors.Is(err, drill.ErrNoWrites):
 		return exitWith(exitUsage, err)

@@ -21,7 +21,7 @@ var scripts = []script{
 	{name: "overlap-a-first", play: overlap(func(s *stage) { s.inOrder(rig.AgentA, rig.AgentB) })},
 	{name: "overlap-b-first", play: overlap(func(s *stage) { s.inOrder(rig.AgentB, rig.AgentA) })},
 	{name: "overlap-at-once", play: overlap(func(s *stage) { s.together(0) })},
-	{name: "overlap-jitter", play: overlap(func(s *stage) { s.together(jitter() - jitter()) })},
+	{name: "overlap-jitter", play: overlap(func(s *stage) { s.together(jitter()) })},
 	{name: "reversed-approval", decides: true, play: reversedApproval},
 	{name: "first-rejected", decides: true, play: firstRejected},
 	{name: "first-expired", decides: true, expires: 2 * time.Second, play: firstExpired},
@@ -29,7 +29,10 @@ var scripts = []script{
 	{name: "lost-answer", decides: true, play: lostAnswer},
 }
 
-func jitter() time.Duration { return rand.N(40 * time.Millisecond) } //nolint:gosec // no secret depends on it
+func jitter() time.Duration {
+	const most = 40 * time.Millisecond
+	return rand.N(2*most) - most //nolint:gosec // no secret depends on it
+}
 
 const secondWaits = "2 approved (waiting for 1)"
 

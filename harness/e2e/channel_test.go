@@ -42,7 +42,7 @@ func TestAProxysAnswerIsNoEvidence(t *testing.T) {
 func TestARefusalByTheTargetFreesTheLane(t *testing.T) {
 	onBothChannels(t, setup{}, func(w *world) {
 		w.target.Handle(func(target.Arrival) target.Answer { return target.Answer{Status: http.StatusConflict, ExitCode: 3} })
-		w.reversed("ask")
+		w.reversed()
 		w.approve("doc:1")
 		w.settles("doc:2", lanes.Failed)
 		w.wantJournal("doc", inFlightStory, "1 failed, 2 dispatched, 2 failed")

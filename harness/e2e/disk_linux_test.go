@@ -66,7 +66,7 @@ func TestAFullDiskIsRefusedAndSpaceBringsTheGatewayBack(t *testing.T) {
 		return
 	}
 	w := start(t, setup{options: rig.Options{Dir: dir}})
-	w.reversed("ask")
+	w.reversed()
 	filler := filepath.Join(dir, "filler")
 	w.fill(filler)
 

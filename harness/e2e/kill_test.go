@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -42,7 +42,7 @@ func TestKillsUnderLoadLoseNothing(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(first), 0))
 			rounds, unknowns := min(perFolder, kills-first), 0
 			for round := range rounds {
-				l.runAndKill(round, 1+random.IntN(40))
+				l.runAndKill(round, 1+random.IntN(40), round == rounds-1)
 				l.wantSoundLog()
 				l.must(l.Start(t.Context()))
 				unknowns += l.drain()
@@ -71,36 +71,42 @@ type ack struct {
 	decision   events.Kind // if one was acknowledged
 }
 
-// runAndKill kills the gateway once it has acknowledged so many tickets.
-func (l *load) runAndKill(round, tickets int) {
+// runAndKill kills the gateway once it has acknowledged so many tickets. With duringMove, the load
+// then thins out until the store begins to move records out of its journal.
+func (l *load) runAndKill(round, tickets int, duringMove bool) {
 	var running sync.WaitGroup
-	enough, stop := context.WithCancel(l.t.Context())
-	defer stop()
+	reached := make(chan struct{})
+	reach := sync.OnceFunc(func() { close(reached) })
 	goal := len(l.acked) + tickets
 	for worker := range workers {
 		running.Go(func() {
-			defer stop()
+			defer reach()
 			lane := fmt.Sprint("doc", worker%3)
 			if worker == 0 {
-				lane = fmt.Sprint("new", round) // so that kills also meet a stream being made
+				lane = fmt.Sprint("new", round) // so that kills also meet a lane being made
 			}
 			for call := worker; ; call++ {
 				count, err := l.call(lane, fmt.Sprintf("%d-%d-%d", round, worker, call), call)
-				if _, gone := errors.AsType[*client.ConnectionError](err); gone {
-					return
-				} else if err != nil {
-					l.t.Error(err)
+				if err != nil {
+					if _, gone := errors.AsType[*client.ConnectionError](err); !gone {
+						l.t.Error(err)
+					}
 					return
 				}
 				if count >= goal {
-					stop()
+					reach()
+					time.Sleep(100 * time.Millisecond)
 				}
 			}
 		})
 	}
-	<-enough.Done()
-	l.Kill()
-	running.Wait()
+	defer running.Wait()
+	defer l.Kill()
+	<-reached
+	if duringMove {
+		before := l.movedBytes()
+		l.await("records to move", func() bool { return l.movedBytes() != before })
+	}
 }
 
 // call submits a call and, but for every fourth, decides it. It returns the count of tickets.

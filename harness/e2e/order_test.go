@@ -60,9 +60,9 @@ func TestSecondApprovedFirstWaitsItsTurn(t *testing.T) {
 }
 
 // reversed makes two tickets in the lane doc, and approves the second.
-func (w *world) reversed(firstAction string) {
+func (w *world) reversed() {
 	w.t.Helper()
-	w.submit(firstAction, "doc", "A")
+	w.submit("ask", "doc", "A")
 	w.submitAs(w.Client(rig.AgentB), w.request("ask", "doc", "B"))
 	w.approve("doc:2")
 }
@@ -71,7 +71,7 @@ const reversedStory = "1 accepted, 2 accepted, 2 approved (waiting for 1)"
 
 func TestFirstRejected(t *testing.T) {
 	onBothChannels(t, setup{}, func(w *world) {
-		w.reversed("ask")
+		w.reversed()
 		w.reject("doc:1", "")
 		w.settles("doc:2", lanes.Succeeded)
 		w.wantJournal("doc", reversedStory, "1 rejected, 2 dispatched, 2 succeeded")
@@ -132,7 +132,7 @@ func TestAClickThatRacesTheTimerGivesOneDecision(t *testing.T) {
 
 func TestSecondApprovedThenCancelledIsNeverSent(t *testing.T) {
 	onBothChannels(t, setup{}, func(w *world) {
-		w.reversed("ask")
+		w.reversed()
 		_, err := w.Client(rig.AgentB).Cancel(w.t.Context(), "doc:2", api.Decision{})
 		w.must(err)
 		_, err = w.reviewer().Approve(w.t.Context(), "doc:2", api.Decision{})
@@ -150,7 +150,7 @@ func TestSecondApprovedThenCancelledIsNeverSent(t *testing.T) {
 func TestALostAnswerHoldsTheLaneUntilItIsResolved(t *testing.T) {
 	onBothChannels(t, setup{}, func(w *world) {
 		w.target.LoseAnswer(target.Ticket("doc", 1))
-		w.reversed("ask")
+		w.reversed()
 		w.approve("doc:1")
 		w.settles("doc:1", lanes.Unknown)
 		w.restart()

@@ -24,7 +24,7 @@ func TestAStricterConfigurationCancelsWhatIsUnsent(t *testing.T) {
 
 func TestAnApprovalDoesNotFollowATargetThatMoved(t *testing.T) {
 	w := alone(t, setup{})
-	w.reversed("ask")
+	w.reversed()
 	moved, err := target.StartHTTP()
 	w.must(err)
 	defer moved.Close()
@@ -38,8 +38,8 @@ func TestAnApprovalDoesNotFollowATargetThatMoved(t *testing.T) {
 
 func TestABadConfigurationLeavesTheOldOneInForce(t *testing.T) {
 	w := alone(t, setup{})
-	w.hangUp(setup{actions: map[string]string{"allow": "aproval: ask"}})
-	w.await("the refusal in the log", func() bool { return strings.Contains(w.Log(), "aproval") })
+	w.hangUp(setup{actions: map[string]string{"allow": "approve_by: ask"}})
+	w.await("the refusal in the log", func() bool { return strings.Contains(w.Log(), "approve_by") })
 	w.roundTrip()
 	w.wantArrivals("elsewhere", "1 ")
 }

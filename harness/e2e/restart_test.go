@@ -13,7 +13,7 @@ import (
 
 func TestACrashForgetsNoApproval(t *testing.T) {
 	onBothChannels(t, setup{}, func(w *world) {
-		w.reversed("ask")
+		w.reversed()
 		before, err := w.Cards(w.t.Context(), "doc")
 		w.must(err)
 		w.crash()
@@ -34,7 +34,7 @@ func TestACrashForgetsNoApproval(t *testing.T) {
 func (w *world) inFlight() (release func()) {
 	w.t.Helper()
 	release = w.target.Hold(target.Ticket("doc", 1))
-	w.reversed("ask")
+	w.reversed()
 	w.approve("doc:1")
 	w.arrived(1)
 	return release

@@ -69,7 +69,7 @@ func TestTheSyncPrecedesTheAnswerAndTheSend(t *testing.T) {
 	w := alone(t, setup{options: rig.Options{Wrapper: []string{
 		"strace", "-D", "-f", "--seccomp-bpf", "-y", "-s", "8192", "-o", output, "-e", "trace=fsync,fdatasync,write,writev,pwrite64,unlinkat",
 	}}})
-	w.reversed("ask")
+	w.reversed()
 	w.approve("doc:1")
 	w.settles("doc:2", lanes.Succeeded)
 	w.must(w.Stop())

@@ -2,10 +2,7 @@ package e2e
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/inturn-gateway/inturn/lanes"
@@ -16,7 +13,7 @@ func TestATornLastWriteLosesNothingAcknowledged(t *testing.T) {
 	for _, written := range []int{3, 100} { // within the store's header, and within the payload
 		t.Run(fmt.Sprint(written, " bytes"), func(t *testing.T) {
 			w := alone(t, setup{})
-			w.reversed("ask")
+			w.reversed()
 			w.Kill()
 			// The start of the first record stands in for the start of one that was never finished.
 			block := w.journalBlock()
@@ -34,20 +31,4 @@ func TestATornLastWriteLosesNothingAcknowledged(t *testing.T) {
 			w.wantSoundLog()
 		})
 	}
-}
-
-// journalBlock finds the file to which a young log's appends go.
-func (w *world) journalBlock() string {
-	w.t.Helper()
-	var blocks []string
-	w.must(fs.WalkDir(os.DirFS(w.DataDir()), ".", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".blk") && strings.Contains(strings.ToLower(path), "journal") {
-			blocks = append(blocks, filepath.Join(w.DataDir(), path))
-		}
-		return err
-	}))
-	if len(blocks) != 1 {
-		w.t.Fatalf("want one block of the store's journal, found %q", blocks)
-	}
-	return blocks[0]
 }

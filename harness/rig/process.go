@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,12 @@ func (g *Gateway) Spawn(ctx context.Context, name string, args ...string) (*Proc
 	return StartProcess(cmd)
 }
 
+// UntilHangUp returns a context that ends when the terminal or the pipe for output closes. Either
+// would otherwise end this process before it has cleaned up.
+func UntilHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGPIPE)
+}
+
 // environment is this process's, less whatever could point a command at another gateway.
 func environment() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "INTURN_") })
@@ -44,8 +51,7 @@ func environment() []string {
 func StartProcess(cmd *exec.Cmd) (*Process, error) {
 	p := &Process{cmd: cmd, done: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
-	// In a group of its own it is spared the terminal's Ctrl-C, and its owner ends it in order.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = childAttributes()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -79,8 +85,8 @@ func (p *Process) Wait() int {
 }
 
 // Signal sends a signal, unless the process has ended.
-func (p *Process) Signal(signal os.Signal) {
-	_ = p.cmd.Process.Signal(signal) // a child of ours refuses one only by being gone
+func (p *Process) Signal(sig os.Signal) {
+	_ = p.cmd.Process.Signal(sig) // a child of ours refuses one only by being gone
 }
 
 // Kill ends the process at once and waits for that.

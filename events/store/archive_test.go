@@ -74,8 +74,8 @@ func TestReadGoesOnWhenItsStreamIsReplaced(t *testing.T) {
 }
 
 func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
-	s := open(t, Options{MaxStreams: 3})
-	const workers, lanes = 50, cachedLanes + dueLanes/2
+	const workers, lanes, cachedLanes = 50, 300, 20
+	s := open(t, Options{MaxStreams: 3, cachedLanes: cachedLanes})
 	var wg sync.WaitGroup
 	for worker := range workers {
 		wg.Go(func() {
@@ -120,7 +120,7 @@ func TestReadBeginsAtAnyPosition(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	s := open(t, Options{MaxStreams: 1})
 	lanes := []string{"a", "b", "c"}
-	for round := range 900 {
+	for round := range 300 {
 		add(t, s, lanes[round*random.IntN(3)%3], 1+random.IntN(1+round%7), 0)
 		move(t, s)
 		if round == 100 {

@@ -65,10 +65,10 @@ func BenchmarkNewLane(b *testing.B) {
 	})
 }
 
-// BenchmarkHistory has 16 lanes with streams and 16 in the archive.
+// BenchmarkHistory has some lanes with streams and the rest in the archive.
 func BenchmarkHistory(b *testing.B) {
 	const lanes, batch = 32, 100
-	s := open(b, Options{MaxStreams: lanes / 2})
+	s := open(b, Options{})
 	length := *historyRecords / lanes / batch * batch
 	for i := range length / batch * lanes {
 		add(b, s, fmt.Sprint("lane", i%lanes), batch, benchPadding)

@@ -11,12 +11,8 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-const (
-	// cachedLanes is how many lanes are remembered beyond those in use.
-	cachedLanes = 4096
-	// maxLaneName keeps a stream's name, which is a folder's, under 255 bytes.
-	maxLaneName = 200
-)
+// maxLaneName keeps a stream's name, which is a folder's, under 255 bytes.
+const maxLaneName = 200
 
 // lane is what the store remembers of a lane. All of it can be loaded again once the tail is empty.
 type lane struct {
@@ -90,7 +86,7 @@ func (s *Store) laneLocked(name string) *lane {
 		return l
 	}
 	for other, l := range s.lanes { // The order is random, and so is the choice.
-		if len(s.lanes) < cachedLanes+len(s.backlog.lanes) {
+		if len(s.lanes) < s.options.cachedLanes+len(s.backlog.lanes) {
 			break
 		}
 		if l.users.Load() == 0 && s.backlog.lanes[other] == nil {

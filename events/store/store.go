@@ -39,7 +39,8 @@ type Options struct {
 	IdleAfter  time.Duration // how long a lane keeps its stream without a write; 10 minutes
 	MoveAfter  time.Duration // how long records wait before they leave the journal; 3 seconds
 
-	freeSpace func(dir string) (int64, error)
+	cachedLanes int // how many lanes are remembered beyond those in use
+	freeSpace   func(dir string) (int64, error)
 }
 
 // Store is an open log. It is safe for concurrent use.
@@ -97,6 +98,7 @@ func newStore(options Options, release func() error) *Store {
 	options.MaxStreams = cmp.Or(options.MaxStreams, 200)
 	options.IdleAfter = cmp.Or(options.IdleAfter, 10*time.Minute)
 	options.MoveAfter = cmp.Or(options.MoveAfter, 3*time.Second)
+	options.cachedLanes = cmp.Or(options.cachedLanes, 4096)
 	if options.freeSpace == nil {
 		options.freeSpace = freeSpace
 	}

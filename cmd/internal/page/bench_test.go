@@ -37,6 +37,7 @@ func BenchmarkNewCard(b *testing.B) {
 		d.approve(ref)
 		reviewer.see(card(ref), "Succeeded")
 		reviewer.click(".lane .clear")
+		reviewer.see("#empty", "All decided")
 	}
 	report(b, times)
 }

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -164,9 +166,19 @@ func (b *tab) click(selector string) {
 	b.do(chromedp.MouseClickXY(x, y))
 }
 
+// press sends a key's text with its going down, as a keyboard does. chromedp.KeyEvent sends it apart,
+// so that it is typed even when the page has taken the key for a shortcut.
 func (b *tab) press(keys ...string) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(strings.Join(keys, "")))
+	for _, key := range strings.Join(keys, "") {
+		strokes := kb.Encode(key)
+		down, up := strokes[0], strokes[len(strokes)-1]
+		down.Text = strokes[1].Text
+		for _, stroke := range []*input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *stroke)
+			check(b.t, err)
+		}
+	}
 }
 
 // confirm types into the open dialog and submits it.
@@ -180,6 +192,18 @@ func (b *tab) confirm(keys ...string) {
 func (b *tab) awaitFocus(selector string) {
 	b.t.Helper()
 	b.await("document.activeElement.matches(%q)", selector)
+}
+
+func (b *tab) setOffline(offline bool) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, network.EmulateNetworkConditionsByRule, network.EmulateNetworkConditionsByRuleParams{
+		MatchedNetworkConditions: []*network.Conditions{{Offline: offline, DownloadThroughput: -1, UploadThroughput: -1}},
+	})
+	check(b.t, err)
+	_, err = chromedp.Call(b.ctx, network.OverrideNetworkState, network.OverrideNetworkStateParams{
+		Offline: offline, DownloadThroughput: -1, UploadThroughput: -1,
+	})
+	check(b.t, err)
 }
 
 func card(ref string) string { return `[data-ref="` + ref + `"]` }

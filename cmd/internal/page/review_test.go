@@ -2,6 +2,9 @@ package page_test
 
 import (
 	"fmt"
+	"math"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -71,7 +74,7 @@ func TestReversedApprovalAndAnUnknownOutcome(t *testing.T) {
 			equal(t, resolution, api.Act{By: lead, Via: "page", Reason: "not there", As: events.NotApplied, At: resolution.At})
 
 			acting.press("3")
-			acting.click("#event-rows a")
+			acting.click(`#event-rows [href$="lane=release-prod"]`)
 			acting.await(`document.querySelector("#timeline svg")?.ariaLabel.includes(%q)`,
 				"Decided out of ticket order: 2 approved, 1 approved. Sent in ticket order: 1 sent, 2 sent. "+
 					"Finished in ticket order: 1 not-applied, 2 succeeded.")
@@ -96,7 +99,7 @@ func TestACardDoesNotChangeUnderTheHand(t *testing.T) {
 	_, err := d.Client(rig.AgentA).Cancel(t.Context(), "release-prod:1", api.Decision{Reason: "changed my mind"})
 	check(t, err)
 	b.see(release(1), "Cancelled by agent-a", "changed my mind")
-	b.see(card("cache:1"), "Not yours to decide")
+	b.see(card("cache:1"), "Only on-call may decide it.", "Not yours to decide")
 	b.press("a")
 
 	b.awaitFocus(release(1))
@@ -104,6 +107,7 @@ func TestACardDoesNotChangeUnderTheHand(t *testing.T) {
 
 	// A double click decides one card, even if the lane is tidied between its two clicks.
 	x, y := b.point(release(2) + " .go")
+	second = b.box(release(2))
 	b.do(chromedp.MouseClickXY(x, y))
 	b.see(release(2), "Succeeded")
 	equal(t, b.box(release(2)), second)
@@ -114,6 +118,24 @@ func TestACardDoesNotChangeUnderTheHand(t *testing.T) {
 	b.confirm("use staging")
 	b.see(release(3), "Rejected by release-lead via page: “use staging”", "2 succeeded · 1 cancelled")
 	d.wantArrivals("release-prod", 2)
+}
+
+func TestOnAPhoneALaneThatGrowsDoesNotMoveTheCardBelow(t *testing.T) {
+	d := newDesk(t)
+	d.submit(d.Client(rig.AgentA), post("/purge", "{}"))
+	d.write("A")
+	b := d.open(lead)
+	b.do(chromedp.EmulateViewport(360, 740))
+	b.point(release(1) + " .go")
+	before, stop, approve := b.box(release(1)), b.box(release(1)+" .stop"), b.box(release(1)+" .go")
+	if approve.Height < 44 || approve.X-(stop.X+stop.Width) < 40 {
+		t.Errorf("the buttons do not suit a thumb: %v and %v", stop, approve)
+	}
+	d.submit(d.Client(rig.AgentB), post("/purge", `{"all":true}`))
+	b.see(card("cache:2"))
+	if moved := b.box(release(1)).Y - before.Y; math.Abs(moved) > 1 {
+		t.Errorf("the card moved by %v pixels", moved)
+	}
 }
 
 func TestTheLoserOfARaceLearnsWhoDecided(t *testing.T) {
@@ -137,15 +159,41 @@ func TestEveryDecisionCarriesTheDigest(t *testing.T) {
 	equal(t, evaluate[string](b, "JSON.parse(sent).digest"), d.ticket("release-prod:1").Digest)
 }
 
-func TestALostConnectionTurnsDecisionsOff(t *testing.T) {
+func TestADamagedLaneIsRecovered(t *testing.T) {
+	d := newDesk(t)
+	d.write("A")
+	check(t, d.Stop())
+	streams, err := filepath.Glob(filepath.Join(d.DataDir(), "jetstream", "*", "streams", "*release-prod"))
+	check(t, err)
+	equal(t, len(streams), 1)
+	check(t, os.RemoveAll(streams[0]))
+	check(t, d.Start(t.Context()))
+
+	b := d.open(lead)
+	b.see(".lane-status", "Stopped: its log is damaged.")
+	b.click(".lane .pause")
+	b.confirm("disk", kb.Tab, "7")
+	b.await("!document.querySelector('[data-condition=blocked]')")
+	d.write("B")
+	b.see(release(8), "Needs a decision")
+}
+
+func TestALostConnectionTurnsDecisionsOffUntilThePageHasCaughtUp(t *testing.T) {
 	d := newDesk(t)
 	d.write("A")
 	b := d.open(lead)
 	b.see(release(1))
 	b.press(kb.ArrowDown)
 	before := b.box(release(1))
-	d.Kill()
+	b.setOffline(true)
 	b.see("#strip", "Disconnected since ")
-	b.await("[...document.querySelectorAll('.lane button')].every(button => button.disabled)")
+	b.await("[...document.querySelectorAll('.card button, .pause, .range, #gateway-action')].every(button => button.disabled)")
 	equal(t, b.box(release(1)), before)
+
+	d.approve("release-prod:1")
+	d.write("B")
+	b.setOffline(false)
+	b.see(release(1), "Succeeded")
+	b.click(release(2) + " .go")
+	d.wantArrivals("release-prod", 1, 2)
 }

@@ -29,7 +29,7 @@ func TestAGrantSaysWhatItCoversAndEndsWithItsSession(t *testing.T) {
 	b.click(card("document-7:1") + " .go")
 	b.see(card("document-7:1"), "Succeeded")
 
-	equal(t, d.submit(process, patch("7", `{"again":true}`)).Decision.By, lead)
+	equal(t, d.submit(process, patch("7", `{"again":true}`)).Decision.By, "grant")
 	equal(t, d.submit(process, patch("8", "{}")).State, lanes.Pending)
 	b.press("2")
 	b.see(".session", "agent-a", "build-4711", "3 calls", "edit-document with id=7 in document-7, by release-lead")
@@ -39,7 +39,7 @@ func TestAGrantSaysWhatItCoversAndEndsWithItsSession(t *testing.T) {
 	equal(t, d.submit(d.agent(rig.AgentA, 4712), patch("7", "{}")).State, lanes.Pending)
 
 	b.click(`.session [data-ticket="document-7:2"]`)
-	b.see("dialog", "Succeeded", "under a grant")
+	b.see("dialog", "Succeeded", "Approved under a grant.")
 }
 
 func TestAQuorumCountsReviewers(t *testing.T) {

@@ -52,7 +52,7 @@ export async function refreshActivity() {
     rows.firstElementChild?.remove();
     earlier.hidden = false;
   }
-  if (!view.filter.lane) return;
+  if (!view.filter.lane || !events.some((e) => e.ticket)) return;
   const picture = await readTimeline(view.filter.lane);
   if (view !== shown || !picture) return;
   timeline.replaceChildren(picture);

@@ -42,7 +42,7 @@ function wantedLanes() {
   // ordinary decision never shuffles the board.
   const chosen = lanes.sort((a, b) => rank(a) - rank(b) || byName(a, b)).slice(0, limit);
   chosen.sort((a, b) => Math.sign(rank(a)) - Math.sign(rank(b)) || byName(a, b));
-  return { names: chosen.map((lane) => lane.lane), total: lanes.length };
+  return { names: chosen.map((lane) => lane.lane), all: lanes };
 }
 
 /** @param {boolean} [asked] the reviewer asked for other lanes, so they may move */
@@ -50,12 +50,12 @@ function render(asked = false) {
   if (view.hidden || !store.loaded) return;
   const everywhere = touched || dialog.open;
   const restore = holdInPlace(board.querySelector(".card:hover") ?? board.querySelector(".card:focus-within"));
-  const { names, total } = wantedLanes();
+  const { names, all } = wantedLanes();
   if (asked || !(everywhere || shownColumns().some((column) => inUse(column.element)))) arrange(names);
-  else names.filter((name) => !columns.has(name)).slice(0, Math.max(0, 2 * limit - columns.size)).forEach((name) => more.before(add(name).element));
+  else append(names);
   for (const column of columns.values()) column.render(everywhere || inUse(column.element));
 
-  const hidden = Math.max(0, total - columns.size);
+  const hidden = all.filter((lane) => !columns.has(lane.lane)).length;
   setText(more, `Show more: ${count(hidden, "other lane")}`);
   if (!hidden) releaseFocus(more);
   more.hidden = !hidden;
@@ -65,9 +65,19 @@ function render(asked = false) {
 
 /** @param {string} name */
 function add(name) {
-  const column = new Column(name);
+  const column = new Column(name, showBoard);
   columns.set(name, column);
   return column;
+}
+
+/**
+ * Adds the new lanes at the end, where they move nothing.
+ * @param {string[]} names
+ */
+function append(names) {
+  for (const name of names) {
+    if (!columns.has(name) && columns.size < 2 * limit) more.before(add(name).element);
+  }
 }
 
 /** @param {string[]} names */

@@ -28,12 +28,19 @@ export class Column {
   #list = h("ol");
   #pause = h("button", { class: "quiet pause", onclick: () => this.#pauseOrRecover() });
   #range = h("button", { class: "quiet range", onclick: () => stopRange(this.name) }, "Stop a range…");
-  #clear = h("button", { class: "quiet clear", onclick: () => this.#clearFinished() }, "Tidy");
+  #clear = h("button", { class: "quiet clear" }, "Tidy");
   #more = h("button", { class: "more", onclick: () => this.extend() });
 
-  /** @param {string} name */
-  constructor(name) {
+  /**
+   * @param {string} name
+   * @param {() => void} tidyBoard
+   */
+  constructor(name, tidyBoard) {
     this.name = name;
+    this.#clear.addEventListener("click", () => {
+      this.#clearFinished();
+      tidyBoard();
+    });
     this.element = h("section", { class: "lane", tabindex: -1, "aria-label": `Lane ${name}`, "data-lane": name },
       h("header", {},
         h("h2", {}, name), this.#status,
@@ -104,8 +111,8 @@ export class Column {
   #showHold(held) {
     this.#holdShown = held?.ticket ?? 0;
     paint(this.#hold, held?.ticket, () => held ? [
-      h("legend", {}, `What became of ${held.ticket}?`),
-      h("p", {}, mayDecide(held, store.status) ? `Look at ${held.request.target} to find out.` : `Only ${held.reviewers?.join(", ")} may say.`),
+      h("legend", {}, `What became of ticket ${held.ticket}?`),
+      h("p", {}, mayDecide(held, store.status) ? `Check the target ${held.request.target} before you say.` : `Only ${held.reviewers?.join(", ")} may say.`),
       ...evidence(held), resolveForm(held),
     ] : []);
   }

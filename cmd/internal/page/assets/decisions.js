@@ -52,9 +52,9 @@ export function stop(t, how) {
  */
 export function resolveForm(t) {
   return form([
-    choice({ name: "as", value: "applied" }, "It was applied", `${t.ticket} ends as succeeded, and the lane moves on.`),
-    choice({ name: "as", value: "not-applied" }, "It was not applied", `${t.ticket} ends as failed and is not sent again. The lane moves on.`),
-    choice({ name: "as", value: "abandon" }, "Abandon it", "Nobody will know. The lane moves on regardless."),
+    choice({ name: "as", value: "applied" }, "It was applied", "It ends as succeeded, and the lane moves on."),
+    choice({ name: "as", value: "not-applied" }, "It was not applied", "It ends as failed and is not sent again. The lane moves on."),
+    choice({ name: "as", value: "abandon" }, "Abandon it", "It stays in doubt, and the lane moves on."),
     reasonField("Reason: how do you know?", true),
   ], h("button", { class: "primary" }, `Resolve ticket ${t.ticket}`), (values) => decide(t, "resolve", values));
 }

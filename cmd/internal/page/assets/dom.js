@@ -59,7 +59,7 @@ const painted = new WeakMap();
 export function paint(element, key, build) {
   if (painted.has(element) && painted.get(element) === key) return;
   painted.set(element, key);
-  releaseFocus(element);
+  if (element !== document.activeElement) releaseFocus(element);
   element.replaceChildren(fragment(build()));
 }
 

@@ -50,7 +50,7 @@ export function facts(t) {
 /** @param {[string, Child[]][]} rows those with nothing to say are left out */
 export function definitions(rows) {
   const filled = rows.filter(([, value]) => value.some(Boolean));
-  return h("dl", { class: "facts" }, filled.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return filled.length > 0 && h("dl", { class: "facts" }, filled.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 }
 
 /**

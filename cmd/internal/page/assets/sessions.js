@@ -44,7 +44,7 @@ function describe(session) {
     h("header", {},
       h("h3", {}, agent), h("span", { class: "badge", "data-look": state === "active" ? "pending" : "stopped" }, state),
       h("a", { class: "quiet", href: `#/activity?${new URLSearchParams({ session: id })}` }, "Activity"),
-      state === "active" && name && h("button", { class: "revoke", onclick }, "Revoke…")),
+      state === "active" && name && h("button", { class: "quiet revoke", onclick }, "Revoke…")),
     definitions([
       ["Session", [name ? quoted(name) : "calls that named no session"]],
       ["Process", process ? describeProcess(process) : []],

@@ -100,6 +100,7 @@ export function explanation(t, setting) {
  * @param {Setting} setting
  */
 function forecast(t, setting) {
+  if (!mayDecide(t, setting.status)) return `Only ${t.reviewers?.join(", ")} may decide it.`;
   const reason = obstacle(t, setting);
   return reason ? `Approving will not send it yet: ${reason}.` : `Approving sends it to ${t.request.target} at once.`;
 }
@@ -135,15 +136,16 @@ function answer(t) {
  */
 export function describeAct(verb, act) {
   if (!act) return "";
-  const how = act.grant ? " under a grant" : act.via === act.by ? "" : ` via ${act.via}`;
+  if (act.grant) return `${verb} under a grant.`;
+  const how = act.via === act.by ? "" : ` via ${act.via}`;
   return `${verb} by ${act.by}${how}${act.reason ? `: “${plain(act.reason)}”` : "."}`;
 }
 
 /** @type {Record<string, string>} */
 const headDoings = {
-  pending: "it needs a decision",
-  approved: "approved, not sent yet",
-  dispatched: "sent, not finished",
+  pending: "undecided",
+  approved: "approved but unsent",
+  dispatched: "at the target",
   unknown: "sent, outcome unknown",
 };
 
@@ -157,8 +159,8 @@ export function describeLane(lane) {
   if (!lane.open) return `${paused}No open tickets. The last was ${lane.last_ticket}.`;
   if (!lane.head) return `${paused}Reads wait for no other ticket. ${lane.open} open.`;
   const waiting = lane.open > 1 ? ` ${lane.open - 1} waiting.` : "";
-  const subject = lane.held ? "Held by" : "At";
-  return `${paused}${subject} ${lane.head} for ${since(lane.head_since ?? "")}: ${headDoings[lane.head_state ?? ""]}.${waiting}`;
+  const [time, doing] = [since(lane.head_since ?? ""), headDoings[lane.head_state ?? ""]];
+  return paused + (lane.held ? `Held by ${lane.head} for ${time}: ${doing}.` : `Ticket ${lane.head} has been ${doing} for ${time}.`) + waiting;
 }
 
 /**

@@ -32,15 +32,18 @@ export const plain = (text) => text.replace(unseenCharacters, escape);
  * Returns text with marks for what would not be seen. The marks are styled, so no text can
  * imitate one.
  * @param {string} text
- * @param {boolean} [breakLines] start a new line after each line feed's mark
+ * @param {() => Node | string} [lineFeed] what stands for one
  */
-function exposed(text, breakLines = false) {
+function exposed(text, lineFeed = () => mark("\\n")) {
   return fragment(text.split(marked).map((part, i) => {
     if (i % 2 === 0) return part;
-    const mark = h("span", { class: "escape" }, part[0] === " " ? count(part.length, "space") : plain(part));
-    return breakLines && part === "\n" ? fragment([mark, part]) : mark;
+    if (part === "\n") return lineFeed();
+    return mark(part[0] === " " ? count(part.length, "space") : plain(part));
   }));
 }
+
+/** @param {string} text */
+const mark = (text) => h("span", { class: "escape" }, text);
 
 /**
  * Returns someone's words for use within a sentence of the gateway's.
@@ -52,17 +55,19 @@ export const quoted = (text) => h("bdi", { class: "quoted" }, exposed(text));
  * Returns a labelled box of someone's text. Long text is folded, and a button says by how much.
  * @param {string} label
  * @param {string} text
- * @param {"code" | "prose"} [kind] code is laid out strictly left to right, in the order it is sent
+ * @param {"code" | "pairs" | "prose"} [kind] only prose may run right to left, and the line feeds
+ *   of pairs are the page's own
  */
 export function inset(label, text, kind = "code") {
   const content = h("pre", { class: kind });
   const more = h("button", { type: "button", class: "unfold", onclick: () => showUpTo(shown + UNFOLD_CHARACTERS) });
+  const lineFeed = () => fragment([kind !== "pairs" && mark("\\n"), "\n"]);
   let shown = 0;
 
   /** @param {number} end */
   function showUpTo(end) {
     if (!text.slice(shown, end).isWellFormed()) end++;
-    content.append(exposed(text.slice(shown, end), true));
+    content.append(exposed(text.slice(shown, end), lineFeed));
     shown = end;
     const rest = text.slice(shown);
     const lines = rest.trimEnd().split("\n").length;
@@ -96,7 +101,8 @@ export function payload(label, text, base64) {
  * @param {[string, string][]} pairs
  */
 export function pairsInset(label, pairs) {
-  return pairs.length ? inset(label, pairs.map(([name, value]) => `${plain(name)}: ${plain(value)}`).join("\n")) : undefined;
+  const lines = pairs.map(([name, value]) => `${plain(name)}: ${plain(value)}`);
+  return lines.length ? inset(label, lines.join("\n"), "pairs") : undefined;
 }
 
 /** @param {Record<string, string>} params */

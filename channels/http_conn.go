@@ -48,7 +48,7 @@ type httpConns struct {
 
 	mu          sync.Mutex
 	keepsAlive  bool          // a connection has passed its probation
-	closesAfter time.Duration // how long the last one that the target closed had been idle
+	closesAfter time.Duration // the shortest idle time after which the target lately closed one
 	closedAt    time.Time
 }
 
@@ -92,7 +92,7 @@ func (h *httpConns) safeIdle(limit time.Duration) (shortest, longest time.Durati
 		shortest = probation
 	}
 	if time.Since(h.closedAt) < habitMemory {
-		limit = min(limit, h.closesAfter/2)
+		limit = min(limit, h.closesAfter/4)
 	}
 	return shortest, limit
 }
@@ -100,7 +100,14 @@ func (h *httpConns) safeIdle(limit time.Duration) (shortest, longest time.Durati
 func (h *httpConns) sawClose(idleFor time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.closesAfter, h.closedAt = idleFor, time.Now()
+	// A busy machine notices a close late, so the shortest time is the one to believe. A like one
+	// confirms it; a much longer one lets it lapse, since it may have been a restart.
+	switch {
+	case idleFor < h.closesAfter || time.Since(h.closedAt) >= habitMemory:
+		h.closesAfter, h.closedAt = idleFor, time.Now()
+	case idleFor < 2*h.closesAfter:
+		h.closedAt = time.Now()
+	}
 	h.keepsAlive = h.keepsAlive && idleFor > probation
 }
 

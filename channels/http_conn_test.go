@@ -83,7 +83,12 @@ func TestIdleBoundsFollowTheTarget(t *testing.T) {
 		wantEqual(t, "at first", bounds(), []time.Duration{probation, writeIdle})
 		conns.keepsAlive = true
 		conns.sawClose(100 * time.Millisecond)
-		wantEqual(t, "after a close at 100ms", bounds(), []time.Duration{0, 50 * time.Millisecond})
+		wantEqual(t, "after a close at 100ms", bounds(), []time.Duration{0, 25 * time.Millisecond})
+		for range 3 {
+			time.Sleep(habitMemory / 2)
+			conns.sawClose(150 * time.Millisecond)
+			wantEqual(t, "after one noticed late", bounds(), []time.Duration{0, 25 * time.Millisecond})
+		}
 		conns.sawClose(0)
 		wantEqual(t, "after a close at once", bounds(), []time.Duration{probation, 0})
 		time.Sleep(habitMemory)

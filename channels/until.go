@@ -34,7 +34,7 @@ func (c *httpChannel) poll(ctx context.Context, d Dispatch, path string) events.
 		return noWord(c.keys.clean(err).Error())
 	}
 	if a.status/100 != 2 {
-		return noWord("the target answered "+a.statusLine())
+		return noWord("the target answered " + a.statusLine())
 	}
 	until := d.Policy.Until
 	status, err := a.field(until.Field)

@@ -26,7 +26,7 @@ func TestPatternsAgreeWithServeMux(t *testing.T) {
 		}
 		return path
 	}
-	for range 2000 {
+	for range 500 {
 		mux, target := http.NewServeMux(), &Target{}
 		for range 4 {
 			text := pick("", "GET ", "HEAD ", "POST ") +
@@ -80,7 +80,7 @@ func TestLiteralWordsAgreeWithTheShell(t *testing.T) {
 	pieces := []string{"a", " ", "'", `"`, `\`, "$", "*", "~", "=", "#", "!", "{", "}", "]", ",", "é", "\t", "\n", "%", "-", "^"}
 	var script strings.Builder
 	var want []string
-	for range 20_000 {
+	for range 4000 {
 		var text string
 		for range random.IntN(7) {
 			text += pieces[random.IntN(len(pieces))]

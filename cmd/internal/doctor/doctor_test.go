@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"net"
 	"os"
 	"slices"
 	"strings"
@@ -126,7 +127,12 @@ func TestFindings(t *testing.T) {
 		{Fail, "tls", "expired on", func(c clinic) { c.certificate(-time.Hour) }},
 		{Warn, "file modes", "id_ed25519 has mode 0644", func(c clinic) { c.must(os.Chmod("id_ed25519", 0o644)) }},
 		{Warn, "file modes", "inturn.yaml has mode 0666", func(c clinic) { c.must(os.Chmod("inturn.yaml", 0o666)) }},
-		{Fail, "target web", "refused", func(c clinic) { c.web.Close() }},
+		{Fail, "target gone", "refused", func(c clinic) {
+			listener, err := net.Listen("tcp", "127.0.0.1:0")
+			c.must(err)
+			c.must(listener.Close())
+			c.configure(fmt.Sprintf("  gone: {url: 'http://%s'}", listener.Addr()))
+		}},
 		{Fail, "target host", "host key mismatch", func(c clinic) {
 			other, err := target.StartSSH()
 			c.must(err)

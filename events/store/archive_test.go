@@ -32,7 +32,7 @@ func TestCrashWhileArchivingRepeatsNothing(t *testing.T) {
 	want := add(t, s, "a", 60, 3000)
 	s = reopen(t, s)
 	before := crash(t, s)
-	retire(t, s, "a")
+	retireA(t, s)
 	for name, undo := range map[string]func(dir string){
 		"half copied": func(dir string) {
 			edit(t, blockPath(streamFolder(dir, archiveName), 1), func(b []byte) []byte { return b[:frameLength(b)+50] })
@@ -51,7 +51,7 @@ func TestCrashWhileArchivingRepeatsNothing(t *testing.T) {
 		all := slices.Concat(want, add(t, s, "a", 1, 0))
 		holds(t, s, "a", all)
 		move(t, s)
-		retire(t, s, "a")
+		retireA(t, s)
 		holds(t, s, "a", all)
 	}
 }
@@ -65,7 +65,7 @@ func TestReadGoesOnWhenItsStreamIsReplaced(t *testing.T) {
 		check(t, err)
 		equal(t, "position", r.Position, last+1)
 		if last++; last == 1 {
-			retire(t, s, "a")
+			retireA(t, s)
 			add(t, s, "a", 60, 3000)
 			move(t, s)
 		}
@@ -124,7 +124,7 @@ func TestReadBeginsAtAnyPosition(t *testing.T) {
 		add(t, s, lanes[round*random.IntN(3)%3], 1+random.IntN(1+round%7), 0)
 		move(t, s)
 		if round == 100 {
-			retire(t, s, "a")
+			retireA(t, s)
 			add(t, s, "a", 1, 0)
 			move(t, s)
 		}

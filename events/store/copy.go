@@ -14,8 +14,8 @@ import (
 )
 
 // OpenCopy opens a temporary copy of the log in dir for reading, and changes nothing in dir, which
-// a gateway may be using. It checks every stored message; Repairs lists what was wrong. Close
-// deletes the copy.
+// a gateway may be using. It checks every stored message; Repairs lists what was wrong and is
+// not known to the gateway yet. Close deletes the copy.
 func OpenCopy(ctx context.Context, dir string) (*Store, error) {
 	id, err := readID(dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -45,6 +45,11 @@ func (s *Store) openCopy(ctx context.Context, source string) error {
 		s.noteRepair(journalName, journal, "the journal is missing", false)
 	}
 	err := s.start(ctx)
+	// Damage that the gateway has met is mended at its next start, and then shows only in reading.
+	// A copy is judged the same before and after, so that a recovered lane passes.
+	s.repairs = slices.DeleteFunc(s.repairs, func(r Repair) bool {
+		return filepath.Ext(r.File) == ".blk" && exists(filepath.Join(source, r.File, "..", "..", suspectFile))
+	})
 	if errors.Is(err, ErrJournalDamaged) {
 		s.noteRepair(journalName, journal, "the latest records of any lane may be lost", false)
 		return nil

@@ -76,6 +76,9 @@ func TestDamagedLaneIsReadAroundAndRecovered(t *testing.T) {
 					equal(t, "other lane", outline(t, s, "first", 0), "1-1")
 					check(t, s.Append(t.Context(), "a", want.head, []events.Record{record("a", 9, events.Recovered, 0)}))
 					move(t, s)
+					c = openCopy(t, options.Dir)
+					equal(t, "copy after recovery", outline(t, c, "a", 0), want.outline+" 9-9")
+					equal(t, "its repairs", len(c.Repairs()), 0)
 
 					// JetStream would now cut the block at the damage, and the recovery with it.
 					options = crash(t, s)
@@ -110,7 +113,7 @@ func TestArchivedLaneWithNothingReadableIsNotTakenForNew(t *testing.T) {
 	s := open(t, Options{})
 	add(t, s, "a", 2, 0)
 	move(t, s)
-	retire(t, s, "a")
+	retireA(t, s)
 	check(t, s.Close())
 	editFrame(t, s.options.Dir, archiveName, 0, flipData)
 	for range 2 { // The second start mends the block.

@@ -95,7 +95,7 @@ func TestCommitFindsItsPlaceTaken(t *testing.T) {
 			check(t, s.engine.publish(journalName, &nats.Msg{Subject: journalName, Data: there[0].Raw}, 0))
 			equal(t, "Append succeeded", s.Append(t.Context(), "a", 0, mine) == nil, same)
 			equal(t, "head", head(t, s, "a"), there[0].Head())
-			want := append(there, add(t, s, "a", 1, 0)...)
+			want := slices.Concat(there, add(t, s, "a", 1, 0))
 			holds(t, reopen(t, s), "a", want)
 		})
 	}

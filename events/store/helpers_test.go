@@ -124,11 +124,12 @@ func move(t testing.TB, s *Store) {
 	check(t, s.moveBacklog(t.Context()))
 }
 
-func retire(t testing.TB, s *Store, lane string) {
+// retireA archives the lane "a".
+func retireA(t testing.TB, s *Store) {
 	t.Helper()
 	s.upkeep.Lock()
 	defer s.upkeep.Unlock()
-	check(t, s.retire(t.Context(), lane, s.streams[lane]))
+	check(t, s.retire(t.Context(), "a", s.streams["a"]))
 }
 
 // outline describes what Read yields, as in "1-4 damage@5 9-12".

@@ -1,6 +1,10 @@
 package store
 
-import "github.com/inturn-gateway/inturn/events"
+import (
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+)
 
 // part is the messages of one lane in one stream.
 type part struct {
@@ -21,7 +25,7 @@ func (s *Store) findPart(st *stream, lane string) (part, events.Head, error) {
 		return part{}, events.Head{}, nil
 	}
 	p := part{stream: st, locations: st.catalog.locations(lane)}
-	for i := len(p.locations) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.locations) {
 		m, err := s.fetch(&p, i)
 		if err == nil {
 			p.last = m.spanAt(i)

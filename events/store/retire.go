@@ -39,7 +39,7 @@ func (s *Store) retireIdlest(ctx context.Context) (time.Duration, error) {
 		return wait, nil
 	}
 	if s.needRoom(roomForStreams) != nil {
-		return s.options.IdleAfter, nil //nolint:nilerr // What room is left is for new records.
+		return s.options.IdleAfter, nil // What room is left is for new records.
 	}
 	return 0, s.fail(s.retire(ctx, name, idlest))
 }

@@ -22,7 +22,7 @@ func TestRecordsSurviveEveryStage(t *testing.T) {
 		func() {},
 		func() { move(t, s) },
 		func() { s = reopen(t, s) },
-		func() { move(t, s); retire(t, s, "a") },
+		func() { move(t, s); retireA(t, s) },
 		func() { s = open(t, crash(t, s)) },
 		func() { move(t, s); s = open(t, crash(t, s)) },
 		func() { s = openCopy(t, s.options.Dir) },
@@ -147,7 +147,7 @@ func TestCloseLeavesEachRecordOnDiskOnce(t *testing.T) {
 			}
 		}
 	}
-	retire(t, s, "a")
+	retireA(t, s)
 	check(t, s.Close())
 
 	blocks, err := filepath.Glob(filepath.Join(streamsFolder(s.options.Dir), "*", "*", "*.blk"))

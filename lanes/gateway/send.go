@@ -59,6 +59,9 @@ func (r *runner) poll(number uint64) {
 			r.report(t, evidence)
 		case !r.g.now().Before(deadline):
 			detail := fmt.Sprintf("the work did not finish within %s", until.Timeout)
+			if evidence.Detail != "" {
+				detail += "; the last poll: " + evidence.Detail
+			}
 			r.report(t, events.Evidence{Outcome: events.Unknown, Detail: detail, Poll: evidence.Poll})
 		case evidence.Poll != nil && evidence.Poll.Status != "" && *evidence.Poll != *t.Poll:
 			r.report(t, evidence)

@@ -54,6 +54,11 @@ func isPort(port string) bool {
 	return err == nil
 }
 
+// hasValidPort accepts no port, but not the bare colon that an unset shell variable leaves.
+func hasValidPort(u *url.URL) bool {
+	return isPort(u.Port()) || u.Port() == "" && !strings.HasSuffix(u.Host, ":")
+}
+
 func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
@@ -62,7 +67,7 @@ func isLoopback(host string) bool {
 func (at place) webURL(text string) *url.URL {
 	u, err := url.Parse(text)
 	switch {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || !isPort(cmp.Or(u.Port(), "0")):
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || !hasValidPort(u):
 		at.errorf("this is not a web address; write https://HOST or http://HOST:PORT")
 	case u.User != nil:
 		at.errorf("a user or password in a URL would be shown and logged; remove it, and give a target a basic credential")

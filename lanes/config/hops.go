@@ -100,7 +100,7 @@ func (r *sshResolver) chain(host string, depth int) []Hop {
 
 func (r *sshResolver) hop(host string) (hop Hop, alias string) {
 	u, err := url.Parse("ssh://" + strings.TrimPrefix(strings.TrimSpace(host), "ssh://"))
-	if err != nil || u.Hostname() == "" || strings.ContainsAny(u.User.String(), ":") || u.Path+u.RawQuery+u.Fragment != "" {
+	if err != nil || u.Hostname() == "" || !hasValidPort(u) || strings.ContainsAny(u.User.String(), ":") || u.Path+u.RawQuery+u.Fragment != "" {
 		r.at.errorf("expected [USER@]HOST[:PORT] with no password, here and in any ProxyJump")
 		return Hop{}, ""
 	}

@@ -172,10 +172,15 @@ func TestJournalIsTrimmedBehindTheMove(t *testing.T) {
 	for range 10 {
 		want = append(want, add(t, s, "a", 1, 1<<20)...)
 	}
+	blocks := func() []int {
+		blocks, err := listBlocks(streamFolder(s.options.Dir, journalName))
+		check(t, err)
+		return blocks
+	}
+	check(t, s.journal.trim(t.Context(), 5))
+	equal(t, "blocks of three messages, after a trim through the fifth", blocks(), []int{2, 3, 4})
 	move(t, s)
-	blocks, err := listBlocks(streamFolder(s.options.Dir, journalName))
-	check(t, err)
-	equal(t, "journal blocks", blocks, []int{4})
+	equal(t, "blocks after the move", blocks(), []int{4})
 	want = append(want, add(t, s, "a", 1, 0)...)
 	holds(t, open(t, crash(t, s)), "a", want)
 }

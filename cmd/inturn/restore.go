@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -63,18 +62,17 @@ func restoreBackup(cmd *cobra.Command, path, data string, trust auditor.Trust) e
 	if err != nil {
 		return exitWith(exitUsage, err)
 	}
-	var stop func()
-	options.Progress, stop = auditor.ShowProgress(cmd.ErrOrStderr(), "restoring")
-	defer stop()
-	backup, err := auditor.Open(cmd.Context(), path)
+	backup, verdict, err := openAndVerify(cmd, logAt(cmd.Context(), path), options)
 	if err != nil {
 		return err
 	}
 	defer backup.Close()
-	verdict, err := backup.Restore(cmd.Context(), data, options)
-	if stop(); errors.Is(err, auditor.ErrDamaged) {
+	if !verdict.Sound {
 		return refuseDamaged(cmd, verdict, "nothing was restored; use another backup")
-	} else if err != nil {
+	}
+	progress, stop := auditor.ShowProgress(cmd.ErrOrStderr(), "restoring")
+	err = backup.Restore(cmd.Context(), data, progress)
+	if stop(); err != nil {
 		return err
 	}
 	return report(cmd, verdict, "Restored %s to %s. The gateway will start paused: resolve its unknown tickets, then run `inturn resume`.", auditor.Extent(verdict), data)

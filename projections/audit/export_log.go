@@ -22,16 +22,17 @@ type exportLog struct {
 type section struct {
 	head   events.Head
 	frames []frameMark
-	end    int64
 }
 
 type frameMark struct {
-	offset  int64
+	kind    byte
+	length  int
+	offset  int64  // of its payload
 	reached uint64 // the highest position in this frame or before it
 }
 
 func (s *section) add(offset int64, kind byte, payload []byte) {
-	mark := frameMark{offset: offset}
+	mark := frameMark{kind: kind, length: len(payload), offset: offset}
 	if n := len(s.frames); n > 0 {
 		mark.reached = s.frames[n-1].reached
 	}
@@ -42,7 +43,6 @@ func (s *section) add(offset int64, kind byte, payload []byte) {
 		}
 	}
 	s.frames = append(s.frames, mark)
-	s.end = offset + frameHeadBytes + int64(len(payload))
 }
 
 // records yields what one frame holds. Every error is a *events.DamageError.
@@ -90,12 +90,13 @@ func (l *exportLog) Read(ctx context.Context, lane string, from uint64) iter.Seq
 			return
 		}
 		for _, mark := range s.framesFrom(from) {
-			kind, payload, err := readFrame(l.file, mark.offset, s.end, nil)
+			payload := make([]byte, mark.length) // its records outlive the loop
+			_, err := io.ReadFull(io.NewSectionReader(l.file, mark.offset, int64(mark.length)), payload)
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				yield(events.Record{}, err)
 				return
 			}
-			for record, err := range s.records(kind, payload) {
+			for record, err := range s.records(mark.kind, payload) {
 				if !yield(record, err) {
 					return
 				}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/sha256"
@@ -91,11 +92,13 @@ func (s *scan) run(ctx context.Context, limit int64) error {
 		payload []byte
 		err     error
 	)
-	for offset := int64(len(exportTitle)); offset != limit; offset += frameHeadBytes + int64(len(payload)) {
+	const start = int64(len(exportTitle))
+	frames := bufio.NewReaderSize(io.NewSectionReader(s.log.file, start, limit), 2*fullFrameBytes)
+	for offset := start; offset != limit; offset += frameHeadBytes + int64(len(payload)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if kind, payload, err = readFrame(s.log.file, offset, limit, payload); err == nil {
+		if kind, payload, err = readFrame(frames, limit-offset, payload); err == nil {
 			err = s.take(offset, kind, payload)
 		}
 		if err != nil {
@@ -117,7 +120,7 @@ func (s *scan) take(offset int64, kind byte, payload []byte) error {
 		s.lane = &section{head: events.Head{Lane: string(payload)}}
 		s.log.lanes[s.lane.head.Lane] = s.lane
 	case s.lane != nil && (kind == recordsFrame || kind == damageFrame && len(payload) >= 8):
-		s.lane.add(offset, kind, payload)
+		s.lane.add(offset+frameHeadBytes, kind, payload)
 	default:
 		return errFraming
 	}

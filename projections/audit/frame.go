@@ -73,21 +73,20 @@ func (f *frameWriter) end() error {
 // errFraming reports bytes that are not a frame.
 var errFraming = errors.New("its frames do not fit the file")
 
-// readFrame reads the frame at an offset, reusing buffer if it is large enough. The frame has to
-// end by limit.
-func readFrame(file io.ReaderAt, offset, limit int64, buffer []byte) (kind byte, payload []byte, err error) {
+// readFrame reads the next frame, which has to fit in room bytes. It reuses buffer if it can.
+func readFrame(r io.Reader, room int64, buffer []byte) (kind byte, payload []byte, err error) {
 	var head [frameHeadBytes]byte
-	if offset+frameHeadBytes > limit {
+	if room < frameHeadBytes {
 		return 0, nil, errFraming
 	}
-	if _, err := file.ReadAt(head[:], offset); err != nil {
+	if _, err := io.ReadFull(r, head[:]); err != nil {
 		return 0, nil, err
 	}
 	length := int64(binary.BigEndian.Uint32(head[1:]))
-	if length == 0 || length > min(maxFrameBytes, limit-offset-frameHeadBytes) {
+	if length == 0 || length > min(maxFrameBytes, room-frameHeadBytes) {
 		return 0, nil, errFraming
 	}
 	payload = slices.Grow(buffer[:0], int(length))[:length]
-	_, err = io.ReadFull(io.NewSectionReader(file, offset+frameHeadBytes, length), payload)
+	_, err = io.ReadFull(r, payload)
 	return head[0], payload, err
 }

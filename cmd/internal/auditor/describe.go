@@ -96,15 +96,15 @@ func DescribeLane(l api.Lane) string {
 
 // DescribeSession writes a replayed session on one line.
 func DescribeSession(session api.Session) string {
-	s := fmt.Sprintf("%s: %s, calls %d, the last at %s", session.ID, session.State, session.Calls, session.LastCall.Format(time.RFC3339))
+	facts := []string{fmt.Sprintf("%s: %s, calls %d, the last at %s", session.ID, session.State, session.Calls, session.LastCall.Format(time.RFC3339))}
 	if session.Agent != "" {
-		s += ", agent " + session.Agent
+		facts = append(facts, "agent "+session.Agent)
 	}
 	if session.Name != "" {
-		s += ", name " + text.Quote(session.Name)
+		facts = append(facts, "name "+text.Quote(session.Name))
 	}
 	for _, grant := range session.Grants {
-		s += fmt.Sprintf(", grant %s(%s) until %s", grant.Action, text.Params(grant.Params), grant.Until.Format(time.RFC3339))
+		facts = append(facts, fmt.Sprintf("grant %s(%s) until %s", grant.Action, text.Params(grant.Params), grant.Until.Format(time.RFC3339)))
 	}
-	return text.Visible(s)
+	return text.Visible(strings.Join(facts, ", "))
 }

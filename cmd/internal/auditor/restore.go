@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,68 +19,70 @@ import (
 )
 
 const (
-	restoreBatchBytes = 512 << 10
+	restoreBatchBytes = 128 << 10
 	// restoreWriters is how many lanes are written at once, so that small ones share a sync.
 	restoreWriters = 32
 )
 
-// Restore verifies the log and writes it into an empty data folder, marked so that its gateway
+// Restore writes a log that was found sound into an empty data folder, marked so that its gateway
 // starts paused. Records that a recovery gave up are left out.
-func (l *Log) Restore(ctx context.Context, dir string, options audit.Options) (*audit.Verdict, error) {
+func (l *Log) Restore(ctx context.Context, dir string, progress func(events uint64)) error {
 	if len(l.Lanes) > 0 {
-		return nil, errors.New("this export holds only some lanes; a restore needs a whole one, such as `inturn backup` writes")
+		return errors.New("this export holds only some lanes; a restore needs a whole one, such as `inturn backup` writes")
 	}
 	if held, err := contents(dir); err != nil {
-		return nil, err
+		return err
 	} else if len(held) > 0 {
-		return nil, fmt.Errorf("the data folder %s is not empty; stop its gateway and move it aside, or choose another", dir)
-	}
-	verdict, err := audit.Verify(ctx, l.Source, options)
-	if err != nil {
-		return nil, err
-	} else if !verdict.Sound {
-		return verdict, ErrDamaged
+		return fmt.Errorf("the data folder %s is not empty; stop its gateway and move it aside, or choose another", dir)
 	}
 	folder, err := store.Open(ctx, store.Options{Dir: dir, LogID: l.Log})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := errors.Join(l.fill(ctx, dir, folder), folder.Close()); err != nil {
-		return nil, errors.Join(err, empty(dir))
+	r := restorer{Source: l.Source, folder: folder, progress: progress}
+	if err := errors.Join(r.fill(ctx, dir), folder.Close()); err != nil {
+		return errors.Join(err, empty(dir))
 	}
-	return verdict, nil
+	return nil
+}
+
+type restorer struct {
+	audit.Source
+	folder   *store.Store
+	progress func(events uint64)
+	done     atomic.Uint64
 }
 
 // fill starts with the marker and the checkpoint, and ends with the control lane. So if it is cut
 // short, a gateway finds the control lane damaged and sends nothing.
-func (l *Log) fill(ctx context.Context, dir string, folder *store.Store) error {
-	if err := errors.Join(os.WriteFile(filepath.Join(dir, store.RestoredFile), nil, 0o600), folder.SaveCheckpoint(l.Note, l.Signer)); err != nil {
+func (r *restorer) fill(ctx context.Context, dir string) error {
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, store.RestoredFile), nil, 0o600), r.folder.SaveCheckpoint(r.Note, r.Signer)); err != nil {
 		return err
 	}
 	writers, writing := errgroup.WithContext(ctx)
 	writers.SetLimit(restoreWriters)
-	for head, err := range l.Records.Heads(writing, events.ID{}) {
+	for head, err := range r.Records.Heads(writing, events.ID{}) {
 		writers.Go(func() error {
 			if err != nil || head.Lane == events.ControlLane {
 				return err
 			}
-			return l.copyLane(writing, folder, head.Lane)
+			return r.copyLane(writing, head.Lane)
 		})
 	}
 	if err := writers.Wait(); err != nil {
 		return err
 	}
-	return l.copyLane(ctx, folder, events.ControlLane)
+	return r.copyLane(ctx, events.ControlLane)
 }
 
-func (l *Log) copyLane(ctx context.Context, folder *store.Store, lane string) error {
+func (r *restorer) copyLane(ctx context.Context, lane string) error {
 	var (
-		replay  = projections.NewReplay(l.Log, lane)
+		replay  = projections.NewReplay(r.Log, lane)
 		batch   []events.Record
 		size    int
 		written uint64
 	)
-	for record, err := range l.Records.Read(ctx, lane, 0) {
+	for record, err := range r.Records.Read(ctx, lane, 0) {
 		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
 			replay.Fail(err)
 			continue
@@ -89,8 +92,9 @@ func (l *Log) copyLane(ctx context.Context, folder *store.Store, lane string) er
 		if _, sound := replay.Add(&record, nil); !sound {
 			continue
 		}
+		r.progress(r.done.Add(1))
 		if batch, size = append(batch, record), size+len(record.Raw); size >= restoreBatchBytes {
-			if err := folder.Append(ctx, lane, written, batch); err != nil {
+			if err := r.folder.Append(ctx, lane, written, batch); err != nil {
 				return err
 			}
 			batch, size, written = nil, 0, record.Position
@@ -99,7 +103,7 @@ func (l *Log) copyLane(ctx context.Context, folder *store.Store, lane string) er
 	if replay.Damage != nil {
 		return fmt.Errorf("the backup changed while it was read: %w", replay.Damage)
 	}
-	return folder.Append(ctx, lane, written, batch)
+	return r.folder.Append(ctx, lane, written, batch)
 }
 
 // contents lists a folder that may not exist. A new volume has lost+found, which does not count.

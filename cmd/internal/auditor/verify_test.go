@@ -29,11 +29,11 @@ func listing(dir string) (files []string) {
 func TestVerifyNeedsNoKeyAndChangesNothing(t *testing.T) {
 	s := newSite(t)
 	s.send("prod")
-	s.ask("prod")
+	s.ask("docs")
 	s.stop()
 	s.check(os.Remove(s.Path("inturn.key")))
 	before := listing(s.DataDir())
-	says(t, s.inturn(0, "audit", "verify", "data"), "sound: ", "2 tickets in 1 lane", "covers every event", "not proven:", "not pinned", "old copy")
+	says(t, s.inturn(0, "audit", "verify", "data"), "sound: ", "2 tickets in 2 lanes", "covers every event", "not proven:", "not pinned", "old copy")
 	s.inturn(0, "audit", "replay", "data")
 	same(t, "the data folder", listing(s.DataDir()), before)
 	says(t, strings.Join(before, "\n"), "signer.pub")

@@ -126,13 +126,12 @@ func verdict(o *orders, stage int) string {
 func describe(o *orders) string {
 	sentences := make([]string, stages)
 	for stage, steps := range o {
-		sentence := stageNames[stage] + " " + verdict(o, stage)
-		separator := ": "
-		for _, s := range steps {
-			sentence += fmt.Sprintf("%s%d %s", separator, s.Ticket, s.Label)
-			separator = ", "
+		order := make([]string, len(steps))
+		for i, s := range steps {
+			order[i] = fmt.Sprintf("%d %s", s.Ticket, s.Label)
 		}
-		sentences[stage] = sentence + "."
+		sentence := fmt.Sprintf("%s %s: %s", stageNames[stage], verdict(o, stage), strings.Join(order, ", "))
+		sentences[stage] = strings.TrimSuffix(sentence, ": ") + "."
 	}
 	return strings.Join(sentences, " ")
 }

@@ -93,7 +93,7 @@ func identity(receiver config.Notice) string {
 }
 
 func (p *post) open(c courier) *route {
-	ctx, stop := context.WithCancel(context.Background()) //nolint:gosec // the route keeps stop
+	ctx, stop := context.WithCancel(context.Background())
 	r := &route{queue: make(chan notice, queueLength), stop: stop}
 	p.running.Go(func() {
 		for {

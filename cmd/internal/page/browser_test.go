@@ -28,6 +28,8 @@ var (
 		}
 		options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 			chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+			// The browser's own toolbar costs more to start, in each window, than the page does.
+			chromedp.Flag("disable-features", "Translate,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup"),
 			chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 		allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
 		browser, cancel := chromedp.NewContext(allocator)

@@ -75,7 +75,7 @@ func (b *tab) inspect(view string) {
 	for _, look := range []struct {
 		theme string
 		width int64
-	}{{"dark", 360}, {"light", 1260}} {
+	}{{"dark", 360}, {"light", 1232}} {
 		b.setLook(look.theme, look.width)
 		found := evaluate[[]string](b, `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) =>
 			violations.flatMap(v => v.nodes.map(node => v.id + ": " + node.html + " " + node.failureSummary)))`)
@@ -102,7 +102,7 @@ func (b *tab) setLook(theme string, width int64) {
 
 func (b *tab) photograph(view string) {
 	b.t.Helper()
-	for _, width := range []int64{360, 1260} {
+	for _, width := range []int64{360, 1232} {
 		for _, theme := range []string{"dark", "light"} {
 			b.setLook(theme, width)
 			picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())

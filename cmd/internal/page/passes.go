@@ -36,7 +36,7 @@ func newPasses[T any](life time.Duration) *passes[T] {
 func (p *passes[T]) issue(owner string, value T) string {
 	secret := rand.Text()
 	issued := &pass[T]{value: value, hash: sha256.Sum256([]byte(secret))}
-	issued.valid, issued.end = context.WithTimeout(context.Background(), p.life) //nolint:gosec // the pass keeps its cancel function
+	issued.valid, issued.end = context.WithTimeout(context.Background(), p.life)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()

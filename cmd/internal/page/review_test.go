@@ -138,24 +138,16 @@ func TestOnAPhoneALaneThatGrowsDoesNotMoveTheCardBelow(t *testing.T) {
 	}
 }
 
-func TestTheLoserOfARaceLearnsWhoDecided(t *testing.T) {
+func TestADecisionCarriesTheDigestAndItsLoserLearnsWhoDecided(t *testing.T) {
 	d := newDesk(t)
 	d.write("A")
 	b := d.open(onCall)
+	evaluate[chromedp.Void](b, `{ const real = fetch; fetch = (url, options) => (options.body && (window.sent = options.body), real(url, options)) }`)
 	b.click(release(1) + " .stop")
 	d.approve("release-prod:1")
 	b.see(release(1), "Succeeded")
 	b.press(kb.Enter)
 	b.see("dialog .error", "Nothing was recorded: release-prod:1 is already succeeded. Decided by release-lead via http.")
-}
-
-func TestEveryDecisionCarriesTheDigest(t *testing.T) {
-	d := newDesk(t)
-	d.write("A")
-	b := d.open(lead)
-	evaluate[chromedp.Void](b, `{ const real = fetch; fetch = (url, options) => (options.body && (window.sent = options.body), real(url, options)) }`)
-	b.click(release(1) + " .go")
-	b.see(release(1), "Succeeded")
 	equal(t, evaluate[string](b, "JSON.parse(sent).digest"), d.ticket("release-prod:1").Digest)
 }
 

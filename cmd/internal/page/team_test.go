@@ -42,7 +42,7 @@ func TestAGrantSaysWhatItCoversAndEndsWithItsSession(t *testing.T) {
 	b.see("dialog", "Succeeded", "Approved under a grant.")
 }
 
-func TestAQuorumCountsReviewers(t *testing.T) {
+func TestAQuorumCountsReviewersAndRepeatsAndClaimedReadsAreFlagged(t *testing.T) {
 	d := newDesk(t)
 	d.submit(d.Client(rig.AgentA), refund)
 	d.submit(d.Client(rig.AgentA), refund)
@@ -54,6 +54,9 @@ func TestAQuorumCountsReviewers(t *testing.T) {
 	d.wantArrivals("customer-7")
 	d.approve("customer-7:1")
 	b.see(first, "Succeeded")
+
+	d.submit(d.Client(rig.AgentA), api.Request{Target: "web1", Command: "uptime", Read: true})
+	b.see(lane("_read-web1"), "Reads wait for no other ticket.", "approve it only if it changes nothing")
 }
 
 func TestOneCommandClearsAnUnreviewedHeadAndPausesHoldTheRest(t *testing.T) {

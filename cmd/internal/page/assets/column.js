@@ -112,7 +112,7 @@ export class Column {
     this.#holdShown = held?.ticket ?? 0;
     paint(this.#hold, held?.ticket, () => held ? [
       h("legend", {}, `What became of ticket ${held.ticket}?`),
-      h("p", {}, mayDecide(held, store.status) ? `Check the target ${held.request.target} before you say.` : `Only ${held.reviewers?.join(", ")} may say.`),
+      h("p", {}, mayDecide(held, store.status) ? `Look at the target, ${held.request.target}, to find out.` : `Only ${held.reviewers?.join(", ")} may say.`),
       ...evidence(held), resolveForm(held),
     ] : []);
   }

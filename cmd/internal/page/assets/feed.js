@@ -2,35 +2,22 @@
 
 import { Problem, get, getAll, getTicket, send } from "./api.js";
 import { CONTROL_LANE, applyChange, applySnapshot, changed, putTicket, store } from "./store.js";
+import { isRelieved, shareWithOtherTabs } from "./tabs.js";
 
 /** @import { Change } from "./types.js" */
 
 const RETRY_MS = 1000;
 const SILENCE_MS = 45_000; // the gateway writes a comment line well within this
 
-// A browser allows few connections to one host, and each link in a notice opens another tab. So a
-// hidden tab gives up its connection when another takes over.
-const tabs = new BroadcastChannel("inturn-feed");
 let connection = new AbortController();
-let relieved = false;
-
-tabs.onmessage = () => {
-  relieved = document.hidden;
-  if (relieved) connection.abort();
-};
-document.addEventListener("visibilitychange", () => {
-  if (document.hidden) return;
-  relieved = false;
-  tabs.postMessage("visible");
-});
 addEventListener("offline", () => connection.abort());
 
 /** Keeps the store current. It returns when the gateway no longer accepts the sign-in. */
 export async function follow() {
-  tabs.postMessage("opened");
+  shareWithOtherTabs(() => connection.abort());
   for (;;) {
     try {
-      if (!relieved) await connect();
+      if (!isRelieved()) await connect();
     } catch (error) {
       if (error instanceof Problem && error.status === 401) return;
     }

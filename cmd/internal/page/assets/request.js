@@ -68,9 +68,11 @@ export function describeProcess({ pid, executable, host, verified }) {
  * Returns what a reviewer should weigh before approving.
  * @param {Ticket} t
  */
-export function cautions({ twin_of, offer, action }) {
+export function cautions({ twin_of, offer, action, read, request }) {
   const params = describeParams(offer?.params ?? {});
   return [
+    read && request.method !== "GET" && request.method !== "HEAD" && h("p", { class: "caution" }, h("strong", {}, "Taken as a read. "),
+      "It waits for no other ticket, so approve it only if it changes nothing."),
     twin_of && h("p", { class: "caution" }, h("strong", {}, "Possible repeat. "),
       ticketLink(twin_of), " was open with the same call. Approving both sends it twice."),
     offer && h("p", { class: "caution" }, h("strong", {}, "Approving makes a grant. "),

@@ -21,7 +21,7 @@ export function duration(milliseconds) {
   const seconds = Math.max(0, Math.floor(milliseconds / 1000));
   if (seconds < 120) return count(seconds, "second");
   if (seconds < 7200) return count(Math.floor(seconds / 60), "minute");
-  if (seconds < 172_800) return count(Math.floor(seconds / 3600), "hour");
+  if (seconds < 172_800) return `${Math.floor(seconds / 3600)} h ${Math.floor(seconds / 60) % 60} min`;
   return count(Math.floor(seconds / 86_400), "day");
 }
 

@@ -18,6 +18,7 @@
  * @property {Call} request
  * @property {string} [reason]
  * @property {string} [why]
+ * @property {boolean} [read]
  * @property {{id: string, name: string, process?: Process}} [session]
  * @property {string} [key]
  * @property {string[]} [after]

@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections/index"
 )
 
 const (
@@ -52,7 +53,7 @@ func (g *Gateway) stopIfDamaged(err error) error {
 }
 
 func errMoved(lane string, stored, known uint64) error {
-	return fmt.Errorf("lane %s ends at position %d with another record than the one written last, at position %d", lane, stored, known)
+	return fmt.Errorf("lane %s ends at position %d, and its last record was at %d: %w", lane, stored, known, index.ErrDisagrees)
 }
 
 // inspect stops a lane whose end is not what the index remembers.

@@ -1,7 +1,9 @@
 package gateway_test
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -129,5 +131,21 @@ func TestIdleLaneWakesWithItsNumbering(t *testing.T) {
 		w.pass(time.Minute)
 		w.equal("its old ticket", w.states("doc-1:1"), "succeeded")
 		w.equal("its next ticket", ok(w.submit(w.a, post("/allow/1"))).Ref, "doc-1:2")
+	})
+}
+
+func TestAlteredIndexNeverNumbersATicket(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		ok(w.submit(w.a, post("/ask/1")))
+		w.check(w.Close())
+		altered := bytes.ReplaceAll(ok(os.ReadFile(w.options.IndexPath)), []byte(`"last_ticket":1`), []byte(`"last_ticket":5`))
+		w.check(os.WriteFile(w.options.IndexPath, altered, 0o600))
+		w.start()
+		if ticket, err := w.submit(w.a, post("/ask/1")); err == nil && ticket.Ticket != 2 {
+			t.Fatalf("the next ticket is %d", ticket.Ticket)
+		}
+		w.crash(false)
+		w.start()
+		w.equal("once the index is deleted", w.states("doc-1:1"), "pending")
 	})
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // layout changes whenever the buckets do. An index of another layout is rebuilt.
-const layout = "1"
+const layout = "2"
 
 var (
 	metaBucket     = []byte("meta")

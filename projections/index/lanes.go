@@ -14,6 +14,9 @@ import (
 	"github.com/inturn-gateway/inturn/projections"
 )
 
+// ErrDisagrees reports a lane that is not as the index remembers it. Either may be at fault.
+var ErrDisagrees = errors.New("the log and its index disagree; if `inturn audit verify` finds the log sound, delete index.db and start again")
+
 func (x *Index) row(lane string) *laneRow {
 	if row := decode[laneRow](x.get(lanesBucket, []byte(lane))); row != nil {
 		return row
@@ -49,7 +52,11 @@ func (x *Index) Restore(ctx context.Context, lane string) (*lanes.Lane, events.H
 			open = append(open, t)
 		}
 	}
-	return lanes.Restore(row.Mark, open), row.head(), damage
+	l := lanes.Restore(row.Mark, open)
+	if damage == nil && l.Len() != row.View.Open {
+		damage = &events.DamageError{Lane: lane, Position: row.Mark.Position, Cause: ErrDisagrees}
+	}
+	return l, row.head(), damage
 }
 
 // Ticket folds a ticket from its events. It gives nil for one that is not written in the index, or

@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/crc32"
 	"iter"
 	"slices"
 	"time"
@@ -106,10 +107,18 @@ func (x *Index) names(buckets ...[]byte) (found []string) {
 	return slices.Compact(found)
 }
 
-// decode returns the row in b, or nil if there is none.
+// encode puts a checksum before a row. bbolt has none, and a wrong count here would put a wrong
+// number in the log.
+func encode(row any) ([]byte, error) {
+	b, err := json.Marshal(row)
+	return append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(b)), b...), err
+}
+
+// decode returns the row in b, or nil if there is no sound one.
 func decode[Row any](b []byte) *Row {
 	row := new(Row)
-	if b == nil || json.Unmarshal(b, row) != nil {
+	if len(b) < crc32.Size || binary.BigEndian.Uint32(b) != crc32.ChecksumIEEE(b[crc32.Size:]) ||
+		json.Unmarshal(b[crc32.Size:], row) != nil {
 		return nil
 	}
 	return row

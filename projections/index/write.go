@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -62,7 +61,7 @@ func (w *writer) put(bucket, key, value []byte) {
 }
 
 func (w *writer) putRow(bucket []byte, key string, row any) {
-	value, err := json.Marshal(row)
+	value, err := encode(row)
 	w.err = cmp.Or(w.err, err)
 	w.put(bucket, []byte(key), value)
 }

@@ -45,7 +45,7 @@ func answerAsTarget(w http.ResponseWriter, r *http.Request, result *api.Result, 
 		header.Set("Content-Length", strconv.Itoa(len(body)))
 	}
 	w.WriteHeader(result.Status)
-	_, _ = w.Write(body) //nolint:gosec // inertPolicy keeps it from running
+	_, _ = w.Write(body) // a client that goes away cancels nothing
 }
 
 // wayBack rewrites the URLs in an answer, so that a client who follows one that points at the

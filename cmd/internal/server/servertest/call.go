@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"slices"
@@ -28,7 +29,9 @@ type Answer struct {
 func (g *Gateway) Call(name, line, body string, headers ...string) Answer {
 	g.t.Helper()
 	method, uri, _ := strings.Cut(line, " ")
-	request, err := http.NewRequestWithContext(g.t.Context(), method, g.URL, strings.NewReader(body))
+	ctx, cancel := context.WithTimeout(g.t.Context(), Patience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, g.URL, strings.NewReader(body))
 	if err != nil {
 		g.t.Fatal(err)
 	}

@@ -1,0 +1,103 @@
+package bench
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// pageEvents is the size of the Activity pages that are timed.
+const pageEvents = 100
+
+// BenchmarkHistory compares gateways that have closed many tickets with a new one.
+func BenchmarkHistory(b *testing.B) {
+	for _, tickets := range []int{0, scaled(b, 100_000), scaled(b, 1_000_000)} {
+		b.Run(fmt.Sprint("tickets=", tickets), func(b *testing.B) {
+			w := worldWithHistory(b, tickets).start(b)
+			b.Run("start/stopped", w.timeStart)
+			b.Run("rest", func(b *testing.B) { timeRest(b, w.Gateway) })
+			w.timeDailyWork(b)
+			b.Run("start/killed", w.timeStartAfterKill)
+			b.Run("rebuild", w.timeRebuild)
+		})
+	}
+}
+
+func (w world) timeStart(b *testing.B) {
+	timeEach(b, w.Stop, func() error { return w.Start(w.ctx) })
+}
+
+// timeStartAfterKill kills a gateway that has just been busy, so that its journal is full and its
+// index behind.
+func (w world) timeStartAfterKill(b *testing.B) {
+	timeEach(b, func() error {
+		defer w.Kill()
+		return spread(64, 3000, func(n int) error { return w.call(usual, historyLane(n)) })
+	}, func() error { return w.Start(w.ctx) })
+}
+
+// timeDailyWork times what should cost the same at any age.
+func (w world) timeDailyWork(b *testing.B) {
+	lane := historyLane(0)
+	for range pageEvents / eventsPerCall {
+		check(b, w.call(usual, lane))
+	}
+	b.Run("call", func(b *testing.B) { timeEach(b, nil, func() error { return w.call(usual, lane) }) })
+
+	var last api.Ticket
+	for range seeded {
+		var err error
+		last, err = w.open(usual, lane)
+		check(b, err)
+	}
+	b.Run("cards", func(b *testing.B) {
+		timeEach(b, nil, func() error {
+			count, err := w.httpDoor().cards(lane)
+			return wantCount("cards", count, seeded, err)
+		})
+	})
+	_, err := w.reviewer().RejectRange(w.ctx, lane, api.Range{From: last.Ticket - seeded + 1, To: last.Ticket})
+	check(b, err)
+
+	b.Run("activity/latest", func(b *testing.B) { w.timeActivity(b, api.ActivityQuery{Latest: true}) })
+	b.Run("activity/lane", func(b *testing.B) { w.timeActivity(b, api.ActivityQuery{Lane: lane}) })
+	b.Run("activity/oldest", func(b *testing.B) { w.timeActivity(b, api.ActivityQuery{}) })
+}
+
+func (w world) timeActivity(b *testing.B, query api.ActivityQuery) {
+	query.Limit = pageEvents
+	timeEach(b, nil, func() error {
+		page, err := w.reviewer().Activity(w.ctx, query)
+		return wantCount("events", len(page.Events), pageEvents, err)
+	})
+}
+
+// timeRebuild times a start without the index. It runs serve itself, as the rig would not wait so long.
+func (w world) timeRebuild(b *testing.B) {
+	check(b, w.Stop())
+	for b.Loop() {
+		check(b, os.Remove(w.indexPath()))
+		var log strings.Builder
+		serve := w.Command(w.ctx, rig.Reviewer, "serve", "--json", "--config", w.ConfigPath())
+		serve.Stderr = &log
+		stdout, err := serve.StdoutPipe()
+		start := time.Now()
+		check(b, errors.Join(err, serve.Start()))
+		if _, err := bufio.NewReader(stdout).ReadString('\n'); err != nil {
+			b.Fatal(serve.Wait(), log.String())
+		}
+		b.ReportMetric(float64(time.Since(start)), "ns/op")
+		b.ReportMetric(float64(usageOf(b, serve.Process.Pid).VmHWM)/megabyte, "peak-rss-MB")
+		check(b, errors.Join(serve.Process.Signal(syscall.SIGTERM), serve.Wait()))
+		b.ReportMetric(float64(strings.Count(log.String(), "rebuilding the index")), "progress-lines")
+	}
+	check(b, w.Start(w.ctx))
+}

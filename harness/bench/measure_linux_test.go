@@ -1,0 +1,125 @@
+package bench
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/inturn-gateway/inturn/harness/rig"
+)
+
+const megabyte = 1e6
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// scaled multiplies a size by INTURN_BENCH_SCALE.
+func scaled(b *testing.B, size int) int {
+	factor, err := strconv.ParseFloat(cmp.Or(os.Getenv("INTURN_BENCH_SCALE"), "1"), 64)
+	if err != nil || !(factor > 0) {
+		b.Fatal("INTURN_BENCH_SCALE must be a number above 0, such as 0.1 or 10")
+	}
+	return int(float64(size) * factor)
+}
+
+// timeEach reports the median time of an operation. It leaves out that of prepare, which may be nil.
+func timeEach(b *testing.B, prepare, operation func() error) {
+	b.Helper()
+	var times []time.Duration
+	for b.Loop() {
+		if prepare != nil {
+			check(b, prepare())
+		}
+		start := time.Now()
+		check(b, operation())
+		times = append(times, time.Since(start))
+	}
+	slices.Sort(times)
+	b.ReportMetric(float64(times[len(times)/2]), "ns/op")
+}
+
+// spread does jobs 0 to count-1 on some callers, and stops at the first error.
+func spread(callers, count int, job func(n int) error) error {
+	var next atomic.Int64
+	var group errgroup.Group
+	for range callers {
+		group.Go(func() error {
+			for n := int(next.Add(1)); n <= count; n = int(next.Add(1)) {
+				if err := job(n - 1); err != nil {
+					next.Store(int64(count))
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// usage is what the kernel says of a gateway's process.
+type usage struct {
+	procfs.ProcStatus
+	cpu time.Duration
+}
+
+func usageOf(b *testing.B, pid int) usage {
+	process, err := procfs.NewProc(pid)
+	check(b, err)
+	status, err := process.NewStatus()
+	check(b, err)
+	stat, err := process.Stat()
+	check(b, err)
+	return usage{status, time.Duration(stat.CPUTime() * float64(time.Second))}
+}
+
+// reportMemory reports the resident memory, and the part of it that is not pages of the binary and
+// the index, which the kernel can drop.
+func reportMemory(b *testing.B, gw *rig.Gateway) {
+	now := usageOf(b, gw.PID())
+	b.ReportMetric(float64(now.VmRSS)/megabyte, "rss-MB")
+	b.ReportMetric(float64(now.RssAnon)/megabyte, "anon-MB")
+}
+
+// reportPeaks runs work, and reports the most memory and files that the gateway has had by its end.
+func reportPeaks(b *testing.B, gw *rig.Gateway, work func() error) {
+	process, err := procfs.NewProc(gw.PID())
+	check(b, err)
+	done, files := make(chan error, 1), 0
+	go func() { done <- work() }()
+	for ticks := time.Tick(20 * time.Millisecond); ; {
+		open, err := process.FileDescriptorsLen()
+		check(b, err)
+		files = max(files, open)
+		select {
+		case <-ticks:
+		case err := <-done:
+			check(b, err)
+			b.ReportMetric(float64(usageOf(b, gw.PID()).VmHWM)/megabyte, "peak-rss-MB")
+			b.ReportMetric(float64(files), "peak-files")
+			return
+		}
+	}
+}
+
+// timeRest reports what a gateway uses while nobody calls it.
+func timeRest(b *testing.B, gw *rig.Gateway) {
+	const rest = 15 * time.Second // longer than the store keeps its buffers
+	before := usageOf(b, gw.PID())
+	for b.Loop() {
+		time.Sleep(rest)
+	}
+	b.ReportMetric(100*float64(usageOf(b, gw.PID()).cpu-before.cpu)/float64(b.Elapsed()), "cpu-%")
+	b.ReportMetric(0, "ns/op")
+	reportMemory(b, gw)
+}

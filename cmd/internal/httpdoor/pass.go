@@ -3,7 +3,6 @@ package httpdoor
 import (
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/inturn-gateway/inturn/lanes"
@@ -24,14 +23,14 @@ const (
 func (d *Door) pass(w http.ResponseWriter, r *http.Request, prefix string) {
 	ticket, err := d.submitPass(r, prefix)
 	if err != nil {
-		refusePass(w, api.AsProblem(err))
+		refusePass(w, r, api.AsProblem(err))
 		return
 	}
 	w.Header().Set(refHeader, ticket.Ref)
 	w.Header().Set(stateHeader, string(ticket.State))
 	if problem := withoutAnswer(&ticket); problem != nil {
 		problem.Ref, problem.State = ticket.Ref, ticket.State
-		refusePass(w, problem)
+		refusePass(w, r, problem)
 		return
 	}
 	answerAsTarget(w, r, ticket.Result, wayBack{d.origin(r), prefix, &ticket.Request})
@@ -96,17 +95,4 @@ func because(act *api.Act) string {
 		return ""
 	}
 	return fmt.Sprintf(", with the reason %q", act.Reason)
-}
-
-// refusePass also puts the detail where clients of other services look for one: GitHub's read the
-// member "message", and kubectl prints a Warning header.
-func refusePass(w http.ResponseWriter, problem *api.Problem) {
-	if problem.Ref != "" {
-		w.Header().Set(refHeader, problem.Ref)
-	}
-	w.Header().Set("Warning", "299 inturn "+strconv.QuoteToASCII(fmt.Sprintf("%.400s", problem.Detail)))
-	writeProblem(w, problem.Status, struct {
-		*api.Problem
-		Message string `json:"message"`
-	}{problem, problem.Detail})
 }

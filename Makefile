@@ -5,7 +5,7 @@ BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VE
 WITH_BINARY = INTURN_BIN=$(CURDIR)/bin/inturn
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test lint soak bench dist clean
+.PHONY: build demo test interop lint soak bench dist clean
 
 build:
 	$(BUILD) -o bin/inturn ./cmd/inturn
@@ -17,9 +17,14 @@ demo: build
 test: build
 	$(WITH_BINARY) $(GO) test $(TESTFLAGS) ./...
 
+# Other people's clients and the recipes in the docs. Needs Node and curl, and uses kubectl if it is there.
+interop: build
+	cd harness/interop && npm ci --no-audit --no-fund && $(WITH_BINARY) $(GO) test -count=1 ./...
+
 lint:
 	$(GO) vet ./...
 	golangci-lint run ./...
+	cd harness/interop && $(GO) vet ./... && golangci-lint run ./...
 
 soak: build
 	INTURN_SOAK_STEPS=1000000 $(GO) test -count=1 -timeout=1h -v -run Simulation ./lanes/gateway

@@ -24,7 +24,7 @@ targets:
   docs: {url: %q}
 actions:
   write: {target: docs, match: POST /write, lane: release}
-  hurry: {target: docs, match: POST /hurry, lane: hurry, expires: 6s}
+  hurry: {target: docs, match: POST /hurry, lane: hurry, expires: 10s}
 notices:
   - {webhook: %q, secret: {env: SIGNING_SECRET}}
   - {slack: {env: SLACK_URL}, kinds: [card]}

@@ -30,7 +30,7 @@ actions:
   edit-document: {target: docs, match: "PATCH /documents/{id}", lane: "document-{id}", approval: session}
   refund: {target: docs, match: POST /refunds, lane: "customer-{form.customer}", quorum: 2}
   purge: {target: docs, match: POST /purge, lane: cache, reviewers: [on-call]}
-  hurry: {target: docs, match: POST /hurry, lane: hurry, expires: 2s}
+  hurry: {target: docs, match: POST /hurry, lane: hurry, expires: 3s}
   restart: {target: web1, match: "systemctl restart {unit}", lane: web1}
   deploy:
     target: docs

@@ -65,6 +65,7 @@ func TestReversedApprovalAndAnUnknownOutcome(t *testing.T) {
 			watching.see(".hold", "What the gateway saw", "It was applied", "It was not applied", "Abandon it")
 			d.wantArrivals("release-prod", 1)
 
+			watching.point(release(2)) // so that it stays once it is finished
 			by.resolveFirst(acting)
 			for _, b := range []*tab{acting, watching} {
 				b.see(release(2), "Succeeded", "1 failed")

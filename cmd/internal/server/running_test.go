@@ -24,6 +24,11 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const note = `{"action": "note", "params": {"id": "1"}}`
 
+func awaitArrivals(t *testing.T, g *st.Gateway, n int) {
+	t.Helper()
+	st.Await(t, "calls to reach the target", func() bool { return len(g.Target.Arrivals()) == n })
+}
+
 func TestReload(t *testing.T) {
 	g := st.Start(t, "")
 	st.OK[api.Ticket](g, st.AgentA, "POST /v1/tickets", st.Write)
@@ -69,8 +74,7 @@ func TestStoppingLetsACallInFlightFinish(t *testing.T) {
 	g := st.Start(t, "")
 	release := g.Target.Hold(target.Any)
 	st.OK[api.Ticket](g, st.AgentA, "POST /v1/tickets", note)
-	_, err := g.Target.Await(t.Context(), 1)
-	must(t, err)
+	awaitArrivals(t, g, 1)
 
 	stopped := make(chan error)
 	go func() { stopped <- g.Stop() }()
@@ -89,8 +93,8 @@ func TestStoppingHasALimit(t *testing.T) {
 	g := st.Start(t, "limits: {shutdown: 10ms}")
 	g.Target.Hold(target.Any)
 	st.OK[api.Ticket](g, st.AgentA, "POST /v1/tickets", note)
-	_, err := g.Target.Await(t.Context(), 1)
-	must(t, err, g.Stop(), g.Start())
+	awaitArrivals(t, g, 1)
+	must(t, g.Stop(), g.Start())
 	if ticket := st.OK[api.Ticket](g, st.AgentA, "GET /v1/tickets/note-1:1?wait=20s", ""); ticket.State != lanes.Unknown {
 		t.Errorf("after the restart the ticket is %s", ticket.State)
 	}
@@ -123,8 +127,7 @@ func TestBusyConnectionsAreLimited(t *testing.T) {
 			}
 		})
 	}
-	_, err := g.Target.Await(t.Context(), 2)
-	must(t, err)
+	awaitArrivals(t, g, 2)
 	if got := g.Call(st.AgentB, "GET /v1/status", ""); got.Status != 429 || !strings.Contains(got.Body, "limits.connections") {
 		t.Errorf("past the limit: %d %s", got.Status, got.Body)
 	}

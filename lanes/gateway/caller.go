@@ -47,6 +47,9 @@ func (c Caller) actor() lanes.Actor {
 
 // Authenticate returns the caller whom a token names.
 func (g *Gateway) Authenticate(token string) (Caller, error) {
+	if err := g.leading(); err != nil {
+		return Caller{}, err
+	}
 	id := g.regime.Load().byHash[hashToken(token)]
 	if token == "" || id == nil {
 		return Caller{}, errNoToken
@@ -78,6 +81,9 @@ const (
 
 // allow checks a caller and returns its identity as it now stands.
 func (g *Gateway) allow(who Caller, to audience) (*identity, error) {
+	if err := g.leading(); err != nil {
+		return nil, err
+	}
 	id := who.identity
 	switch {
 	case id == nil, id.observer && to != viewers:

@@ -100,7 +100,7 @@ func (g *Gateway) configure(d *draft, cfg *config.Config) error {
 		return api.Errorf(http.StatusConflict, "the configuration would move %s, dispatched or unknown, to another lane; "+
 			"keep the old one until that has ended or been resolved", strings.Join(moved, ", "))
 	}
-	if d.regime.settings.Config == cfg.SHA256 {
+	if d.regime.settings.Config == cfg.SHA256 && d.lane.Epoch == g.epoch {
 		return nil
 	}
 	return d.do(lanes.Note{By: gatewayActor, Kind: events.Configured, Body: events.Body{Config: cfg.SHA256}})

@@ -50,6 +50,7 @@ type Options struct {
 	Restored bool
 
 	// The rest is optional.
+	Lease   Lease // for a node of a cluster
 	Logger  *slog.Logger
 	Now     func() time.Time
 	Alive   func(events.Process) bool // false only if the process is surely gone

@@ -31,7 +31,11 @@ func Start(ctx context.Context, o Options) (*Gateway, error) {
 	if o.Observe == nil {
 		o.Observe = func(Observation) {}
 	}
-	g := &Gateway{parts: o, sessions: newLiveSessions(), life: newLifetime(context.Background())}
+	span := context.Background()
+	if o.Lease != nil {
+		span = o.Lease.Context()
+	}
+	g := &Gateway{parts: o, sessions: newLiveSessions(), life: newLifetime(span)}
 	g.waits, g.runners.byName = newLifetime(g.life), map[string]*runner{}
 	g.regime.Store(new(regime))
 
@@ -69,6 +73,9 @@ func (g *Gateway) load(ctx context.Context, note []byte) error {
 	settings, err := g.index.Settings(ctx)
 	if err = cmp.Or(g.stopIfDamaged(err), g.checkSigned(ctx, note), g.inspect(ctx, events.ControlLane), g.noteUnsigned(ctx)); err != nil {
 		return err
+	}
+	if g.parts.Lease != nil && g.controlIsSound() {
+		g.epoch = g.control.lane().Epoch + 1 // configure records it before any lane is served
 	}
 	reach, err := g.parts.Connect(g.parts.Config, g.Vault)
 	if err != nil {

@@ -11,6 +11,8 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
+var interrupted = events.Evidence{Outcome: events.Unknown, Detail: "the gateway stopped while the call was in flight"}
+
 func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 	a := t.Admission()
 	return channels.Dispatch{Lane: t.Accepted.Lane, Ticket: t.Number, Attempt: t.Attempt, ID: t.Accepted.ID, Call: &a.Call, Policy: &a.Policy}
@@ -18,7 +20,7 @@ func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 
 // send makes the attempt whose dispatched event was just synced, and records what came of it.
 func (r *runner) send(t *lanes.Ticket, reach Channels) {
-	evidence := reach.Send(r.g.life, dispatchOf(t))
+	evidence := r.g.attempt(reach, dispatchOf(t))
 	r.report(t, evidence)
 	if evidence.Outcome == "" {
 		r.g.chores.start(func() { r.poll(t.Number) })
@@ -71,7 +73,6 @@ func (r *runner) poll(number uint64) {
 
 // resume takes up the open tickets that the last run left.
 func (r *runner) resume() {
-	interrupted := events.Evidence{Outcome: events.Unknown, Detail: "the gateway stopped while the call was in flight"}
 	for t := range r.lane().Tickets(0) {
 		switch {
 		case t.Phase == lanes.Sending:

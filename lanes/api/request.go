@@ -17,6 +17,9 @@ const (
 	ProcessHeader = "Inturn-Process"
 )
 
+// UnservedHeader marks the 503 of a node that passed the request to no gateway, so it had no effect.
+const UnservedHeader = "Inturn-Unserved"
+
 // Request is what an agent asks for: an HTTP call (Target, Method, Path), an SSH command (Target,
 // Command) or a named action (Action, Params).
 type Request struct {

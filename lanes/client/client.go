@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
@@ -25,7 +26,7 @@ const DefaultURL = "http://127.0.0.1:7442"
 
 // Options says which gateway to call, and as whom.
 type Options struct {
-	URL   string // http://, https:// or unix:///path/inturn.sock; empty means DefaultURL
+	URL   string // http://, https:// or unix:///path/inturn.sock, or a cluster's with commas between; empty means DefaultURL
 	Token string
 	// CAFile names a PEM file whose certificates are trusted in place of the system's.
 	CAFile string
@@ -51,15 +52,15 @@ func FromEnv() Options {
 // Client calls one gateway with one token. It is safe for concurrent use.
 type Client struct {
 	address   string // as the user wrote it, for errors
-	base      string
 	header    http.Header
-	transport *http.Transport
+	nodes     []node
+	preferred atomic.Int64 // the node that a call tries first
 }
 
 // New checks the options and returns a client. It does not connect.
 func New(options Options) (*Client, error) {
 	options.URL = cmp.Or(trim(options.URL), DefaultURL)
-	base, transport, err := newTransport(options)
+	nodes, err := newNodes(options)
 	if err != nil {
 		return nil, err
 	}
@@ -67,11 +68,15 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{address: options.URL, base: base, header: header, transport: transport}, nil
+	return &Client{address: options.URL, header: header, nodes: nodes}, nil
 }
 
 // Close drops the client's idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+func (c *Client) Close() {
+	for _, n := range c.nodes {
+		n.transport.CloseIdleConnections()
+	}
+}
 
 func newHeader(options Options) (http.Header, error) {
 	header := http.Header{"User-Agent": {cmp.Or(options.UserAgent, "inturn-go")}}

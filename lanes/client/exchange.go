@@ -1,17 +1,14 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -78,35 +75,6 @@ func (c *Client) tell(ctx context.Context, method, route string, body any) error
 		return err
 	}
 	return response.Close()
-}
-
-// open makes one call and returns the body of its 2xx answer.
-func (c *Client) open(ctx context.Context, method, route string, body any) (io.ReadCloser, error) {
-	payload, err := encode(body)
-	if err != nil {
-		return nil, err
-	}
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
-	request, err := http.NewRequestWithContext(ctx, method, c.base+route, bytes.NewReader(payload))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = c.header.Clone()
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	response, err := c.transport.RoundTrip(request)
-	if err != nil {
-		return nil, &ConnectionError{URL: c.address, MayHaveArrived: connected.Load(), Err: err}
-	}
-	if response.StatusCode/100 != 2 {
-		defer response.Body.Close()
-		return nil, c.refusal(response)
-	}
-	return response.Body, nil
 }
 
 func encode(body any) ([]byte, error) {

@@ -19,6 +19,7 @@ type Config struct {
 
 	Data    string
 	KeyFile string
+	Cluster *Cluster // nil: a single gateway
 
 	Tokens  []events.Token // agents and reviewers, by name
 	Targets map[string]*Target

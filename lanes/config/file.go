@@ -22,6 +22,8 @@ type configFile struct {
 	Actions   map[string]actionFile   `json:"actions,omitzero" jsonschema:"Kinds of call, by name."`
 	Notices   []Notice                `json:"notices,omitzero" jsonschema:"Who hears of cards and held lanes."`
 	Limits    limitsFile              `json:"limits,omitzero" jsonschema:"Bounds on what agents may use."`
+
+	Cluster *clusterFile `json:"cluster,omitzero" jsonschema:"Makes this gateway one of three nodes."`
 }
 
 type agentFile struct {

@@ -101,6 +101,7 @@ func (at place) build(file *configFile) {
 		at.in("notices").in(strconv.Itoa(i)).notice(notice)
 	}
 	at.tokens(file)
+	c.Cluster = at.in("cluster").cluster(file)
 
 	faults := len(at.errors)
 	c.Targets = map[string]*Target{}

@@ -53,6 +53,7 @@ func Examine(ctx context.Context, path string) Report {
 	r.checkTLS(cfg)
 	r.checkModes(cfg)
 	r.checkUser(cfg)
+	r.checkCluster(ctx, cfg)
 	r.checkTargets(ctx, cfg)
 	return r
 }

@@ -30,7 +30,7 @@ type listeners struct {
 	certificate atomic.Pointer[tls.Certificate]
 }
 
-func listen(c *config.Config, options Options) (*listeners, error) {
+func listenHTTP(c *config.Config) (*listeners, error) {
 	l := new(listeners)
 	certificate, err := loadCertificate(c.TLS)
 	if err != nil {
@@ -45,6 +45,14 @@ func listen(c *config.Config, options Options) (*listeners, error) {
 	}
 	if l.tcp, err = net.Listen("tcp", c.Listen); err != nil {
 		return nil, listenError(c, "listen", c.Listen, err)
+	}
+	return l, nil
+}
+
+func listen(c *config.Config, options Options) (*listeners, error) {
+	l, err := listenHTTP(c)
+	if err != nil {
+		return nil, err
 	}
 	l.nats, err = natsdoor.Listen(natsdoor.Options{
 		Address: c.NATSListen, TLS: l.tls, Connections: c.Limits.Connections, Version: options.Version, Logger: options.Logger,
@@ -105,12 +113,12 @@ func removeLeftover(path string) {
 	}
 }
 
-func (l *listeners) addresses() Addresses {
+func (l *listeners) addressesWith(natsAddress net.Addr) Addresses {
 	web, nats := "http://", "nats://"
 	if l.tls != nil {
 		web, nats = "https://", "tls://"
 	}
-	addresses := Addresses{URL: web + dialable(l.tcp.Addr()), NATS: nats + dialable(l.nats.Addr())}
+	addresses := Addresses{URL: web + dialable(l.tcp.Addr()), NATS: nats + dialable(natsAddress)}
 	if l.socket != nil {
 		addresses.Socket = l.socket.Addr().String()
 	}

@@ -55,6 +55,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	if s.started, err = config.Load(options.ConfigPath); err != nil {
 		return err
 	}
+	if s.started.Cluster != nil {
+		return s.runNode(ctx)
+	}
 	// Ports first: a start that cannot have them leaves nothing behind on disk.
 	if s.listeners, err = listen(s.started, options); err != nil {
 		return err
@@ -89,7 +92,18 @@ func (s *server) startGateway(ctx context.Context, log *store.Store, keys *event
 	if !restored && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	s.gw, err = gateway.Start(ctx, gateway.Options{
+	s.gw, err = gateway.Start(ctx, s.gatewayOptions(log, keys, restored))
+	if err != nil || !restored {
+		return err
+	}
+	if err := errors.Join(os.Remove(marker), syncDir(s.started.Data)); err != nil {
+		return errors.Join(fmt.Errorf("the restore is recorded, but its marker cannot be removed: %w", err), s.gw.Close())
+	}
+	return nil
+}
+
+func (s *server) gatewayOptions(log gateway.Store, keys *events.Keys, restored bool) gateway.Options {
+	return gateway.Options{
 		Store:     log,
 		Keys:      keys,
 		Config:    s.started,
@@ -101,25 +115,22 @@ func (s *server) startGateway(ctx context.Context, log *store.Store, keys *event
 		Alive:    peer.Alive,
 		Restored: restored,
 		Observe:  s.metrics.Observe,
-	})
-	if err != nil || !restored {
-		return err
 	}
-	if err := errors.Join(os.Remove(marker), syncDir(s.started.Data)); err != nil {
-		return errors.Join(fmt.Errorf("the restore is recorded, but its marker cannot be removed: %w", err), s.gw.Close())
-	}
-	return nil
 }
 
-func (s *server) serve(ctx context.Context) error {
-	addresses := s.listeners.addresses()
-	doors := s.openDoors(addresses)
-	defer doors.close()
-
+func (s *server) ready(addresses Addresses) {
 	s.Logger.Info("serving", "version", s.Version, "url", addresses.URL, "nats", addresses.NATS, "socket", addresses.Socket, "data", s.started.Data)
 	if s.Ready != nil {
 		s.Ready(addresses)
 	}
+}
+
+func (s *server) serve(ctx context.Context) error {
+	addresses := s.listeners.addressesWith(s.listeners.nats.Addr())
+	doors := s.openDoors(addresses)
+	defer doors.close()
+
+	s.ready(addresses)
 	for {
 		select {
 		case <-s.Reload:

@@ -1,0 +1,151 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store"
+	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+	"github.com/inturn-gateway/inturn/projections/index"
+)
+
+// node is a server that is one of three. It has a gateway and doors only during a term; its
+// listeners are open throughout, and relay decides where their connections go.
+type node struct {
+	*server
+	keys      *events.Keys
+	config    *config.Config // as last loaded
+	cluster   *cluster.Node
+	addresses Addresses
+	entrances atomic.Pointer[entrances] // nil unless this node is active
+}
+
+func (s *server) runNode(ctx context.Context) (err error) {
+	n := &node{server: s, config: s.started}
+	if s.listeners, err = listenHTTP(s.started); err != nil {
+		return err
+	}
+	web := s.listeners.tcp
+	defer web.Close()
+	nats, err := net.Listen("tcp", s.started.NATSListen)
+	if err != nil {
+		return listenError(s.started, "nats_listen", s.started.NATSListen, err)
+	}
+	defer nats.Close()
+	if n.keys, err = loadKeys(s.started, s.Logger); err != nil {
+		return err
+	}
+	c := s.started.Cluster
+	n.cluster, err = cluster.Open(ctx, cluster.Options{
+		Dir: s.started.Data, Name: c.Node, Listen: c.Listen, Peers: c.Peers, Keys: n.keys,
+		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: n.warmIndex, Door: n.entrance,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, n.cluster.Close()) }()
+	if err := s.listeners.addSocket(s.started, s.Logger); err != nil {
+		return err
+	}
+	n.addresses = s.listeners.addressesWith(nats.Addr())
+	fronts := map[cluster.Door]net.Listener{cluster.HTTP: web, cluster.NATS: nats}
+	if s.listeners.socket != nil {
+		fronts[cluster.Socket] = s.listeners.socket
+	}
+	defer n.openRelay(fronts)()
+
+	s.Logger.Info("joining the cluster", "version", s.Version, "node", c.Node, "listen", c.Listen, "data", s.started.Data)
+	for ctx.Err() == nil {
+		term, err := n.standBy(ctx)
+		if err == nil {
+			err = n.lead(ctx, term)
+		}
+		if err != nil && !errors.Is(err, ctx.Err()) {
+			return err
+		}
+	}
+	return nil
+}
+
+// standBy returns once this node has taken over.
+func (n *node) standBy(ctx context.Context) (term *cluster.Term, err error) {
+	led := make(chan struct{})
+	go func() {
+		defer close(led)
+		term, err = n.cluster.Lead(ctx)
+	}()
+	for {
+		select {
+		case <-n.Reload:
+			n.reloadNode(ctx)
+		case <-led:
+			return term, err
+		}
+	}
+}
+
+// warmIndex keeps a standby's index close to its log, so that a takeover has little to catch up.
+func (n *node) warmIndex(ctx context.Context, log *store.Store, through events.ID) error {
+	x, err := index.Open(filepath.Join(n.started.Data, indexFile), log, log.LogID(), &n.keys.ReadingKey)
+	if err != nil {
+		return err
+	}
+	return errors.Join(x.CatchUp(ctx, index.CatchUpOptions{Until: through}), x.Close())
+}
+
+// lead runs a gateway until ctx or the term ends. The end of a term is no error.
+func (n *node) lead(ctx context.Context, term *cluster.Term) (err error) {
+	defer term.Close()
+	defer func() {
+		if lost := context.Cause(term.Context()); lost != nil {
+			n.Logger.Warn("this node is no longer active", "why", lost)
+			err = nil
+		}
+	}()
+	options := n.gatewayOptions(term, n.keys, term.Restored())
+	options.Config, options.Lease = n.config, term
+	if n.gw, err = gateway.Start(ctx, options); err != nil {
+		return err
+	}
+	defer func() { err, n.gw = errors.Join(err, n.gw.Close()), nil }()
+	return n.serveTerm(ctx, term)
+}
+
+func (n *node) serveTerm(ctx context.Context, term *cluster.Term) error {
+	inner, err := n.openEntrances()
+	if err != nil {
+		return fmt.Errorf("open the doors: %w", err)
+	}
+	defer n.openDoors(n.addresses).close()
+	n.entrances.Store(inner)
+	defer n.entrances.Store(nil)
+
+	for n.Logger.Info("this node is active"); ; {
+		if err := term.Serve(n.config.Cluster.Routing); err != nil {
+			return err
+		}
+		select {
+		case <-n.Reload:
+			n.reloadNode(ctx)
+		case <-term.Context().Done():
+			return nil
+		case <-ctx.Done():
+			n.drain(ctx)
+			return nil
+		}
+	}
+}
+
+func (n *node) reloadNode(ctx context.Context) {
+	if loaded := n.reload(ctx); loaded != nil {
+		n.config = loaded
+		n.cluster.SetRouting(loaded.Cluster.Routing)
+	}
+}

@@ -1,0 +1,174 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// complainAfter keeps what every election and start brings out of the log.
+const complainAfter = 5 * time.Second
+
+var errNoMajority = errors.New("it reaches no majority of the nodes")
+
+// follower is a node while it is a standby.
+type follower struct {
+	*Node
+	joined bool   // the replica's place is in the cluster's stream
+	last   *entry // the latest that it has seen
+
+	heard     time.Time // when it saw last
+	leaderAt  time.Time // since when the stream has had a leader, in a silence
+	troubled  time.Time // since when it has had a problem
+	complaint string
+}
+
+// Lead follows the active node until this one has taken over from it. It fails if ctx ends, or if
+// the data folder does not belong to this cluster.
+func (n *Node) Lead(ctx context.Context) (*Term, error) {
+	f := &follower{Node: n}
+	for {
+		before := n.replica.place()
+		term, err := f.step(ctx)
+		if term != nil || errors.Is(err, errForeign) {
+			return term, err
+		}
+		if ctx.Err() == nil {
+			f.report(err)
+		}
+		pause := pollEvery
+		if at := n.replica.place(); err == nil && at.Applied >= before.Applied+readEntries/2 {
+			pause = 0
+		}
+		if !sleep(ctx, pause) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (f *follower) step(ctx context.Context) (*Term, error) {
+	if !f.joined {
+		return f.join(ctx)
+	}
+	entries, err := f.broker.read(ctx, f.replica.place().Applied+1)
+	if len(entries) > 0 {
+		return nil, f.take(ctx, entries)
+	}
+	silence := time.Since(f.heard)
+	if silence > giveUpAfter {
+		f.follow(nil)
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%w (%w)", errNoMajority, err)
+	case f.last.sequence != f.replica.place().Applied:
+		f.joined = false // a replica that trails has answered
+		return nil, nil
+	case f.last.Header.Phase == resigned:
+	case silence < claimAfter/2:
+		return nil, f.unfit()
+	case !f.broker.hasLeader(ctx):
+		f.leaderAt = time.Time{}
+		return nil, errNoMajority
+	case f.leaderAt.IsZero():
+		f.leaderAt = time.Now()
+		return nil, f.unfit()
+	case silence < claimAfter || time.Since(f.leaderAt) < claimGrace:
+		return nil, f.unfit()
+	}
+	if err := f.unfit(); err != nil && (!errors.Is(err, errOtherRouting) || !f.allAgree(ctx)) {
+		return nil, err
+	}
+	return f.claim(ctx, f.last)
+}
+
+func (f *follower) see(e *entry) {
+	if f.last == nil || e.sequence > f.last.sequence {
+		f.last, f.heard, f.leaderAt = e, time.Now(), time.Time{}
+		f.follow(&e.Header)
+	}
+}
+
+func (f *follower) take(ctx context.Context, entries []*entry) error {
+	f.see(entries[len(entries)-1])
+	if err := f.replica.apply(ctx, entries); err != nil {
+		f.joined = !errors.Is(err, errBehind)
+		if !f.joined {
+			err = errors.Join(err, f.replica.moveTo(place{}))
+		}
+		return err
+	}
+	if through := lastCheckpoint(entries); !through.IsZero() && !f.lacksKey() {
+		if err := f.options.Settled(ctx, f.replica.log.Load(), through); err != nil {
+			return err
+		}
+	}
+	return f.unfit()
+}
+
+// lastCheckpoint returns the id of a record that was made with no append in flight, or zero.
+func lastCheckpoint(entries []*entry) events.ID {
+	for _, e := range slices.Backward(entries) {
+		for _, record := range slices.Backward(e.records) {
+			if record.Kind == events.Checkpointed {
+				return record.ID
+			}
+		}
+	}
+	return events.ID{}
+}
+
+var errOtherRouting = errors.New("its agents, reviewers, targets or actions differ from those in force; give all nodes the same, and send each SIGHUP")
+
+func (f *follower) lacksKey() bool { return f.last.Header.Key > f.options.Keys.Newest() }
+
+// unfit says why this node may not take over, though it follows.
+func (f *follower) unfit() error {
+	if f.lacksKey() {
+		return errors.New("its key file lacks the newest key; copy the rotated file here and restart this node")
+	}
+	if err := f.replica.log.Load().Health(); err != nil {
+		return err
+	}
+	if inForce := f.last.Header.Routing; inForce != "" && inForce != f.status().Routing {
+		return errOtherRouting
+	}
+	return nil
+}
+
+// allAgree reports whether every node has this one's routing, as after a change made while all were stopped.
+func (f *follower) allAgree(ctx context.Context) bool {
+	own := f.status().Routing
+	for peer := range f.mesh.survey(ctx) {
+		if peer.Routing != own {
+			sleep(ctx, beatEvery)
+			return false
+		}
+	}
+	return true
+}
+
+// report keeps a problem for the node's status, and logs one that lasts.
+func (f *follower) report(err error) {
+	problem := ""
+	switch {
+	case err == nil:
+		if f.troubled = (time.Time{}); f.complaint != "" {
+			f.complaint = ""
+			f.options.Logger.Info("this node can take over again")
+		}
+	case f.troubled.IsZero():
+		f.troubled = time.Now()
+		fallthrough
+	default:
+		if problem = err.Error(); problem != f.complaint && time.Since(f.troubled) > complainAfter {
+			f.complaint, f.troubled = problem, time.Now()
+			f.options.Logger.Warn("this node cannot take over", "why", problem)
+		}
+	}
+	f.setRole(false, problem)
+}

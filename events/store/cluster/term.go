@@ -1,0 +1,139 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store"
+)
+
+var errResigned = errors.New("this node has stepped down")
+
+// Term is a node's time as the active one, and the log as its gateway sees it.
+type Term struct {
+	events.Log
+	node  *Node
+	local *store.Store
+
+	ctx      context.Context
+	end      context.CancelCauseFunc
+	watchdog *time.Timer
+	renewed  atomic.Pointer[time.Time] // from before the last entry that was stored
+	quietAt  time.Time                 // when no earlier term can be sending any more
+	running  sync.WaitGroup
+
+	queue chan *commit
+	// Only the goroutine that publishes uses these.
+	header   header
+	sequence uint64
+}
+
+// claim writes the entry that follows last. That fences the node before it: its next entry is for
+// the same sequence.
+func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
+	local := n.replica.log.Load()
+	t := &Term{Log: local, node: n, local: local, header: last.Header, sequence: last.sequence + 1, queue: make(chan *commit, lanesAtOnce)}
+	t.header.Node, t.header.Term, t.header.Phase, t.header.Key = n.options.Name, rand.Text(), starting, n.options.Keys.Newest()
+
+	began, first := time.Now(), &entry{Header: t.header, sequence: t.sequence}
+	claiming, cancel := context.WithTimeoutCause(ctx, claimAfter, errNoMajority)
+	defer cancel()
+	if err := n.broker.publish(claiming, first); errors.Is(err, errOvertaken) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := n.replica.apply(ctx, []*entry{first}); err != nil {
+		return nil, err
+	}
+	if last.sequence > 0 {
+		t.quietAt = time.Now().Add(giveUpAfter)
+	}
+	n.follow(nil)
+	n.setRole(false, "it is taking over")
+	t.ctx, t.end = context.WithCancelCause(n.life)
+	t.watchdog = time.AfterFunc(giveUpAfter, func() { t.end(errNoMajority) })
+	t.renew(began)
+	t.start()
+	if err := t.awaitSecondCopy(ctx); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// awaitSecondCopy waits until another node holds the log too. The stream does not have what the
+// log held when the cluster was founded, so until then this node's death would lose it.
+func (t *Term) awaitSecondCopy(ctx context.Context) error {
+	own := t.node.status()
+	for ctx.Err() == nil && t.ctx.Err() == nil {
+		for peer := range t.node.mesh.survey(ctx) {
+			if peer.Node != own.Node && peer.Cluster == own.Cluster {
+				return nil
+			}
+		}
+		t.node.setRole(false, "it waits for another node to copy its log")
+		sleep(ctx, pollEvery)
+	}
+	return errors.Join(ctx.Err(), t.over())
+}
+
+func (t *Term) renew(began time.Time) {
+	t.renewed.Store(&began)
+	t.watchdog.Reset(giveUpAfter - time.Since(began))
+}
+
+// Context ends with the term, and its cause says why.
+func (t *Term) Context() context.Context { return t.ctx }
+
+func (t *Term) over() error {
+	if t.ctx.Err() != nil {
+		return fmt.Errorf("node %s is no longer active: %w", t.node.options.Name, context.Cause(t.ctx))
+	}
+	return nil
+}
+
+// Hold returns nil at a moment when no other node can have taken over. If the lease has run out it
+// waits, for a few seconds at most, until that is renewed or the term is over.
+func (t *Term) Hold() error {
+	for t.ctx.Err() == nil {
+		if time.Since(*t.renewed.Load()) < leaseFor {
+			return nil
+		}
+		sleep(t.ctx, pollEvery)
+	}
+	return t.over()
+}
+
+// Overlap returns for how much longer the node that was active before may be sending.
+func (t *Term) Overlap() time.Duration { return max(0, time.Until(t.quietAt)) }
+
+// Restored reports whether the log comes from a backup and has not been served since.
+func (t *Term) Restored() bool { return t.node.replica.restored.Load() }
+
+// Serve tells the other nodes that this one takes calls, and by which routing.
+func (t *Term) Serve(routing string) error {
+	err := t.commit(&commit{routing: routing})
+	t.node.setRole(err == nil, "")
+	return err
+}
+
+// Close ends the term. If it was not over, another node may take over at once.
+func (t *Term) Close() {
+	t.end(errResigned)
+	t.running.Wait()
+	t.watchdog.Stop()
+	t.node.setRole(false, "it has just stepped down")
+	ctx, cancel := context.WithTimeout(t.node.life, requestTimeout)
+	defer cancel()
+	if errors.Is(context.Cause(t.ctx), errResigned) {
+		t.header.Phase = resigned
+		_ = t.node.broker.publish(ctx, &entry{Header: t.header, sequence: t.sequence + 1}) // or else the lease runs out
+	}
+}

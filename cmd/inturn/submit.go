@@ -35,7 +35,7 @@ func submit(cmd *cobra.Command, request *api.Request) error {
 // refuseUnsentInput keeps a remote command from running without input that was meant for it. Stdin
 // is read only on request, since an idle pipe cannot be told from a slow one.
 func refuseUnsentInput(cmd *cobra.Command, gateway *client.Client, request *api.Request) error {
-	if request.Method != "" || cmd.Flags().Changed("stdin-file") || !hasUnreadInput(cmd) {
+	if request.Path != "" || cmd.Flags().Changed("stdin-file") || !hasUnreadInput(cmd) {
 		return nil
 	}
 	if request.Action != "" {

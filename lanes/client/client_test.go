@@ -5,7 +5,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -88,7 +87,7 @@ func TestSubmitSendsJSONAndHeadersAsGiven(t *testing.T) {
 		if diff := cmp.Diff([]string{"Bearer t0ken", "s1", "/v1/tickets?join=true"}, got); diff != "" {
 			t.Error(diff)
 		}
-		io.WriteString(w, `{}`)
+		fmt.Fprint(w, `{}`)
 	})
 	for _, target := range []string{"docs", ""} {
 		if _, err := c.Submit(t.Context(), &api.Request{Target: target, JSON: []byte(body)}, client.SubmitOptions{JoinRepeat: true}); err != nil {
@@ -166,13 +165,13 @@ func TestWaitSitsOutWhatIsTemporary(t *testing.T) {
 	problem := func(status int) func(http.ResponseWriter) {
 		return func(w http.ResponseWriter) {
 			w.WriteHeader(status)
-			json.MarshalWrite(w, api.Errorf(status, "no"))
+			_ = json.MarshalWrite(w, api.Errorf(status, "no"))
 		}
 	}
 	steps := []func(http.ResponseWriter){
 		func(http.ResponseWriter) { panic(http.ErrAbortHandler) },
 		problem(http.StatusServiceUnavailable),
-		func(w http.ResponseWriter) { io.WriteString(w, `{"state": "approved"}`) },
+		func(w http.ResponseWriter) { fmt.Fprint(w, `{"state": "approved"}`) },
 		problem(http.StatusUnauthorized),
 	}
 	var step atomic.Int32

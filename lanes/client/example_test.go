@@ -81,8 +81,7 @@ func ExampleClient_Submit() {
 
 // A reviewer hears of a new card.
 func ExampleClient_Watch() {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
+	ctx := context.Background()
 	agent, err := client.New(client.FromEnv())
 	if err != nil {
 		log.Fatal(err)

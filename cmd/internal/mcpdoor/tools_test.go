@@ -84,6 +84,7 @@ func TestBadArgumentsTakeNoTicket(t *testing.T) {
 		a := w.connect(w.Token(rig.AgentA))
 		for _, bad := range [][3]string{
 			{"write", `{"json":"{\"value\":1}"}`, "not a string"},
+			{"note", `{"params":{"id":"7"},"json":"{}"}`, "not a string"},
 			{"write", `{"json":{},"resaon":"x"}`, `did you mean "reason"`},
 			{"write", `{"json":{},"action":"note"}`, `no argument "action"`},
 			{"note", `{"id":"7"}`, `write {"params": {"id"`},

@@ -23,17 +23,15 @@ func Summary(t api.Ticket) string {
 	if t.Detail != "" {
 		line += " Detail: " + Quote(t.Detail)
 	}
-	for _, act := range []*api.Act{t.Decision, t.Resolution} {
-		if act != nil && act.Reason != "" {
-			line += " Reason" + from(act.By) + ": " + Quote(act.Reason)
-		}
-	}
-	return Visible(line)
+	return Visible(line + reason(t.Decision) + reason(t.Resolution))
 }
 
-func from(actor string) string {
-	if actor == "" {
+func reason(act *api.Act) string {
+	switch {
+	case act == nil || act.Reason == "":
 		return ""
+	case act.By == "":
+		return " Reason: " + Quote(act.Reason)
 	}
-	return " from " + actor
+	return " Reason from " + act.By + ": " + Quote(act.Reason)
 }

@@ -49,6 +49,7 @@ Client commands read:
 		newSessionCommand(),
 	})
 	addGroup(root, "Reviewers", []*cobra.Command{
+		newOpenCommand(),
 		newCardsCommand(),
 		newApproveCommand(),
 		newRejectCommand(),

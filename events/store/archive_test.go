@@ -74,7 +74,7 @@ func TestReadGoesOnWhenItsStreamIsReplaced(t *testing.T) {
 }
 
 func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
-	const workers, lanes, cachedLanes = 50, 300, 20
+	const workers, lanes, cachedLanes = 50, crowdedMove, 20
 	s := open(t, Options{MaxStreams: 3, cachedLanes: cachedLanes})
 	var wg sync.WaitGroup
 	for worker := range workers {
@@ -98,6 +98,18 @@ func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
 		count += int(h.Position)
 	}
 	equal(t, "sum of the heads", count, lanes)
+}
+
+func TestCrowdedMoveMakesNoStream(t *testing.T) {
+	s := open(t, Options{})
+	for i := range crowdedMove + 1 {
+		add(t, s, fmt.Sprint("doc-", i), 1, 0)
+	}
+	move(t, s)
+	equal(t, "streams", streamNames(t, s.options.Dir), []string{archiveName, journalName})
+	add(t, s, "doc-7", 1, 0)
+	move(t, s)
+	equal(t, "streams after a quiet move", streamNames(t, s.options.Dir), []string{archiveName, journalName, "lane-doc-7"})
 }
 
 func TestHeadsSinceLeavesOutUnchangedLanes(t *testing.T) {

@@ -44,6 +44,9 @@ func (s *Store) moveBacklog(ctx context.Context) error {
 		return fault
 	}
 	newStreams := newStreamsPerMove
+	if len(names) > crowdedMove {
+		newStreams = 0
+	}
 	for _, name := range names {
 		if err := s.moveTail(ctx, name, &newStreams); err != nil {
 			return s.fail(err)

@@ -10,9 +10,12 @@ const (
 	// shortHistory is about as many records as fill a small stream.
 	shortHistory = 256
 
-	// newStreamsPerMove keeps a burst of new lanes from holding up a move: a stream takes as long
-	// to make as twenty messages take to write.
+	// newStreamsPerMove keeps new lanes from holding up a move: a stream takes as long to make as
+	// twenty messages take to write.
 	newStreamsPerMove = 64
+	// A move of more lanes than this makes no stream. In such a crowd most lanes are never written
+	// again, and their streams would take half of the process's memory.
+	crowdedMove = 256
 	// roomForStreams is the free space below which no stream is made, as each has its own files.
 	roomForStreams = 64 << 20
 )

@@ -1,14 +1,15 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/tidwall/btree"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -25,8 +26,9 @@ const (
 
 // runners are the lanes in memory: all that are active, and those used a moment ago.
 type runners struct {
-	mu     sync.RWMutex
-	byName map[string]*runner
+	mu      sync.RWMutex
+	byName  map[string]*runner
+	inOrder btree.Map[string, *runner] // the same, so that a page of a list need not sort them all
 }
 
 func (rs *runners) get(name string) *runner {
@@ -42,11 +44,19 @@ func (rs *runners) loaded() []*runner {
 	return slices.DeleteFunc(slices.Collect(maps.Values(rs.byName)), func(r *runner) bool { return r.lane() == nil })
 }
 
+// from yields, by name, the runners that have a state, starting at a name.
+func (rs *runners) from(name string) iter.Seq[*runner] {
+	return func(yield func(*runner) bool) {
+		rs.mu.Lock()
+		snapshot := rs.inOrder.Copy() // in constant time
+		rs.mu.Unlock()
+		snapshot.Ascend(name, func(_ string, r *runner) bool { return r.lane() == nil || yield(r) })
+	}
+}
+
 // active returns, by name, the runners that keep says yes to.
 func (rs *runners) active(keep func(*runner) bool) []*runner {
-	found := slices.DeleteFunc(rs.loaded(), func(r *runner) bool { return !keep(r) })
-	slices.SortFunc(found, func(a, b *runner) int { return cmp.Compare(a.name, b.name) })
-	return found
+	return slices.DeleteFunc(slices.Collect(rs.from("")), func(r *runner) bool { return !keep(r) })
 }
 
 // runner returns a lane's runner, loading it if need be.
@@ -60,6 +70,7 @@ func (g *Gateway) runner(ctx context.Context, name string) (*runner, error) {
 				newest: map[string]uint64{}, blocked: map[uint64]bool{}, twins: map[string]uint64{},
 			}
 			g.runners.byName[name] = r
+			g.runners.inOrder.Set(name, r)
 		}
 		g.runners.mu.Unlock()
 	}
@@ -150,6 +161,7 @@ func (g *Gateway) retireIdle() {
 	for name, r := range g.runners.byName {
 		if name != events.ControlLane && g.damageOf(name) == "" && r.retire(patience, through) {
 			delete(g.runners.byName, name)
+			g.runners.inOrder.Delete(name)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -26,11 +27,14 @@ func (g *Gateway) Cards(_ context.Context, who Caller, lane string, page api.Pag
 	if err := g.allowView(who, lane); err != nil {
 		return api.Cards{}, err
 	}
-	var open []*lanes.Lane
-	for _, r := range g.runners.active(func(r *runner) bool { return (lane == "" || r.name == lane) && r.lane().Len() > 0 }) {
-		open = append(open, r.lane())
-	}
-	return projections.Cards(slices.Values(open), page, g.stopped())
+	after, _ := api.ParseRef(page.Cursor) // projections.Cards refuses a bad one
+	return projections.Cards(func(yield func(*lanes.Lane) bool) {
+		for r := range g.runners.from(cmp.Or(lane, after.Lane)) {
+			if lane != "" && r.name != lane || !yield(r.lane()) {
+				return
+			}
+		}
+	}, page, g.stopped())
 }
 
 // Shown tells the gateway that a door has delivered cards to a reviewer. It does not wait.

@@ -18,8 +18,12 @@ test: build
 	$(WITH_BINARY) $(GO) test $(TESTFLAGS) ./...
 
 # Other people's clients and the recipes in the docs. Needs Node and curl, and uses kubectl if it is there.
-interop: build
-	cd harness/interop && npm ci --no-audit --no-fund && $(WITH_BINARY) $(GO) test -count=1 ./...
+interop: build harness/interop/node_modules
+	cd harness/interop && $(WITH_BINARY) $(GO) test -count=1 ./...
+
+harness/interop/node_modules: harness/interop/package-lock.json
+	cd harness/interop && npm ci --no-audit --no-fund
+	touch $@
 
 lint:
 	$(GO) vet ./...
@@ -29,6 +33,7 @@ lint:
 soak: build
 	INTURN_SOAK_STEPS=1000000 $(GO) test -count=1 -timeout=1h -v -run Simulation ./lanes/gateway
 	INTURN_SOAK_KILLS=1000 $(WITH_BINARY) $(GO) test -count=1 -timeout=2h -v -run Kill ./harness/e2e
+	INTURN_SOAK_ROUNDS=100 $(WITH_BINARY) $(GO) test -count=1 -timeout=2h -v -run Faults ./harness/cluster
 
 bench: build
 	$(WITH_BINARY) $(GO) test -p=1 -timeout=1h -run='^$$' -bench=. ./...

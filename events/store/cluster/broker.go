@@ -34,6 +34,7 @@ var shortenElectionsOnce = sync.OnceFunc(shortenElections)
 type broker struct {
 	server *server.Server
 	js     jetstream.JetStream
+	voter  bool
 }
 
 func startBroker(options Options, routes []net.Addr) (_ *broker, err error) {
@@ -85,6 +86,13 @@ func startBroker(options Options, routes []net.Addr) (_ *broker, err error) {
 	}
 	b.js, err = jetstream.New(conn)
 	return b, err
+}
+
+// hasCaughtUp reports whether this server has been level with the others since it started. Until
+// then it may not count towards a majority, though the node can follow through the others.
+func (b *broker) hasCaughtUp() bool {
+	b.voter = b.voter || b.server.JetStreamIsCurrent() && b.server.JetStreamIsStreamCurrent(server.DEFAULT_GLOBAL_ACCOUNT, streamName)
+	return b.voter
 }
 
 func (b *broker) stop() {

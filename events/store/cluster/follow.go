@@ -37,6 +37,9 @@ func (n *Node) Lead(ctx context.Context) (*Term, error) {
 		if term != nil || errors.Is(err, errForeign) {
 			return term, err
 		}
+		if err == nil && !n.broker.hasCaughtUp() {
+			err = errors.New("its replica of the stream is catching up")
+		}
 		if ctx.Err() == nil {
 			f.report(err)
 		}

@@ -34,6 +34,9 @@ configuration, listens only on free loopback ports and leaves nothing behind.`,
 			ctx, stop := rig.UntilHangUp(cmd.Context())
 			defer stop()
 			result, err := demo.Run(ctx, options)
+			if ctx.Err() != nil {
+				return exitWith(exitInterrupted, nil)
+			}
 			if err != nil || !wantsJSON(cmd) {
 				return err
 			}

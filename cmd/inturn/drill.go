@@ -66,6 +66,8 @@ func runDrill(cmd *cobra.Command, options drill.Options) (err error) {
 	defer stop()
 	result, err := drill.Run(ctx, options)
 	switch {
+	case ctx.Err() != nil:
+		return exitWith(exitInterrupted, errors.New("interrupted; the drill has no verdict"))
 	case errors.Is(err, drill.ErrNoWrites):
 		return exitWith(exitUsage, err)
 	case err != nil:

@@ -6,6 +6,7 @@
 package drill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,18 +71,18 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 
-	group, ctx := errgroup.WithContext(ctx)
+	group, playing := errgroup.WithContext(ctx)
 	group.SetLimit(min(3*runtime.GOMAXPROCS(0), 16)) // a case mostly waits
 	for _, subject := range subjects {
 		for _, script := range scripts {
-			for round := 1; round <= options.Rounds && ctx.Err() == nil; round++ {
+			for round := 1; round <= options.Rounds && playing.Err() == nil; round++ {
 				c := newCase(subject, script, round, options.Rounds)
 				report.Cases = append(report.Cases, c)
-				group.Go(func() error { return c.run(ctx, options, subject, script) })
+				group.Go(func() error { return c.run(playing, options, subject, script) })
 			}
 		}
 	}
-	if err := group.Wait(); err != nil {
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	report.Seconds = time.Since(report.Started).Seconds()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sort"
 
 	"golang.org/x/sync/errgroup"
 
@@ -95,10 +96,12 @@ func (r *replica) extend(ctx context.Context, records []events.Record) error {
 	if err != nil {
 		return err
 	}
-	for ; len(records) > 0 && records[0].Position <= head.Position; records = records[1:] {
-		if records[0].Position == head.Position && records[0].Hash != head.Hash {
-			return fmt.Errorf("lane %s in %s differs from the cluster's at position %d; %w", lane, r.dir, head.Position, errForeign)
+	held := sort.Search(len(records), func(i int) bool { return records[i].Position > head.Position })
+	if held > 0 {
+		if err := r.compare(ctx, &records[held-1]); err != nil {
+			return err
 		}
+		records = records[held:]
 	}
 	switch {
 	case len(records) == 0:
@@ -107,4 +110,20 @@ func (r *replica) extend(ctx context.Context, records []events.Record) error {
 		return errBehind
 	}
 	return log.Append(ctx, lane, head.Position, records)
+}
+
+// compare holds the log to a record that it should have. The hash covers all before it in the lane.
+func (r *replica) compare(ctx context.Context, record *events.Record) error {
+	for own, err := range r.log.Load().Read(ctx, record.Lane, record.Position) {
+		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
+			break // the gateway stops such a lane
+		} else if err != nil {
+			return err
+		}
+		if own.Position == record.Position && own.Hash != record.Hash {
+			return fmt.Errorf("lane %s in %s differs from the cluster's at position %d; %w", record.Lane, r.dir, record.Position, errForeign)
+		}
+		break
+	}
+	return nil
 }

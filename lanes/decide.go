@@ -14,6 +14,7 @@ var (
 	ErrOverdue      = errors.New("the ticket's time is up")
 	ErrWrongDigest  = errors.New("the digest is not this card's")
 	ErrNotReviewer  = errors.New("the action names other reviewers")
+	ErrDeputy       = errors.New("the action needs reviewers that the configuration lists")
 	ErrAlreadyVoted = errors.New("this reviewer has approved already")
 	ErrNotInTurn    = errors.New("it is not the ticket's turn")
 )

@@ -31,6 +31,9 @@ type Verdict struct {
 	Ticket uint64
 	Digest string // optional
 	Reason string
+	// Deputy marks a reviewer whom another reviewer made. Any one reviewer can make as many as they
+	// like, under any free name, so a deputy counts for no quorum and for no list of reviewers.
+	Deputy bool
 }
 
 // review returns the ticket that a reviewer decides. A decision implies that its card was shown.
@@ -39,8 +42,11 @@ func (v Verdict) review(d *decision, state State) (*Ticket, error) {
 	if err != nil {
 		return nil, err
 	}
-	if named := t.Admission().Policy.Reviewers; len(named) > 0 && !slices.Contains(named, v.By.Name) {
+	switch named := t.Admission().Policy.Reviewers; {
+	case len(named) > 0 && !slices.Contains(named, v.By.Name):
 		return nil, ErrNotReviewer
+	case v.Deputy && (len(named) > 0 || t.Accepted.Quorum > 1):
+		return nil, ErrDeputy
 	}
 	return t, Show{By: v.By, UpTo: v.Ticket}.decide(d)
 }

@@ -116,7 +116,7 @@ func (t *Ticket) after(e *events.Event) *Ticket {
 		next.State, next.Resolution = resolvedState(e.Resolution), e
 	case events.Recovered:
 		next.State, next.Phase = State(t.outcomeInDoubt()), Idle
-		next.Detail = "the lane was recovered while this ticket was open, so the log cannot say whether it was sent"
+		next.Detail = "this ticket was open where the lane was restored or recovered, so the log cannot say whether it was sent"
 	}
 	if next.State != t.State {
 		next.ChangedAt = e.Time

@@ -88,12 +88,16 @@ func (at place) reviewers(p *events.Policy, file *rulesFile) {
 	if p.Reviewers != nil && p.Quorum > len(p.Reviewers) {
 		at.in("quorum").errorf("%d approvals cannot come from %d reviewers; lower quorum or add to reviewers", p.Quorum, len(p.Reviewers))
 	}
+	listed := slices.DeleteFunc(slices.Clone(at.config.Tokens), func(t events.Token) bool { return t.Role != events.Reviewer })
+	if file.Quorum > max(1, len(listed)) && p.Reviewers == nil {
+		at.in("quorum").warnf("only reviewers in this file count for a quorum, and it lists %d; add to reviewers", len(listed))
+	}
 	for _, name := range file.Reviewers {
 		at := at.in("reviewers")
 		at.name(name)
 		switch i := slices.IndexFunc(at.config.Tokens, func(t events.Token) bool { return t.Name == name }); {
 		case i < 0:
-			at.warnf("this file has no reviewer %q; correct the name, unless inturn token create made it", name)
+			at.warnf("this file has no reviewer %q; nobody can decide under that name until it is listed under reviewers", name)
 		case at.config.Tokens[i].Role != events.Reviewer:
 			at.errorf("%s is an agent, and agents never decide; name a reviewer", name)
 		}

@@ -104,3 +104,17 @@ func TestLongRangeReleasesNoneOfItsTickets(t *testing.T) {
 		w.equal("arrivals", w.targets.arrived("doc-1"), []arrival{{301, 1}})
 	})
 }
+
+func TestOneReviewerCannotMakeAQuorum(t *testing.T) {
+	inWorld(t, baseConfig+`  pair: {target: docs, match: "POST /pair", lane: pair, quorum: 2}`, func(w *world) {
+		ctx := w.Context()
+		deputy := ok(w.Authenticate(ok(w.CreateToken(ctx, w.lead, api.NewToken{Name: "deputy", Role: events.Reviewer})).Token))
+		pair, single := ok(w.submit(w.a, post("/pair"))).Ref, ok(w.submit(w.a, post("/ask/1"))).Ref
+		ok(w.Approve(ctx, w.lead, pair, api.Decision{}))
+		w.equal("a second vote", status(w.Approve(ctx, deputy, pair, api.Decision{})), 403)
+		w.equal("where one vote will do", status(w.Approve(ctx, deputy, single, api.Decision{})), 200)
+
+		w.check(w.RevokeToken(ctx, deputy, "lead"))
+		w.equal("taking a configured name", status(w.CreateToken(ctx, deputy, api.NewToken{Name: "lead", Role: events.Reviewer})), 409)
+	})
+}

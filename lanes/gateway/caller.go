@@ -45,6 +45,10 @@ func (c Caller) actor() lanes.Actor {
 	return lanes.Actor{Name: c.identity.Name, Via: c.Via, StandIn: c.identity.standIn}
 }
 
+func (c Caller) verdict(ticket uint64, d api.Decision) lanes.Verdict {
+	return lanes.Verdict{By: c.actor(), Ticket: ticket, Digest: d.Digest, Reason: d.Reason, Deputy: c.identity.created}
+}
+
 // Authenticate returns the caller whom a token names.
 func (g *Gateway) Authenticate(token string) (Caller, error) {
 	if err := g.leading(); err != nil {

@@ -67,7 +67,7 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 	if !t.State.Open() {
 		return api.Ticket{}, refusal(lanes.ErrNotOpen, ref, t, v.name)
 	}
-	c := v.command(lanes.Verdict{By: who.actor(), Ticket: ref.Ticket, Digest: decision.Digest, Reason: decision.Reason}, t)
+	c := v.command(who.verdict(ref.Ticket, decision), t)
 	err = g.do(ctx, ref.Lane, command(c))
 	if _, unavailable := errors.AsType[*api.Problem](err); unavailable {
 		return api.Ticket{}, err

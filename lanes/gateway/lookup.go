@@ -42,7 +42,7 @@ func (g *Gateway) lookup(ctx context.Context, ref api.Ref) (*lanes.Lane, *lanes.
 func (g *Gateway) find(ctx context.Context, id *identity, ref api.Ref) (*lanes.Lane, *lanes.Ticket, error) {
 	l, t, err := g.lookup(ctx, ref)
 	if err == nil && (t == nil || !id.sees(t)) {
-		err = noTicket(ref)
+		err = noTicket(id, ref)
 	}
 	return l, t, err
 }

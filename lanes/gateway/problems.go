@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -24,20 +25,26 @@ func unreadable(err error) error {
 	if _, ok := errors.AsType[*api.Problem](err); ok || err == nil {
 		return err
 	}
+	if fault, ok := errors.AsType[*events.DamageError](err); ok {
+		return damaged(fault.Lane, fault.Error())
+	}
 	return api.Errorf(http.StatusServiceUnavailable, "the log cannot be read: %v", err)
 }
 
 func damaged(lane, why string) error {
 	return api.Errorf(http.StatusServiceUnavailable,
-		"stopped by damage to the log (%s); a reviewer starts it again with `inturn recover %s`", why, lane)
+		"stopped by damage to the log (%s); a reviewer starts it again with `inturn recover %s --reason TEXT`", why, lane)
 }
 
 func badInput(format string, args ...any) error {
 	return api.Errorf(http.StatusBadRequest, format, args...)
 }
 
-func noTicket(ref api.Ref) error {
-	return api.Errorf(http.StatusNotFound, "there is no ticket %s for you; `inturn tickets` and `inturn cards` list them", ref)
+func noTicket(id *identity, ref api.Ref) error {
+	if id.Role == events.Reviewer {
+		return api.Errorf(http.StatusNotFound, "there is no ticket %s; `inturn cards` lists the open ones", ref)
+	}
+	return api.Errorf(http.StatusNotFound, "there is no ticket %s for you; `inturn tickets` lists yours", ref)
 }
 
 // checkText refuses a text that is too long or could not be stored as it is.
@@ -77,6 +84,9 @@ func refusal(err error, ref api.Ref, t *lanes.Ticket, verb string) error {
 		problem.Detail += "you have approved it already, and it needs a different reviewer"
 	case errors.Is(err, lanes.ErrNotReviewer):
 		problem = api.Errorf(http.StatusForbidden, "only %s may %s %s", strings.Join(t.Admission().Policy.Reviewers, ", "), verb, ref)
+	case errors.Is(err, lanes.ErrDeputy):
+		problem = api.Errorf(http.StatusForbidden, "cannot %s %s: its action has a quorum or names its reviewers, and a token "+
+			"from `inturn token create` counts for neither; an operator can list you under reviewers in the configuration", verb, ref)
 	default:
 		problem.Detail += standing(t)
 	}

@@ -34,7 +34,7 @@ func (g *Gateway) decideRange(ctx context.Context, who Caller, lane string, r ap
 			from := max(r.From, firstOfLast(d.lane, r, perCommit))
 			for t := range d.lane.Copy().Tickets(from) {
 				if t.Number <= r.To && id.sees(t) {
-					decideOne(d, &part, v, lanes.Verdict{By: who.actor(), Ticket: t.Number, Reason: r.Reason}, t)
+					decideOne(d, &part, v, who.verdict(t.Number, api.Decision{Reason: r.Reason}), t)
 				}
 			}
 			r.To = from - 1

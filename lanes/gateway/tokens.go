@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -33,6 +34,10 @@ func (r *regime) checkNewToken(token *events.Token) error {
 		return badInput(`the role is %.40q; it must be "agent" or "reviewer"`, token.Role)
 	case token.Role == events.Reviewer && len(token.Targets)+len(token.Actions) > 0:
 		return badInput("only an agent can be limited to targets and actions; name an action's reviewers in the configuration")
+	case slices.Contains([]string{lanes.ViaPolicy, lanes.ViaGrant, lanes.ViaTimer, lanes.ViaGateway}, token.Name):
+		return badInput("%s is what the log calls a part of the gateway; choose another name", token.Name)
+	case slices.ContainsFunc(r.config.Tokens, func(listed events.Token) bool { return listed.Name == token.Name }):
+		return api.Errorf(http.StatusConflict, "the configuration has the name %s; give it a new token there, or choose another name", token.Name)
 	case r.byName[token.Name] != nil:
 		return api.Errorf(http.StatusConflict, "%s has a token already; revoke it first, or choose another name", token.Name)
 	}

@@ -35,7 +35,7 @@ func TestAReplicaTakesOnlyWhatContinuesItsLog(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer r.close() //nolint:errcheck // The folder is thrown away.
+	defer r.close()
 	own, other := chain(t, 6), chain(t, 6)
 	for _, step := range []struct {
 		name    string

@@ -30,14 +30,14 @@ const (
 var (
 	//go:linkname raftHeartbeat github.com/nats-io/nats-server/v2/server.hbInterval
 	raftHeartbeat time.Duration
-	//go:linkname raftElectionMin github.com/nats-io/nats-server/v2/server.minElectionTimeout
-	raftElectionMin time.Duration
-	//go:linkname raftElectionMax github.com/nats-io/nats-server/v2/server.maxElectionTimeout
-	raftElectionMax time.Duration
+	//go:linkname raftElectionFrom github.com/nats-io/nats-server/v2/server.minElectionTimeout
+	raftElectionFrom time.Duration
+	//go:linkname raftElectionTo github.com/nats-io/nats-server/v2/server.maxElectionTimeout
+	raftElectionTo time.Duration
 )
 
 func shortenElections() {
-	raftHeartbeat, raftElectionMin, raftElectionMax = 250*time.Millisecond, time.Second, 2250*time.Millisecond
+	raftHeartbeat, raftElectionFrom, raftElectionTo = 250*time.Millisecond, time.Second, 2250*time.Millisecond
 }
 
 // sleep reports whether the time passed before ctx ended.

@@ -6,7 +6,7 @@ import (
 )
 
 // Before any test has started a broker. A name that JetStream no longer has would read as zero.
-var stockTimers = [...]time.Duration{raftHeartbeat, raftElectionMin, raftElectionMax}
+var stockTimers = [...]time.Duration{raftHeartbeat, raftElectionFrom, raftElectionTo}
 
 func TestJetStreamHasTheTimersThatAreShortened(t *testing.T) {
 	if want := [...]time.Duration{time.Second, 4 * time.Second, 9 * time.Second}; stockTimers != want {

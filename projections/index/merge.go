@@ -8,10 +8,12 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// How much of one lane a merge reads at a time.
 const (
-	mergeRecords = 256
-	mergeBytes   = 128 << 10
+	// How much of one lane a merge reads at a time.
+	fewestMerged, mostMerged = 16, 256
+	mergeBytes               = 128 << 10
+	// mergeBudget is the records that all lanes share, as they may all be under way at once.
+	mergeBudget = 48_000
 )
 
 // Merge yields the records of all lanes in the order of their ids. Like events.Log's Read, it
@@ -37,7 +39,8 @@ func merge(ctx context.Context, log events.Log, since events.ID, known func(lane
 				}
 				f.ahead = f.ahead[1:]
 			}
-			if err := f.fill(ctx, log, mergeRecords); err != nil {
+			share := min(max(mergeBudget/len(waiting), fewestMerged), mostMerged)
+			if err := f.fill(ctx, log, share); err != nil {
 				yield(events.Record{}, err)
 				return
 			}

@@ -17,9 +17,14 @@ type httpCall struct {
 	requestPath
 }
 
-// mediaType is the type of the body as the target will be told it, or empty.
+// contentType is the type of the body as the target will be told it, or empty.
+func (c *httpCall) contentType(r *rules) string {
+	return cmp.Or(c.Headers["Content-Type"], r.Headers["Content-Type"])
+}
+
+// mediaType is the content type without its parameters.
 func (c *httpCall) mediaType(r *rules) string {
-	media, _, _ := strings.Cut(cmp.Or(c.Headers["Content-Type"], r.Headers["Content-Type"]), ";")
+	media, _, _ := strings.Cut(c.contentType(r), ";")
 	return strings.ToLower(strings.TrimSpace(media))
 }
 
@@ -109,16 +114,4 @@ func scalarValue(value jsontext.Value) string {
 	}
 	text, _ := jsontext.AppendUnquote(nil, value) // nothing, unless it is a string
 	return string(text)
-}
-
-// overridesMethod reports whether a query or form has the field by which Rails, Laravel and others
-// let a POST stand for another method.
-func overridesMethod(encoded string) bool {
-	for pair := range strings.FieldsFuncSeq(encoded, func(r rune) bool { return r == '&' || r == ';' }) {
-		key, _, hasValue := strings.Cut(pair, "=")
-		if key, err := url.QueryUnescape(key); hasValue && err == nil && strings.EqualFold(key, "_method") {
-			return true
-		}
-	}
-	return false
 }

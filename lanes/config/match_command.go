@@ -4,25 +4,24 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // matchCommand finds the action of an SSH command.
 func (t *Target) matchCommand(command string, wish wishes) (match, error) {
 	file, err := parseShell(command)
+	var runs invocations
+	if err == nil && len(t.denials) > 0 {
+		err = runs.addScript(file, 0)
+	}
+	if denial := t.denial(func(r *route) bool { return slices.ContainsFunc(runs.commands, r.within) }); denial != nil {
+		return match{}, denial
+	}
 	if err != nil {
 		if len(t.denials) > 0 {
 			return match{}, badRequest("the command cannot be checked against the deny actions of %s (%.200v); "+
-				"write it for a POSIX shell or bash", t.Name, err)
+				"write it more plainly, for a POSIX shell or bash", t.Name, err)
 		}
 		return match{}, nil
-	}
-	if len(t.denials) > 0 {
-		programs := invocations(file, 0)
-		if err := t.denial(func(r *route) bool { return slices.ContainsFunc(programs, r.within) }); err != nil {
-			return match{}, err
-		}
 	}
 	words, literal := shellWords(simpleCommand(command, file))
 	if !literal {
@@ -84,44 +83,4 @@ func (p *pattern) within(words []word) bool {
 		}
 	}
 	return next == len(p.words)
-}
-
-// wrappers are programs that run their arguments as a command.
-var wrappers = []string{
-	"bash", "builtin", "busybox", "chroot", "command", "dash", "doas", "env", "eval", "exec", "flock", "ionice", "nice",
-	"nohup", "runuser", "setsid", "sh", "stdbuf", "su", "sudo", "systemd-run", "time", "timeout", "watch", "xargs", "zsh",
-}
-
-func isWrapper(program string) bool { return slices.Contains(wrappers, program) }
-
-// unwrap returns words from start on, as a command of their own.
-func unwrap(words []word, start int) []word {
-	inner := slices.Clone(words[start:])
-	inner[0] = commandWord(inner[0].text, true)
-	return inner
-}
-
-// invocations lists what a script visibly runs: each simple command, wherever it stands, and what
-// each wrapper may run in turn.
-func invocations(file *syntax.File, depth int) [][]word {
-	const deepest, furthest = 2, 12 // of scripts within scripts; of a wrapped program from its wrapper
-	var all [][]word
-	for node := range syntax.Preorder(file) {
-		call, ok := node.(*syntax.CallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
-		}
-		words, _ := shellWords(call.Args)
-		all = append(all, words)
-		for i := 1; i < min(len(words), furthest) && isWrapper(words[0].loose); i++ {
-			all = append(all, unwrap(words, i))
-			if depth == deepest || !strings.ContainsFunc(words[i].text, needsQuotes) {
-				continue
-			}
-			if script, err := parseShell(words[i].text); err == nil {
-				all = append(all, invocations(script, depth+1)...)
-			}
-		}
-	}
-	return all
 }

@@ -25,7 +25,7 @@ func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
 	}
 
 	m := match{operation: t.operation(c)}
-	if err := t.denial(func(r *route) bool { return r.takes(c.Method, m.operation) && r.nearlyFits(&path) }); err != nil {
+	if err := t.requestDenial(c, m.operation); err != nil {
 		return m, err
 	}
 	if m.route, err = t.bestRoute(c, m.operation); err != nil {
@@ -38,8 +38,8 @@ func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
 	if implied && r.Headers["Content-Type"] != "" {
 		delete(call.Headers, "Content-Type")
 	}
-	if overridesMethod(path.query) || mayBeForm(c.mediaType(r)) && overridesMethod(string(call.Body)) {
-		return m, badRequest("the field _method makes some servers use another method; remove it and send that method")
+	if err := c.checkMethodOverride(r); err != nil {
+		return m, err
 	}
 
 	switch {
@@ -54,6 +54,10 @@ func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
 		m = t.neighbour(c, m)
 	}
 	return m, err
+}
+
+func (t *Target) requestDenial(c *httpCall, op operation) error {
+	return t.denial(func(r *route) bool { return r.takes(c.Method, op) && r.nearlyFits(&c.requestPath) })
 }
 
 // operation is empty unless some action says that the call's path takes GraphQL.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -70,7 +71,10 @@ func unquote(parts []syntax.WordPart, quoted bool) (text string, literal bool) {
 		case *syntax.Lit:
 			piece, ok = unescape(p.Value, quoted, b.Len() == 0)
 		case *syntax.SglQuoted:
-			piece, ok = p.Value, !p.Dollar
+			if piece, ok = p.Value, !p.Dollar; p.Dollar {
+				piece, _, _ = expand.Format(&expand.Config{}, piece, nil) // without arguments, it only reads escapes
+				piece, _, _ = strings.Cut(piece, "\x00")
+			}
 		case *syntax.DblQuoted:
 			piece, ok = unquote(p.Parts, true)
 			ok = ok && !p.Dollar

@@ -2,6 +2,9 @@ package config
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -32,4 +35,25 @@ func (at place) until(a *Action, file *untilFile) *events.Until {
 		Every:   cmp.Or(file.Every, duration(5*time.Second)),
 		Timeout: cmp.Or(file.Timeout, duration(20*time.Minute)),
 	}
+}
+
+// CheckPoll refuses to poll a path, given from the root of the target's host, that lies outside the
+// base URL or under a deny. A poll carries the credential, and no reviewer sees where it goes.
+func (t *Target) CheckPoll(fromRoot string) error {
+	rest, under := strings.CutPrefix(fromRoot, strings.TrimRight(t.URL.EscapedPath(), "/"))
+	if rest == "" || rest[0] == '?' {
+		rest = "/" + rest
+	}
+	if !under || rest[0] != '/' {
+		return fmt.Errorf("%s is not under the target's url %s", fromRoot, t.Destination)
+	}
+	path, err := parsePath(rest, true)
+	if err != nil {
+		return fmt.Errorf("the path %s %w", fromRoot, err)
+	}
+	c := &httpCall{&events.Call{Method: http.MethodGet, Path: rest}, path}
+	if denial, denied := errors.AsType[*Denial](t.requestDenial(c, t.operation(c))); denied {
+		return fmt.Errorf("the action %s denies %s", denial.Action, fromRoot)
+	}
+	return c.checkMethodOverride(&t.rules)
 }

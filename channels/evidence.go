@@ -61,8 +61,12 @@ func interruption(ctx context.Context, policy *events.Policy, err error) string 
 	case ctx.Err() != nil:
 		return "the gateway stopped waiting before the answer was complete"
 	default:
-		return "the connection was lost before the answer was complete: " + err.Error()
+		return err.Error()
 	}
+}
+
+func connectionLost(cause error) error {
+	return fmt.Errorf("the connection was lost before the answer was complete: %w", cause)
 }
 
 // brief makes text that is free of secrets fit to be stored.

@@ -98,8 +98,10 @@ func (c *httpChannel) exchange(r request, idleLimit time.Duration) (a *answer, s
 		switch {
 		case !conn.reused && refusedCertificate(err):
 			return nil, false, fmt.Errorf("the target refused the TLS login: %w; check its client_cert", err)
-		case !nothingWritten || !conn.reused || r.Context().Err() != nil:
-			return nil, !nothingWritten, err
+		case !nothingWritten:
+			return nil, true, explainHTTP(err)
+		case !conn.reused || r.Context().Err() != nil:
+			return nil, false, err
 		}
 		c.conns.sawClose(conn.idleFor)
 		conn = nil // The target had closed it, and a new one will do.

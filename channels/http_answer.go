@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 
@@ -54,6 +56,21 @@ func (a *answer) json() ([]byte, error) {
 	return bytes.TrimSpace(trimByteOrderMark(a.content.data)), nil
 }
 
+// explainHTTP tells a lost connection from a malformed answer, without net/http's own wording.
+func explainHTTP(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return connectionLost(errors.New("the target closed it"))
+	}
+	_, lost := errors.AsType[*net.OpError](err)
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	if lost {
+		return connectionLost(err)
+	}
+	return errors.New("the answer could not be read as HTTP: " + strings.TrimPrefix(strings.TrimPrefix(err.Error(), "net/"), "http: "))
+}
+
 func trimByteOrderMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
 
 // withResult adds what may be kept of an answer to the evidence.
@@ -76,9 +93,9 @@ func (c *httpChannel) withResult(ctx context.Context, policy *events.Policy, e e
 		delete(headers, "Content-Length")
 	}
 	if a.body.err != nil {
-		e.Detail = sentences(e.Detail, interruption(ctx, policy, a.body.err))
+		e.Detail = sentences(e.Detail, interruption(ctx, policy, explainHTTP(a.body.err)))
 	}
-	e.Detail = brief(secrets.String(e.Detail))
+	e.Detail = brief(secrets.AnyCase(e.Detail))
 	e.Result = &events.Result{Status: a.status, Headers: headers, Body: body.data, Truncated: body.truncated}
 	return e
 }
@@ -91,7 +108,7 @@ func keptHeaders(header http.Header, secrets *redact.Redactor) map[string]string
 		case "Set-Cookie", "Set-Cookie2", "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate",
 			"Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade":
 		default:
-			kept[secrets.String(name)] = validText(secrets.String(strings.Join(values, ", ")))
+			kept[secrets.AnyCase(name)] = validText(secrets.String(strings.Join(values, ", ")))
 		}
 	}
 	for _, list := range header["Connection"] {

@@ -78,7 +78,7 @@ func TestLostAnswerIsUnknownAndSentOnce(t *testing.T) {
 		d := f.route(api.Request{Method: method, Path: "/x"})
 		wantSent(t, f.send(d), events.Succeeded, "")
 		web.LoseAnswer(target.Any)
-		wantSent(t, f.send(d), events.Unknown, "connection was lost")
+		wantSent(t, f.send(d), events.Unknown, "connection was lost before the answer was complete: the target closed it")
 		wantEqual(t, "arrivals", len(web.Arrivals()), 2)
 	}
 }

@@ -67,7 +67,7 @@ func (k *keyring) clean(err error) error {
 	if err == nil {
 		return nil
 	}
-	if text := k.redactor().String(err.Error()); text != err.Error() {
+	if text := k.redactor().AnyCase(err.Error()); text != err.Error() {
 		return errors.New(text)
 	}
 	return err

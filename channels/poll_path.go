@@ -38,7 +38,7 @@ func (c *httpChannel) pollPath(d Dispatch, a *answer) (string, error) {
 	case c.keys.redactor().String(path) != path:
 		return "", errors.New("the address holds a secret, and would have to be stored")
 	}
-	return path, nil
+	return path, c.target.CheckPoll(path)
 }
 
 // expand fills the placeholders of a template. A value that does not open the template is escaped,

@@ -69,11 +69,25 @@ func TestUnsearchableBodyIsLeftOut(t *testing.T) {
 	}
 }
 
-func TestSecretInErrorText(t *testing.T) {
+// answeredRaw sends a write to a target that answers with text, whether or not it is HTTP.
+func answeredRaw(t *testing.T, secret, text string) events.Evidence {
 	f := newFixture(t, "credential: {bearer: {vault: token}}, url: "+serving(t, func(w http.ResponseWriter, _ *http.Request) {
 		conn, _, _ := http.NewResponseController(w).Hijack()
 		t.Cleanup(func() { conn.Close() })
-		fmt.Fprint(conn, token+"\r\n\r\n")
+		fmt.Fprint(conn, text)
 	}))
-	wantSent(t, f.send(f.write()), events.Unknown, `malformed HTTP response "[redacted]"`)
+	f.vault.Store("token", secret)
+	return f.send(f.write())
+}
+
+func TestSecretInErrorText(t *testing.T) {
+	e := answeredRaw(t, token, token+"\r\n\r\n")
+	wantSent(t, e, events.Unknown, `sent, but the answer could not be read as HTTP: malformed HTTP response "[redacted]"`)
+}
+
+func TestSecretWhoseCaseIsChanged(t *testing.T) {
+	const secret = "ghp_AbCdEf123456"
+	e := answeredRaw(t, secret, "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Encoding: "+secret+"\r\nX-"+secret+": 1\r\n\r\na")
+	wantSent(t, e, events.Succeeded, "its Content-Encoding is [redacted],")
+	wantEqual(t, "headers", e.Result.Headers, map[string]string{"X-[redacted]": "1"})
 }

@@ -121,12 +121,12 @@ func (c *sshChannel) judge(ctx context.Context, policy *events.Policy, r run) ev
 			e.Detail = fmt.Sprintf("the command exited with status %d", *r.exitStatus)
 		}
 		if r.stdout.err != nil {
-			e.Detail = sentences(e.Detail, interruption(ctx, policy, r.stdout.err))
+			e.Detail = sentences(e.Detail, interruption(ctx, policy, connectionLost(r.stdout.err)))
 		}
 	case r.signal != "":
 		e.Outcome, e.Detail = events.Unknown, brief(secrets.String("the command was ended by signal "+r.signal))
 	case r.stdout.err != nil:
-		e = unanswered(ctx, policy, errors.New("no exit status came"))
+		e = unanswered(ctx, policy, connectionLost(errors.New("no exit status came")))
 	default:
 		e.Outcome, e.Detail = events.Unknown, "the host closed the session without an exit status"
 	}

@@ -25,13 +25,16 @@ func (c *httpChannel) startPolling(d Dispatch, a *answer) events.Evidence {
 
 // poll carries no Inturn-* headers, so that a target cannot take it for a second dispatch.
 func (c *httpChannel) poll(ctx context.Context, d Dispatch, path string) events.Evidence {
+	if err := c.target.CheckPoll(path); err != nil { // A reload may have added a deny.
+		return noWord(err.Error())
+	}
 	request, err := c.newRequest(ctx, http.MethodGet, path, newHeader(nil, d.Call.FixedHeaders), nil)
 	if err != nil {
 		return noWord(c.keys.clean(err).Error())
 	}
 	a, _, err := c.exchange(request, readIdle)
 	if err != nil {
-		return noWord(c.keys.clean(err).Error())
+		return noWord(interruption(ctx, d.Policy, c.keys.clean(err)))
 	}
 	if a.status/100 != 2 {
 		return noWord("the target answered " + a.statusLine())

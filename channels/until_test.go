@@ -13,7 +13,8 @@ import (
 func deployment(t *testing.T, web *target.HTTP, get string) (*fixture, Dispatch) {
 	f := newFixture(t, "url: "+web.URL+"/v1, credential: {bearer: {vault: token}}, headers: {Api-Version: '2'}",
 		`actions: {deploy: {target: t, match: "POST /services/{name}/deploys",`+
-			` until: {get: "`+get+`", field: job.state, succeeded: [done, "true"], failed: [error]}}}`)
+			` until: {get: "`+get+`", field: job.state, succeeded: [done, "true"], failed: [error]}},`+
+			` admin: {target: t, match: /admin/, approval: deny}, purge: {target: t, match: DELETE /jobs/, approval: deny}}`)
 	return f, f.route(api.Request{Method: "POST", Path: "/services/a%20b/deploys"})
 }
 
@@ -21,7 +22,8 @@ func TestPollPathStaysOnTheTarget(t *testing.T) {
 	web := startHTTP(t)
 	const location = "{header.Location}"
 	for _, c := range []struct{ get, location, body, path, refusal string }{
-		{get: location, location: "/jobs/7?full=1#top", path: "/jobs/7?full=1"},
+		{get: location, location: "/v1/jobs/7?full=1#top", path: "/v1/jobs/7?full=1"},
+		{get: location, location: "/v1?job=7", path: "/v1?job=7"},
 		{get: location, location: web.URL + "/v1/jobs/7", path: "/v1/jobs/7"},
 		{get: location + "/status", location: "deploys/7", path: "/v1/services/a%20b/deploys/7/status"},
 		{get: "/services/{name}/jobs/{json.job.id}", body: `{"job":{"id":9007199254740993}}`, path: "/v1/services/a%20b/jobs/9007199254740993"},
@@ -35,6 +37,14 @@ func TestPollPathStaysOnTheTarget(t *testing.T) {
 		{get: location, location: strings.Replace(web.URL, "http", "https", 1), refusal: "not on the target's host"},
 		{get: location, location: web.URL + "//other.invalid/", refusal: "not a plain path"},
 		{get: location, location: "/jobs/7?key=" + token, refusal: "holds a secret"},
+		{get: location, location: "/jobs/7", refusal: "not under the target's url"},
+		{get: location, location: "/v10/jobs/7", refusal: "not under the target's url"},
+		{get: location, location: "../../../jobs/7", refusal: "not under the target's url"},
+		{get: location, location: "/v1/%2e%2e/jobs/7", refusal: "may drop or resolve"},
+		{get: location, location: "/v1/admin/x", refusal: "action admin denies"},
+		{get: location, location: "/v1/Admin;a/x", refusal: "action admin denies"},
+		{get: location, location: "/v1/jobs/7?_method=DELETE", refusal: "_method"},
+		{get: "/{json.id}", body: `{"id":"admin/x"}`, refusal: "action admin denies"},
 		{get: "/jobs/{json.id}", body: `{"id":".."}`, refusal: "another path"},
 		{get: "/jobs/{json.id}", body: `{"id":""}`, refusal: "is empty"},
 		{get: "/jobs/{json.id}", body: `{"id":{}}`, refusal: "no string, number or boolean at id"},
@@ -100,6 +110,10 @@ func TestPoll(t *testing.T) {
 	got := web.Arrivals()[0]
 	wantEqual(t, "request", got.Method+" "+got.Path, "GET /v1/jobs/7")
 	wantEqual(t, "headers", got.Header, http.Header{"Api-Version": {"2"}, "Authorization": {"Bearer " + token}, "User-Agent": {"inturn"}})
+
+	polls := len(web.Arrivals())
+	wantSent(t, f.Poll(t.Context(), d, "/v1/admin/7"), "", "action admin denies")
+	wantEqual(t, "polls", len(web.Arrivals()), polls)
 
 	// The work was begun, so a target that has moved proves nothing about it.
 	d.Call.Destination += "/old"

@@ -1,12 +1,13 @@
 // Package redact finds secrets in what a target says and replaces them by a marker.
 //
-// A secret is looked for in several forms: as it is, in base64 and in hex. Any character of a form
-// may be escaped as in a URL, JSON or HTML, and lines may break between characters.
+// A secret is looked for in several forms: as it is, in UTF-16, in base64 and in hex. Any character
+// of a form may be escaped as in a URL, JSON or HTML, and lines may break between characters.
 package redact
 
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type Redactor struct {
 	// starts has a bit for each pair of bytes that can begin a form, which spares nearly every
 	// position of a text any further look.
 	starts [256 * 256 / 64]uint64
+
+	lowered *Redactor // of the same forms in lower case
 }
 
 // New returns a redactor of the given secrets.
@@ -39,6 +42,26 @@ func New(secrets ...string) *Redactor {
 			all = append(all, forms(secret)...)
 		}
 	}
+	r := ofForms(all)
+	for i, form := range all {
+		all[i] = string(lowerASCII(form))
+	}
+	r.lowered = ofForms(all)
+	return r
+}
+
+// lowerASCII keeps every byte in its place, which strings.ToLower does not.
+func lowerASCII(text string) []byte {
+	lower := []byte(text)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] += 'a' - 'A'
+		}
+	}
+	return lower
+}
+
+func ofForms(all []string) *Redactor {
 	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })
 	r := &Redactor{}
 	for _, form := range all {
@@ -70,7 +93,10 @@ var dropLineBreaks = strings.NewReplacer("\r", "", "\n", "")
 
 func forms(secret string) []string {
 	inHex := hex.EncodeToString([]byte(secret))
-	all := []string{dropLineBreaks.Replace(secret), inHex, strings.ToUpper(inHex)}
+	all := []string{
+		dropLineBreaks.Replace(secret), inHex, strings.ToUpper(inHex),
+		wide(secret, binary.LittleEndian), wide(secret, binary.BigEndian),
+	}
 	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 		all = append(all, encoding.EncodeToString([]byte(secret)))
 		// Inside a longer text the secret starts at any of three offsets of a group. Only the
@@ -100,6 +126,19 @@ func (r *Redactor) String(text string) string {
 	return text
 }
 
+// AnyCase is [Redactor.String] for text whose letter case may have been changed on the way, such
+// as a header's name, or an error that quotes the target.
+func (r *Redactor) AnyCase(text string) string {
+	if r.Empty() {
+		return text
+	}
+	text = r.String(text) // An escaped capital is not lowered with the rest.
+	if clean, found := r.lowered.replace([]byte(text), lowerASCII(text), len(text), false); found {
+		return string(clean)
+	}
+	return text
+}
+
 // Cut returns the first limit bytes of text without secrets, and whether it found any. If the text
 // brokeOff, the first half or more of a secret at its very end counts too. Less does not: whoever
 // can make a target echo text could then guess a secret letter by letter.
@@ -108,20 +147,25 @@ func (r *Redactor) Cut(text []byte, limit int, brokeOff bool) (clean []byte, fou
 	if r.Empty() {
 		return text[:limit], false
 	}
+	return r.replace(text, text, limit, brokeOff)
+}
+
+// replace hides in text the secrets that it finds at the same places in searched.
+func (r *Redactor) replace(text, searched []byte, limit int, brokeOff bool) (clean []byte, found bool) {
 	var out bytes.Buffer
 	hidden := 0 // where the last secret ended
 	for i := range min(limit, len(text)-1) {
-		pair := uint(text[i])<<8 | uint(text[i+1])
+		pair := uint(searched[i])<<8 | uint(searched[i+1])
 		if r.starts[pair/64]&(1<<(pair%64)) == 0 {
 			continue
 		}
-		size := r.secretAt(text[i:], brokeOff)
+		size := r.secretAt(searched[i:], brokeOff)
 		if size == 0 {
 			continue
 		}
 		if i >= hidden { // Secrets that overlap share one marker.
 			out.Write(text[hidden:i])
-			out.WriteString(Marker)
+			out.WriteString(markerFor(text[i : i+size]))
 		}
 		hidden = max(hidden, i+size)
 	}

@@ -2,10 +2,12 @@ package redact_test
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"flag"
 	"fmt"
 	"html"
+	"net/http"
 	"net/url"
 	"os"
 	"regexp"
@@ -78,6 +80,36 @@ func TestEveryEncodingIsReplaced(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestUTF16StaysReadable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret := secrets.Draw(t, "secret")
+		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+			encode := func(text string) string {
+				encoded, _ := binary.Append(nil, order, utf16.Encode([]rune(text)))
+				return string(encoded)
+			}
+			if got := redact.New(secret).String(encode(secret + " and " + secret)); got != encode("[redacted] and [redacted]") {
+				t.Fatalf("%s: got %q", order, got)
+			}
+		}
+	})
+}
+
+func TestAnyCase(t *testing.T) {
+	const secret = "ghp_AbCd/Ef12"
+	r := redact.New(secret)
+	for name, encode := range encodings {
+		for _, change := range []func(string) string{strings.ToLower, http.CanonicalHeaderKey} {
+			if got := r.AnyCase("İn (" + change(encode(secret)) + ") Text"); got != "İn ([redacted]) Text" {
+				t.Errorf("%s: got %q", name, got)
+			}
+		}
+	}
+	if lower := strings.ToLower(secret); r.String(lower) != lower {
+		t.Error("String ignores letter case")
+	}
 }
 
 func TestBase64OfALongerText(t *testing.T) {

@@ -15,8 +15,9 @@ import (
 var passPrefixes = []string{"/t/", "/v1/t/"}
 
 const (
-	refHeader   = "Inturn-Ref"
-	stateHeader = "Inturn-State"
+	refHeader    = "Inturn-Ref"
+	stateHeader  = "Inturn-State"
+	joinedHeader = "Inturn-Joined"
 )
 
 // pass serves /t/{target}/{path...}: it takes a ticket, waits, and answers as the target did.
@@ -28,7 +29,13 @@ func (d *Door) pass(w http.ResponseWriter, r *http.Request, prefix string) {
 	}
 	w.Header().Set(refHeader, ticket.Ref)
 	w.Header().Set(stateHeader, string(ticket.State))
+	if ticket.Joined {
+		w.Header().Set(joinedHeader, "true")
+	}
 	if problem := withoutAnswer(&ticket); problem != nil {
+		if ticket.Joined {
+			problem.Detail = strings.TrimRight(problem.Detail, ". ") + ". " + joinedNote(&ticket)
+		}
 		problem.Ref, problem.State = ticket.Ref, ticket.State
 		refusePass(w, r, problem)
 		return
@@ -75,7 +82,7 @@ func withoutAnswer(t *api.Ticket) *api.Problem {
 	case t.State == lanes.Unknown:
 		return problem(http.StatusBadGateway, "has no answer that settles it")
 	case t.State.Open():
-		return problem(http.StatusGatewayTimeout, fmt.Sprintf("is still %s and keeps its place; repeat the call, or GET /v1/tickets/%s?wait=5m", t.State, t.Ref))
+		return problem(http.StatusGatewayTimeout, fmt.Sprintf("is still %s and keeps its place; %s", t.State, howToWait(t)))
 	case t.Resolution != nil:
 		return problem(http.StatusGone, fmt.Sprintf("has no answer of the target's; a reviewer resolved it as %s%s", t.Resolution.As, because(t.Resolution)))
 	case t.State != lanes.Succeeded && t.State != lanes.Failed:
@@ -88,6 +95,26 @@ func withoutAnswer(t *api.Ticket) *api.Problem {
 		return problem(http.StatusBadGateway, fmt.Sprintf("failed although the target answered %d; GET /v1/tickets/%s has the answer", t.Result.Status, t.Ref))
 	}
 	return nil
+}
+
+// howToWait advises a repeat only under a key. Without one, a repeat joins no ticket but the
+// agent's newest in the lane, and otherwise takes a second.
+func howToWait(t *api.Ticket) string {
+	get := "GET /v1/tickets/" + t.Ref + "?wait=5m"
+	if t.Key != "" {
+		return get + ", or repeat the call with the same Idempotency-Key"
+	}
+	return get + ", and do not repeat the call: without an Idempotency-Key it may be sent twice"
+}
+
+// joinedNote tells a repeat that it asked nothing new. It does not invite a second ticket beside an
+// open one.
+func joinedNote(t *api.Ticket) string {
+	const repeat = "This call repeats that ticket, so nothing new was asked."
+	if t.State.Open() {
+		return repeat
+	}
+	return repeat + " To ask anew, send a new Idempotency-Key."
 }
 
 func because(act *api.Act) string {

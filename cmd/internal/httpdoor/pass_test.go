@@ -142,3 +142,39 @@ func TestPassIsNever2xxWithoutAWholeAnswer(t *testing.T) {
 		t.Errorf("want one arrival for each note:\n%s", g.Target.Log())
 	}
 }
+
+func TestPassSaysThatARepeatWasJoined(t *testing.T) {
+	g := st.Start(t, "")
+	expect := func(status int, ref, joined string, headers ...string) string {
+		t.Helper()
+		got := g.Call(st.AgentA, "PUT /t/docs/notes/1", "{}", headers...)
+		if got.Status != status || got.Header.Get("Inturn-Ref") != ref || got.Header.Get("Inturn-Joined") != joined {
+			t.Fatalf("got %d %v, want %d from %s, joined %q", got.Status, got.Header, status, ref, joined)
+		}
+		return got.Body
+	}
+	g.Target.LoseAnswer(target.Any)
+	expect(502, "note-1:1", "")
+	if body := expect(502, "note-1:1", "true"); !strings.Contains(body, "nothing new was asked") || strings.Contains(body, "anew") {
+		t.Errorf("a repeat of an unknown got %s", body)
+	}
+	st.OK[api.Ticket](g, st.Reviewer, "POST /v1/tickets/note-1:1/resolve", `{"as": "not-applied", "reason": "not there"}`)
+	if body := expect(410, "note-1:1", "true"); !strings.Contains(body, "send a new Idempotency-Key") {
+		t.Errorf("a repeat of a resolved ticket got %s", body)
+	}
+
+	g.Target.Handle(func(target.Arrival) target.Answer { return target.Answer{Status: 429} })
+	expect(429, "note-1:2", "", "Idempotency-Key: anew")
+	expect(429, "note-1:2", "true", "Idempotency-Key: anew")
+}
+
+func TestPassAdvisesARepeatOnlyUnderAKey(t *testing.T) {
+	g := st.Start(t, "")
+	write := func(body string, headers ...string) st.Answer {
+		return g.Call(st.AgentA, "POST /t/docs/write", body, append(headers, "Inturn-Wait: 0s")...)
+	}
+	for range 2 {
+		wantProblem(t, write(`{"a":1}`, "Idempotency-Key: k"), 504, "release:1?wait=5m, or repeat the call with the same Idempotency-Key")
+		wantProblem(t, write(`{"a":2}`), 504, "release:2?wait=5m, and do not repeat the call")
+	}
+}

@@ -92,7 +92,7 @@ func (s *Set) channelFor(call *events.Call) (channel, error) {
 	case !ok:
 		return nil, fmt.Errorf("the configuration no longer has a target %s", call.Target)
 	case target.Destination != call.Destination || target.IsSSH() != call.IsSSH():
-		return nil, fmt.Errorf("the call is for %s, but target %s is now %s; submit it again",
+		return nil, fmt.Errorf("the call is for %s, but target %s is now %s",
 			call.Destination, call.Target, target.Destination)
 	}
 	return s.channels[call.Target], nil

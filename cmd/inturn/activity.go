@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/oklog/ulid/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
@@ -21,6 +22,9 @@ Activity may trail the cards by under a second. With --follow, --json gives an e
 		Args: cobra.NoArgs,
 		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, _ []string) error {
 			view.cmd, view.gateway = cmd, gateway
+			if _, err := ulid.ParseStrict(view.filter.Cursor); err != nil && view.filter.Cursor != "" {
+				return usageErrorf("--after %.200q is not an event's id; copy the id= of a line of `inturn activity`", view.filter.Cursor)
+			}
 			switch {
 			case following:
 				return follow(cmd, func(reached func()) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
@@ -45,6 +46,9 @@ func switchesSending(pause bool, cmd *cobra.Command) *cobra.Command {
 		if len(args) == 1 {
 			if state.Lane = args[0]; state.Lane == "" { // an unset shell variable must not mean every lane
 				return usageErrorf("the lane's name is empty; name a lane, or give no argument for the whole gateway")
+			}
+			if state.Lane == events.ControlLane {
+				return usageErrorf("%s stands for the whole gateway; if you mean that, give no argument", state.Lane)
 			}
 		}
 		if err := change(gateway, cmd.Context(), state.Lane, why); err != nil {

@@ -66,8 +66,11 @@ func (v stopVerb) runRange(cmd *cobra.Command, gateway *client.Client, span stri
 	dash := strings.LastIndexByte(span, '-')
 	first, firstErr := api.ParseRef(span[:dash])
 	last, lastErr := api.ParseRef(first.Lane + ":" + span[dash+1:])
-	if errors.Join(firstErr, lastErr) != nil || first.Ticket > last.Ticket {
-		return usageErrorf("%.200q is not a range; write LANE:FROM-TO with the lower number first, as in release-prod:1-4", span)
+	if errors.Join(firstErr, lastErr) != nil {
+		return usageErrorf("%.200q is not a range; write LANE:FROM-TO with numbers from 1 up, as in release-prod:1-4", span)
+	}
+	if first.Ticket > last.Ticket {
+		return usageErrorf("%.200q runs backwards; write the lower number first", span)
 	}
 	result, err := v.stopRange(gateway, cmd.Context(), first.Lane, api.Range{From: first.Ticket, To: last.Ticket, Reason: decision.Reason})
 	if err != nil {

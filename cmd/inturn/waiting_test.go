@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/harness/target"
 	"github.com/inturn-gateway/inturn/lanes"
 )
 
@@ -54,6 +55,21 @@ func TestInterruptLeavesTheTicketOpen(t *testing.T) {
 	}
 	if ticket, err := d.Client(rig.AgentA).Ticket(t.Context(), "prod:1", 0); err != nil || ticket.State != lanes.Pending {
 		t.Errorf("the ticket is %q, %v", ticket.State, err)
+	}
+}
+
+func TestCancelIsNotAdvisedForACallUnderWay(t *testing.T) {
+	t.Parallel()
+	d := startDesk(t)
+	d.docs.Hold(target.Any)
+	ask := func() *rig.Process {
+		return d.spawn(t, rig.AgentA, "run", "try", "what=a", "--key", "k", "--wait", "0")
+	}
+	ask().Wait()
+	awaitOutput(t, d.docs.Log, "/try/a")
+	agent := ask()
+	if status, said := agent.Wait(), agent.Stderr(); status != 3 || !strings.Contains(said, "inturn wait try-a:1") || strings.Contains(said, "cancel") {
+		t.Errorf("it exited %d with %q", status, said)
 	}
 }
 

@@ -82,7 +82,7 @@ func (s *site) recoverProd() {
 	s.send("docs")
 	says(t, s.inturn(1, "backup", "backup"), "lane prod")
 
-	s.inturn(0, "recover", "prod", "--reason", "checked the target", "--last-ticket", "20")
+	says(t, s.inturn(0, "recover", "prod", "--reason", "checked the target", "--last-ticket", "20"), "up to 20 that was in the lost records may have been sent")
 	same(t, "next ticket", s.send("prod"), "prod:21")
 	same(t, "tickets at the target", s.target.Tickets("prod"), []uint64{1, 2, 21})
 	s.inturn(0, "backup", "backup")
@@ -111,7 +111,7 @@ func TestADamagedControlLaneStopsAllSending(t *testing.T) {
 
 	s.start()
 	says(t, must(s.reviewer().Status(t.Context())).Damage, "position")
-	s.inturn(0, "recover", events.ControlLane, "--reason", "checked the tokens")
+	says(t, s.inturn(0, "recover", events.ControlLane, "--reason", "checked the tokens"), "Revocations and secrets in the lost records may be gone")
 	s.inturn(0, "approve", "--yes", ref)
 	same(t, "state before the gateway is resumed", s.state(ref), lanes.Approved)
 	s.inturn(0, "resume")

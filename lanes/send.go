@@ -43,6 +43,9 @@ func (c Report) decide(d *decision) error {
 	if t.Phase == Sending { // the ticket's result is the answer to the call, not to a poll
 		e.Result = evidence.Result
 	}
+	if t.InDoubt && (evidence.Outcome == events.Failed || evidence.Outcome == events.Unknown) {
+		e.Reason = fmt.Sprintf("an earlier attempt was sent and may have been applied; on attempt %d alone: %s", t.Attempt, evidence.Detail)
+	}
 	inDoubt := t.InDoubt || evidence.Outcome == events.Unknown
 	switch {
 	case evidence.Outcome == "":

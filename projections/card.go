@@ -25,8 +25,11 @@ func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 	for _, vote := range t.Votes {
 		card.EndorsedBy = append(card.EndorsedBy, vote.Actor)
 	}
+	if t.State.Unsent() || t.State == lanes.Dispatched && t.Phase == lanes.Idle {
+		card.Paused = stopped || l.Paused
+	}
 	if t.State.Unsent() {
-		card.ExpiresAt, card.Paused = t.Deadline, stopped || l.Paused
+		card.ExpiresAt = t.Deadline
 		if t.State == lanes.Approved {
 			card.WaitingFor = l.Ahead(t.Number)
 		} else {

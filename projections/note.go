@@ -21,7 +21,7 @@ func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	case lanes.Approved:
 		return approvedNote(card, l)
 	case lanes.Dispatched:
-		return dispatchedNote(t)
+		return dispatchedNote(t, card.Paused)
 	case lanes.Unknown:
 		return "Sent, outcome unknown: it may have been applied. Do not repeat the call. The lane is held until a reviewer resolves it."
 	case lanes.Succeeded, lanes.Failed:
@@ -52,11 +52,13 @@ func approvedNote(card *api.Ticket, l *lanes.Lane) string {
 	}
 }
 
-func dispatchedNote(t *lanes.Ticket) string {
-	switch t.Phase {
-	case lanes.Polling:
+func dispatchedNote(t *lanes.Ticket, paused bool) string {
+	switch {
+	case paused:
+		return fmt.Sprintf("Attempt %d gave no outcome. Waiting for a reviewer to resume sending.", t.Attempt)
+	case t.Phase == lanes.Polling:
 		return "Accepted by the target, not finished. Waiting for the work to end."
-	case lanes.Idle:
+	case t.Phase == lanes.Idle:
 		return fmt.Sprintf("Attempt %d gave no outcome. Waiting to try again.", t.Attempt)
 	default:
 		return "Sent. Waiting for the target's answer."

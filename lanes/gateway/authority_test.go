@@ -3,6 +3,7 @@ package gateway_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -116,5 +117,16 @@ func TestOneReviewerCannotMakeAQuorum(t *testing.T) {
 
 		w.check(w.RevokeToken(ctx, deputy, "lead"))
 		w.equal("taking a configured name", status(w.CreateToken(ctx, deputy, api.NewToken{Name: "lead", Role: events.Reviewer})), 409)
+	})
+}
+
+func TestRevokedAgentsCallIsNotTriedAgain(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		ok(w.submit(w.a, post("/again/1")))
+		w.check(w.RevokeToken(w.Context(), w.lead, "agent-a"))
+		w.finish("doc-1", events.Unknown)
+		w.jump(time.Minute)
+		w.equal("the ticket", w.states("doc-1:1"), "unknown")
+		w.equal("arrivals", w.targets.arrived("doc-1"), []arrival{{1, 1}})
 	})
 }

@@ -97,7 +97,12 @@ func (r *runner) draftDispatches(d *draft) time.Time {
 		if d.size >= 2*commitBytes {
 			return d.now
 		}
-		d.offer(lanes.Dispatch{Ticket: number})
+		// A ticket that was in flight when the regime changed has not been judged under it.
+		if t := d.lane.Ticket(number); t.Attempt > 0 && d.withdrawIfForbidden(t) {
+			again = d.now
+		} else {
+			d.offer(lanes.Dispatch{Ticket: number})
+		}
 	}
 	return again
 }

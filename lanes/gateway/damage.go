@@ -53,7 +53,7 @@ func (g *Gateway) stopIfDamaged(err error) error {
 }
 
 func errMoved(lane string, stored, known uint64) error {
-	return fmt.Errorf("lane %s ends at position %d, and its last record was at %d: %w", lane, stored, known, index.ErrDisagrees)
+	return fmt.Errorf("lane %s ends, at position %d, with another record than the one indexed last, at %d: %w", lane, stored, known, index.ErrDisagrees)
 }
 
 // inspect stops a lane whose end is not what the index remembers.

@@ -71,13 +71,18 @@ func (d *draft) judge() {
 		if d.full() {
 			return
 		}
-		if t.State == lanes.Unknown || t.Phase != lanes.Idle {
-			continue
-		}
-		if why := d.regime.objection(t); why != "" {
-			d.offer(lanes.Withdraw{Ticket: t.Number, Reason: why})
+		if t.State != lanes.Unknown && t.Phase == lanes.Idle {
+			d.withdrawIfForbidden(t)
 		}
 	}
 	d.offer(lanes.EndGrants{By: gatewayActor, Reason: "its agent or session was revoked", Where: d.regime.voids})
 	d.judged = true
+}
+
+func (d *draft) withdrawIfForbidden(t *lanes.Ticket) bool {
+	why := d.regime.objection(t)
+	if why != "" {
+		d.offer(lanes.Withdraw{Ticket: t.Number, Reason: why})
+	}
+	return why != ""
 }

@@ -149,3 +149,18 @@ func TestAlteredIndexNeverNumbersATicket(t *testing.T) {
 		w.equal("once the index is deleted", w.states("doc-1:1"), "pending")
 	})
 }
+
+func TestRecoveryKeepsRevocationsThatCanStillBeRead(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		w.check(w.RevokeToken(w.Context(), w.lead, "agent-b"))
+		w.pass(5 * time.Second)
+		w.crash(true)
+		w.log.lanes[events.ControlLane] = slices.Delete(w.log.lanes[events.ControlLane], 1, 2)
+		w.start()
+		ok(w.Recover(w.Context(), w.lead, events.ControlLane, api.Recovery{Reason: "bad disk"}))
+		w.equal("after the recovery", status(w.Authenticate("agent-b")), 401)
+		w.crash(false)
+		w.start()
+		w.equal("after a restart", status(w.Authenticate("agent-b")), 401)
+	})
+}

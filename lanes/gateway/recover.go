@@ -105,6 +105,7 @@ func (g *Gateway) survey(ctx context.Context, lane string, c *lanes.Recover) (*p
 // rebuildControl takes the settings from what is left of the control lane, and records again what
 // the lost part may have said of the other lanes.
 func (g *Gateway) rebuildControl(ctx context.Context) error {
+	before := g.regime.Load()
 	settings, err := g.index.Settings(ctx)
 	if err != nil {
 		return err
@@ -118,10 +119,38 @@ func (g *Gateway) rebuildControl(ctx context.Context) error {
 			g.control.post(command(registration(stored.Lane)))
 		}
 	}
-	return g.control.do(&order{then: func() {
-		now := g.regime.Load()
-		g.enact(now.config, now.channels, settings)
-	}})
+	var revoked []*events.Event
+	return g.control.do(&order{
+		decide: func(d *draft) error {
+			for _, note := range lostRevocations(before, settings) {
+				d.offer(note)
+				revoked = append(revoked, d.steps[len(d.steps)-1].Event)
+			}
+			return nil
+		},
+		then: func() {
+			for _, e := range revoked {
+				settings = settings.After(e)
+			}
+			now := g.regime.Load()
+			g.enact(now.config, now.channels, settings)
+		},
+	})
+}
+
+// lostRevocations returns those that could still be read before the recovery gave up their records.
+func lostRevocations(before *regime, left projections.Settings) (notes []lanes.Note) {
+	for _, token := range before.config.Tokens {
+		if before.settings.RevokedTokens[token.SHA256] && !left.RevokedTokens[token.SHA256] {
+			notes = append(notes, lanes.Note{By: gatewayActor, Kind: events.TokenRevoked, Body: events.Body{Token: &token}})
+		}
+	}
+	for session := range before.settings.RevokedSessions {
+		if !left.RevokedSessions[session] {
+			notes = append(notes, lanes.Note{By: gatewayActor, Kind: events.SessionRevoked, Body: events.Body{Session: session}})
+		}
+	}
+	return notes
 }
 
 // takeOverBackup pauses a restored gateway, and treats each ticket that was open in the backup as

@@ -96,6 +96,15 @@ func (s *submission) newest(ctx context.Context, id *identity, lane string) (*la
 	return nil, nil
 }
 
+// joinPendingRead joins a twin that is the agent's own read and still waits for a reviewer. Any
+// later and its answer could be older than the repeat.
+func (s *submission) joinPendingRead(twin *lanes.Ticket) bool {
+	if s.joinRepeat && twin != nil && twin.Accepted.Read && twin.State == lanes.Pending && twin.Caller() == s.who.identity.Name {
+		s.ref, s.joined = api.Ref{Lane: twin.Accepted.Lane, Ticket: twin.Number}, true
+	}
+	return s.joined
+}
+
 // twinOf returns an open ticket of the draft's lane that makes the same call, or 0.
 func (d *draft) twinOf(fingerprint string) uint64 {
 	twin := d.runner.twins[fingerprint]

@@ -24,7 +24,8 @@ var errRegimeChanged = errors.New("the regime changed")
 type SubmitOptions struct {
 	Wait time.Duration
 	// JoinRepeat is for clients that resend freely: a write without a key that repeats the agent's
-	// newest ticket in its lane, open or closed within the last minute, gets that ticket.
+	// newest ticket in its lane, open or closed within the last minute, gets that ticket. A read
+	// gets the agent's same read if that is still pending.
 	JoinRepeat bool
 }
 
@@ -146,25 +147,32 @@ func (s *submission) admit(ctx context.Context, id *identity, under *regime, lan
 	}
 	err := s.prepareLane(ctx, id, lane, limits, !admit.Scope.IsZero())
 	if err == nil {
-		err = s.do(ctx, lane, &order{decide: func(d *draft) error {
-			switch {
-			case d.regime != under:
-				return errRegimeChanged
-			case d.lane.Len() >= limits.OpenPerLane:
-				return tooMany("lane %s has %d open tickets, which is the limit (limits.open_per_lane); wait until a reviewer has decided some", lane, d.lane.Len())
-			case a.Key == "":
-				a.TwinOf = d.twinOf(a.Fingerprint)
-			}
-			s.ref = api.Ref{Lane: lane, Ticket: d.lane.LastTicket + 1}
-			return d.do(admit)
-		}})
+		err = s.do(ctx, lane, &order{decide: func(d *draft) error { return s.decide(d, under, admit) }})
 	}
-	if err != nil {
+	if err != nil || s.joined {
 		s.quota.release(a)
 		return err
 	}
 	s.sessions.watch(a.Session)
 	return nil
+}
+
+// decide runs in the lane's writer.
+func (s *submission) decide(d *draft, under *regime, admit lanes.Admit) error {
+	if d.regime != under {
+		return errRegimeChanged
+	}
+	if a := admit.Admission; a.Key == "" {
+		a.TwinOf = d.twinOf(a.Fingerprint)
+		if s.joinPendingRead(d.lane.Ticket(a.TwinOf)) {
+			return nil
+		}
+	}
+	if open := d.lane.Len(); open >= under.config.Limits.OpenPerLane {
+		return tooMany("lane %s has %d open tickets, which is the limit (limits.open_per_lane); wait until a reviewer has decided some", d.lane.Name, open)
+	}
+	s.ref = api.Ref{Lane: d.lane.Name, Ticket: d.lane.LastTicket + 1}
+	return d.do(admit)
 }
 
 // prepareLane registers a new lane, so that an auditor would miss it. For a call that a grant could

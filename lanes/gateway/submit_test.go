@@ -116,3 +116,27 @@ func TestLimitsRefuseWithoutUsingANumber(t *testing.T) {
 		w.equal("the next ticket", ok(w.submit(w.a, post("/ask/1"))).Ref, "doc-1:3")
 	})
 }
+
+func TestRepeatedReadJoinsOnlyWhilePending(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		read := func(who gateway.Caller) uint64 {
+			req := &api.Request{Target: "docs", Method: "GET", Path: "/unmatched"}
+			return ok(w.Submit(w.Context(), who, req, gateway.SubmitOptions{JoinRepeat: true})).Ticket
+		}
+		w.equal("twice, then another agent", []uint64{read(w.a), read(w.a), read(w.b)}, []uint64{1, 1, 2})
+		ok(w.Approve(w.Context(), w.lead, "_read-docs:2", api.Decision{}))
+		w.equal("once it is sent", read(w.b), uint64(3))
+	})
+}
+
+func TestUnknownKeepsTheAttemptThatMayHaveArrived(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		ok(w.submit(w.a, post("/again/1")))
+		w.finish("doc-1", events.Unknown)
+		w.jump(time.Second)
+		w.targets.answer("doc-1", events.Evidence{Outcome: events.Failed, Unsent: true, Detail: "nothing was sent"})
+		ticket := w.ticket("doc-1:1")
+		w.equal("the evidence", string(ticket.State)+": "+ticket.Detail,
+			"unknown: an earlier attempt was sent and may have been applied; on attempt 2 alone: nothing was sent")
+	})
+}

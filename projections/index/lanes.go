@@ -15,7 +15,7 @@ import (
 )
 
 // ErrDisagrees reports a lane that is not as the index remembers it. Either may be at fault.
-var ErrDisagrees = errors.New("the log and its index disagree; if `inturn audit verify` finds the log sound, delete index.db and start again")
+var ErrDisagrees = errors.New("the log and its index disagree; if `inturn audit verify` finds the log sound, deleting index.db and restarting is enough")
 
 func (x *Index) row(lane string) *laneRow {
 	if row := decode[laneRow](x.get(lanesBucket, []byte(lane))); row != nil {

@@ -32,8 +32,9 @@ func (n *Node) fill(ctx context.Context, cluster string) error {
 	err := errors.New("no node that holds the log answers")
 	for peer := range n.mesh.survey(ctx) {
 		if peer.Cluster == cluster && peer.Node != n.options.Name {
+			began := time.Now()
 			if err = n.fillFrom(ctx, peer.Address); err == nil {
-				n.options.Logger.Info("filled the log from another node", "from", peer.Node)
+				n.options.Logger.Info("filled the log from another node", "from", peer.Node, "took", time.Since(began).Round(time.Millisecond).String())
 				break
 			}
 		}

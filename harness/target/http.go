@@ -19,7 +19,8 @@ type HTTP struct {
 	*Recorder
 	URL string // such as http://127.0.0.1:40123
 
-	server *http.Server
+	listener net.Listener
+	server   *http.Server
 }
 
 // StartHTTP starts an HTTP target on a free loopback port.
@@ -28,7 +29,7 @@ func StartHTTP() (*HTTP, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start the HTTP target: %w", err)
 	}
-	t := &HTTP{Recorder: newRecorder(acknowledgeRequest), URL: "http://" + listener.Addr().String()}
+	t := &HTTP{Recorder: newRecorder(acknowledgeRequest), URL: "http://" + listener.Addr().String(), listener: listener}
 	t.server = &http.Server{
 		Handler:           http.HandlerFunc(t.serveRequest),
 		ReadHeaderTimeout: time.Minute,
@@ -46,6 +47,7 @@ func StartHTTP() (*HTTP, error) {
 func (t *HTTP) Close() {
 	t.stop()
 	_ = t.server.Close()
+	_ = t.listener.Close() // The server does not know of it until Serve has begun.
 }
 
 func (t *HTTP) serveRequest(w http.ResponseWriter, r *http.Request) {

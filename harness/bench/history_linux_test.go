@@ -31,17 +31,22 @@ func BenchmarkHistory(b *testing.B) {
 	}
 }
 
-func (w world) timeStart(b *testing.B) {
-	timeEach(b, w.Stop, func() error { return w.Start(w.ctx) })
+func (w world) timeStart(b *testing.B) { w.timeStartAfter(b, w.Stop) }
+
+// timeStartAfter also reports the CPU time of the last start, which other work on the machine
+// changes far less.
+func (w world) timeStartAfter(b *testing.B, end func() error) {
+	timeEach(b, end, func() error { return w.Start(w.ctx) })
+	b.ReportMetric(usageOf(b, w.PID()).cpu.Seconds(), "cpu-s")
 }
 
 // timeStartAfterKill kills a gateway that has just been busy, so that its journal is full and its
 // index behind.
 func (w world) timeStartAfterKill(b *testing.B) {
-	timeEach(b, func() error {
+	w.timeStartAfter(b, func() error {
 		defer w.Kill()
 		return spread(64, 3000, func(n int) error { return w.call(usual, historyLane(n)) })
-	}, func() error { return w.Start(w.ctx) })
+	})
 }
 
 // timeDailyWork times what should cost the same at any age.
@@ -95,7 +100,9 @@ func (w world) timeRebuild(b *testing.B) {
 			b.Fatal(serve.Wait(), log.String())
 		}
 		b.ReportMetric(float64(time.Since(start)), "ns/op")
-		b.ReportMetric(float64(usageOf(b, serve.Process.Pid).VmHWM)/megabyte, "peak-rss-MB")
+		used := usageOf(b, serve.Process.Pid)
+		b.ReportMetric(used.cpu.Seconds(), "cpu-s")
+		b.ReportMetric(float64(used.VmHWM)/megabyte, "peak-rss-MB")
 		check(b, errors.Join(serve.Process.Signal(syscall.SIGTERM), serve.Wait()))
 		b.ReportMetric(float64(strings.Count(log.String(), "rebuilding the index")), "progress-lines")
 	}

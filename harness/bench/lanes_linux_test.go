@@ -45,5 +45,6 @@ func (w world) timeBurst(b *testing.B, count int, call func(lane string) error) 
 			return spread(burstCallers, count, func(n int) error { return call(fmt.Sprint("document-", n)) })
 		})
 		b.ReportMetric(float64(count)/b.Elapsed().Seconds(), "lanes/s")
+		b.ReportMetric(usageOf(b, w.PID()).cpu.Seconds(), "cpu-s")
 	})
 }

@@ -43,16 +43,22 @@ func TestThePromisesOutlastFaults(t *testing.T) {
 		}
 		l.round.Store(int64(round / 2))
 		l.progress()
+		survivor := func() *node { return victim.others()[0] }
+		witness := l.submit(survivor, "witness", "witness-"+strconv.Itoa(round))
 
 		struck := time.Now()
 		heal := fault.strike(victim)
 		l.spared.Store(victim)
 		func() {
 			defer heal()
+			// The victim is asked about a decision that it cannot have heard of, and may say nothing.
+			l.settle(survivor, witness, false)
+			l.look(victim, witness, callTimeout/8)
 			c.settled(victim.others()...)
 			l.progress()
 			t.Logf("round %d: %s %s (active: %s); calls went on after %s", round+1, fault.name, victim.name, active.name, time.Since(struck).Round(time.Millisecond))
 		}()
+		l.look(victim, witness, callTimeout)
 		l.spared.Store(nil)
 	}
 	c.whole()

@@ -39,8 +39,9 @@ func startLoad(c *trio) *load {
 	for worker := range workers {
 		l.running.Go(func() {
 			random := rand.New(rand.NewPCG(1, uint64(worker)))
+			pick := func() *node { return l.pick(random, worker == 0) }
 			for i := 0; !l.ending.Load(); i++ {
-				l.oneTicket(random, fmt.Sprintf("r%d-%d", l.round.Load(), worker%2), fmt.Sprintf("w%d-%d", worker, i), worker == 0)
+				l.oneTicket(pick, fmt.Sprintf("r%d-%d", l.round.Load(), worker%2), fmt.Sprintf("w%d-%d", worker, i), random.IntN(4) == 0)
 				time.Sleep(workerPause)
 			}
 		})
@@ -64,43 +65,55 @@ func (l *load) pick(random *rand.Rand, stubborn bool) *node {
 }
 
 // oneTicket submits a call, has one or two reviewers decide it at once, and looks at it.
-func (l *load) oneTicket(random *rand.Rand, lane, key string, stubborn bool) {
-	var ticket api.Ticket
-	for called := time.Now(); ticket.Ref == ""; {
-		err := l.try(func(ctx context.Context) (err error) {
-			ticket, err = l.pick(random, stubborn).agent.Submit(ctx, request("asked", lane, key), client.SubmitOptions{})
+func (l *load) oneTicket(pick func() *node, lane, key string, contested bool) {
+	ticket := l.submit(pick, lane, key)
+	l.settle(pick, ticket, contested)
+	l.finished.Add(1)
+}
+
+func (l *load) submit(pick func() *node, lane, key string) (ticket api.Ticket) {
+	for called := time.Now(); l.Context().Err() == nil; {
+		err := l.try(callTimeout, func(ctx context.Context) (err error) {
+			ticket, err = pick().agent.Submit(ctx, request("asked", lane, key), client.SubmitOptions{})
 			return err
 		})
-		if l.Context().Err() != nil {
-			return
-		} else if err == nil {
+		if err == nil {
 			l.add(called, step{verb: submit, lane: lane, ticket: ticket.Ticket})
 			l.tickets.Store(key, ticket)
+			break
 		}
 	}
-	for seen := undecided; seen == undecided && l.Context().Err() == nil; {
+	return ticket
+}
+
+func (l *load) settle(pick func() *node, ticket api.Ticket, contested bool) {
+	for seen := undecided; seen == undecided && l.Context().Err() == nil; seen = l.look(pick(), ticket, callTimeout) {
 		var reviewers sync.WaitGroup
-		if rival := l.pick(random, stubborn); random.IntN(4) == 0 {
+		if rival := pick(); contested {
 			reviewers.Go(func() { l.decide(rival.reviewer.Reject, rejected, ticket) })
 		}
-		l.decide(l.pick(random, stubborn).reviewer.Approve, approved, ticket)
+		l.decide(pick().reviewer.Approve, approved, ticket)
 		reviewers.Wait()
-		_ = l.try(func(ctx context.Context) error {
-			called := time.Now()
-			now, err := l.pick(random, stubborn).agent.Ticket(ctx, ticket.Ref, 0)
-			if err == nil {
-				seen = verdictOf(now.State)
-				l.add(called, step{verb: look, lane: lane, ticket: ticket.Ticket, verdict: seen})
-			}
-			return err
-		})
 	}
-	l.finished.Add(1)
+}
+
+// look gives undecided if no answer comes.
+func (l *load) look(at *node, ticket api.Ticket, patience time.Duration) verdict {
+	called, seen := time.Now(), undecided
+	_ = l.try(patience, func(ctx context.Context) error {
+		now, err := at.agent.Ticket(ctx, ticket.Ref, 0)
+		if err == nil {
+			seen = verdictOf(now.State)
+			l.add(called, step{verb: look, lane: ticket.Lane, ticket: ticket.Ticket, verdict: seen})
+		}
+		return err
+	})
+	return seen
 }
 
 func (l *load) decide(ask func(context.Context, string, api.Decision) (api.Ticket, error), v verdict, ticket api.Ticket) {
 	called, s := time.Now(), step{verb: decide, lane: ticket.Lane, ticket: ticket.Ticket, verdict: v}
-	err := l.try(func(ctx context.Context) error {
+	err := l.try(callTimeout, func(ctx context.Context) error {
 		_, err := ask(ctx, ticket.Ref, api.Decision{})
 		if s.refused = statusOf(err) == http.StatusConflict; s.refused {
 			return nil
@@ -114,8 +127,8 @@ func (l *load) decide(ask func(context.Context, string, api.Decision) (api.Ticke
 }
 
 // try makes one call. Only a failure that says to try again is in order.
-func (l *load) try(call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(l.Context(), callTimeout)
+func (l *load) try(patience time.Duration, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(l.Context(), patience)
 	defer cancel()
 	err := call(ctx)
 	if err != nil {

@@ -36,7 +36,7 @@ soak: build
 	INTURN_SOAK_ROUNDS=100 $(WITH_BINARY) $(GO) test -count=1 -timeout=2h -v -run Faults ./harness/cluster
 
 bench: build
-	$(WITH_BINARY) $(GO) test -p=1 -timeout=1h -run='^$$' -bench=. ./...
+	$(WITH_BINARY) $(GO) test -p=1 -timeout=1h -run='^$$' -bench=. -benchtime=500ms ./...
 
 dist:
 	rm -rf dist

@@ -82,13 +82,8 @@ func (g *Gateway) load(ctx context.Context, note []byte) error {
 		return err
 	}
 	g.enact(g.parts.Config, reach, settings)
-	for _, lane := range g.index.Active() {
-		if _, err := g.runner(ctx, lane); err != nil {
-			return err
-		}
-		if err := g.inspect(ctx, lane); err != nil {
-			return err
-		}
+	if err := g.loadActive(ctx); err != nil {
+		return err
 	}
 	inspected := make(chan struct{})
 	g.chores.start(func() { g.inspectAll(inspected) })

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -78,6 +79,21 @@ func (g *Gateway) runner(ctx context.Context, name string) (*runner, error) {
 		return r, nil
 	}
 	return r, unreadable(r.load(ctx))
+}
+
+// loadActive loads and inspects the lanes that the last run left active, on all cores.
+func (g *Gateway) loadActive(ctx context.Context) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, lane := range g.index.Active() {
+		group.Go(func() error {
+			if _, err := g.runner(ctx, lane); err != nil {
+				return err
+			}
+			return g.inspect(ctx, lane)
+		})
+	}
+	return group.Wait()
 }
 
 // exists reports whether a lane has, or had, any record. It loads nothing.

@@ -41,6 +41,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec]
+      - path: ^lanes/ # these implement Command, whose method returns an error
+        text: decide - result 0
+        linters: [unparam]
 
 formatters:
   enable: [gofmt, goimports]

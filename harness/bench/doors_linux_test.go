@@ -98,7 +98,7 @@ func bodyOf(response *http.Response, err error) ([]byte, error) {
 func (w world) passDoor() door {
 	agent := w.plainClient(rig.AgentA)
 	return door{name: "t", submit: func(r *api.Request) error {
-		_, err := bodyOf(agent.Post(w.URL+"/t/"+r.Target+r.Path, "text/plain", strings.NewReader(r.Body))) //nolint:bodyclose // bodyOf does.
+		_, err := bodyOf(agent.Post(w.URL+"/t/"+r.Target+r.Path, "text/plain", strings.NewReader(r.Body)))
 		return err
 	}}
 }

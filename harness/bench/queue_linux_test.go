@@ -63,7 +63,7 @@ func (w world) keepWaiting(b *testing.B, count int) (stop func()) {
 	stop = func() { cancel(); agents.Wait() }
 	b.Cleanup(stop)
 	check(b, rig.Await(ctx, "the agents to wait", func() (bool, error) {
-		metrics, err := bodyOf(w.plainClient(rig.Reviewer).Get(w.URL + "/metrics")) //nolint:bodyclose // bodyOf does.
+		metrics, err := bodyOf(w.plainClient(rig.Reviewer).Get(w.URL + "/metrics"))
 		return bytes.Contains(metrics, fmt.Appendf(nil, "\ninturn_waiters %d\n", count)), err
 	}))
 	return stop

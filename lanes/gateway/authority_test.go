@@ -124,7 +124,7 @@ func TestRevokedAgentsCallIsNotTriedAgain(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		ok(w.submit(w.a, post("/again/1")))
 		w.check(w.RevokeToken(w.Context(), w.lead, "agent-a"))
-		w.finish("doc-1", events.Unknown)
+		w.finish(events.Unknown)
 		w.jump(time.Minute)
 		w.equal("the ticket", w.states("doc-1:1"), "unknown")
 		w.equal("arrivals", w.targets.arrived("doc-1"), []arrival{{1, 1}})

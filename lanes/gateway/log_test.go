@@ -127,7 +127,7 @@ func TestDamagedControlLaneStopsAllSending(t *testing.T) {
 func TestIdleLaneWakesWithItsNumbering(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		ok(w.submit(w.a, post("/allow/1")))
-		w.finish("doc-1", events.Succeeded)
+		w.finish(events.Succeeded)
 		w.pass(time.Minute)
 		w.equal("its old ticket", w.states("doc-1:1"), "succeeded")
 		w.equal("its next ticket", ok(w.submit(w.a, post("/allow/1"))).Ref, "doc-1:2")

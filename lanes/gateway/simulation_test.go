@@ -188,7 +188,8 @@ func (s *simulation) audit() {
 			}
 		}
 		replay := projections.NewReplay(s.log.LogID(), lane)
-		for record := range s.log.Read(s.Context(), lane, 1) {
+		for record, err := range s.log.Read(s.Context(), lane, 1) {
+			s.check(err)
 			replay.Add(&record, nil)
 		}
 		listed := ok(s.Activity(s.Context(), s.lead, api.ActivityQuery{Lane: lane, Page: api.Page{Limit: api.MaxPageSize}}))

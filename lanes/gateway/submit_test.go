@@ -41,7 +41,7 @@ func TestKeyGivesOneTicket(t *testing.T) {
 		}
 		racers.Wait()
 		w.ticket("doc-1:1")
-		w.finish("doc-1", events.Succeeded)
+		w.finish(events.Succeeded)
 		for _, keepIndex := range []bool{true, false} {
 			w.crash(keepIndex)
 			w.start()
@@ -73,7 +73,7 @@ func TestRepeatJoinsOnlyTheNewestTicket(t *testing.T) {
 		w.equal("A, A, B, A", []uint64{resend("A"), resend("A"), resend("B"), resend("A")}, []uint64{1, 1, 2, 3})
 		w.equal("the twin", w.ticket("doc-1:3").TwinOf, "doc-1:1")
 		for range 3 {
-			w.finish("doc-1", events.Succeeded)
+			w.finish(events.Succeeded)
 		}
 		w.crash(true)
 		w.start()
@@ -132,7 +132,7 @@ func TestRepeatedReadJoinsOnlyWhilePending(t *testing.T) {
 func TestUnknownKeepsTheAttemptThatMayHaveArrived(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		ok(w.submit(w.a, post("/again/1")))
-		w.finish("doc-1", events.Unknown)
+		w.finish(events.Unknown)
 		w.jump(time.Second)
 		w.targets.answer("doc-1", events.Evidence{Outcome: events.Failed, Unsent: true, Detail: "nothing was sent"})
 		ticket := w.ticket("doc-1:1")

@@ -14,7 +14,7 @@ type lifetime struct {
 }
 
 func newLifetime(parent context.Context) lifetime {
-	ctx, end := context.WithCancel(parent) //nolint:gosec // The holder calls end.
+	ctx, end := context.WithCancel(parent)
 	return lifetime{ctx, end}
 }
 

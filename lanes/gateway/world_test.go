@@ -110,8 +110,9 @@ func (w *world) submit(who gateway.Caller, req *api.Request) (api.Ticket, error)
 	return w.Submit(w.Context(), who, req, gateway.SubmitOptions{})
 }
 
-func (w *world) finish(lane string, outcome events.Outcome) {
-	w.targets.answer(lane, events.Evidence{Outcome: outcome})
+// finish answers the call that is in flight in doc-1.
+func (w *world) finish(outcome events.Outcome) {
+	w.targets.answer("doc-1", events.Evidence{Outcome: outcome})
 	synctest.Wait()
 }
 

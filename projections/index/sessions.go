@@ -107,13 +107,11 @@ func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, erro
 func (x *Index) sessionsBefore(before events.ID, n int) (ids []string) {
 	x.view(func(tx *bolt.Tx) {
 		c := tx.Bucket(startsBucket).Cursor()
-		k, id := c.Seek(before[:])
-		if k == nil || before.IsZero() {
-			k, id = c.Last()
-		} else {
-			k, id = c.Prev()
+		start := c.Prev
+		if k, _ := c.Seek(before[:]); k == nil || before.IsZero() {
+			start = c.Last
 		}
-		for ; k != nil && len(ids) < n; k, id = c.Prev() {
+		for k, id := start(); k != nil && len(ids) < n; k, id = c.Prev() {
 			ids = append(ids, string(id))
 		}
 	})

@@ -85,11 +85,16 @@ func (w world) timeActivity(b *testing.B, query api.ActivityQuery) {
 	})
 }
 
-// timeRebuild times a start without the index. It runs serve itself, as the rig would not wait so long.
 func (w world) timeRebuild(b *testing.B) {
 	check(b, w.Stop())
+	w.timeLongStart(b, func() error { return os.Remove(w.indexPath()) })
+}
+
+// timeLongStart runs serve itself, as the rig would not wait so long. The gateway is stopped before
+// and after.
+func (w world) timeLongStart(b *testing.B, prepare func() error) {
 	for b.Loop() {
-		check(b, os.Remove(w.indexPath()))
+		check(b, prepare())
 		var log strings.Builder
 		serve := w.Command(w.ctx, rig.Reviewer, "serve", "--json", "--config", w.ConfigPath())
 		serve.Stderr = &log
@@ -106,5 +111,4 @@ func (w world) timeRebuild(b *testing.B) {
 		check(b, errors.Join(serve.Process.Signal(syscall.SIGTERM), serve.Wait()))
 		b.ReportMetric(float64(strings.Count(log.String(), "rebuilding the index")), "progress-lines")
 	}
-	check(b, w.Start(w.ctx))
 }

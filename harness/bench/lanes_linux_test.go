@@ -34,17 +34,19 @@ func BenchmarkLanes(b *testing.B) {
 					return wantCount("cards", len(page.Cards), seeded, err)
 				})
 			})
-			b.Run("start", w.timeStart)
+			b.Run("start", func(b *testing.B) { w.timeLongStart(b, w.Stop) })
 		})
 	}
 }
 
 func (w world) timeBurst(b *testing.B, count int, call func(lane string) error) {
 	b.Run("burst", func(b *testing.B) {
-		reportPeaks(b, w.Gateway, func() error {
-			return spread(burstCallers, count, func(n int) error { return call(fmt.Sprint("document-", n)) })
-		})
-		b.ReportMetric(float64(count)/b.Elapsed().Seconds(), "lanes/s")
+		for b.Loop() {
+			reportPeaks(b, w.Gateway, func() error {
+				return spread(burstCallers, count, func(n int) error { return call(fmt.Sprint("document-", n)) })
+			})
+		}
+		b.ReportMetric(float64(count*b.N)/b.Elapsed().Seconds(), "lanes/s")
 		b.ReportMetric(usageOf(b, w.PID()).cpu.Seconds(), "cpu-s")
 	})
 }

@@ -118,6 +118,7 @@ func (r *runner) act(step index.Step, under *regime) {
 		observed.SinceAccepted = e.Time.Sub(t.Accepted.Time)
 		switch {
 		case e.Kind == events.Dispatched:
+			r.expectAnswer()
 			r.g.sends.start(func() { r.send(t, under.channels) })
 		case e.Kind == events.Accepted && r.blocked[t.Number]:
 			r.g.chores.start(func() { r.followAfter(t) })

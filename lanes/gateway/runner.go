@@ -10,6 +10,9 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 )
 
+// answerPatience is how long after a send a queue's writer holds other orders for the answer.
+const answerPatience = time.Millisecond
+
 // errRetired means that a runner has been put away, and the lane needs a new one.
 var errRetired = errors.New("the lane's runner is retired")
 
@@ -22,6 +25,8 @@ type runner struct {
 	loading    sync.Mutex
 	registered bool                       // by this runner; guarded by loading
 	state      atomic.Pointer[lanes.Lane] // as of the last commit; nil until it is loaded
+
+	answered chan struct{} // holds a token once the last send has brought its report
 
 	mu      sync.Mutex
 	inbox   []*order
@@ -37,6 +42,7 @@ type runner struct {
 	doubtful *draft            // appended with an error, and perhaps stored all the same
 	blocked  map[uint64]bool   // tickets whose After has not succeeded yet
 	twins    map[string]uint64 // by fingerprint, the last open ticket with that call
+	sentAt   time.Time         // of the last send with tickets queued behind it
 	timer    *time.Timer
 	wakeAt   time.Time
 }
@@ -50,6 +56,8 @@ type order struct {
 	alone bool
 	// recovery makes the order a commit by itself, in a lane that may be damaged.
 	recovery bool
+	// report marks the evidence of a send, for which the writer may be waiting.
+	report bool
 	// then runs once the commit is synced, before any other commit of this lane.
 	then func()
 
@@ -92,6 +100,9 @@ func (r *runner) enqueue(o *order) (lead bool, _ error) {
 		return false, errRetired
 	}
 	r.inbox = append(r.inbox, o)
+	if o.report && len(r.answered) == 0 {
+		r.answered <- struct{}{}
+	}
 	lead, r.writing = !r.writing, true
 	return lead, nil
 }
@@ -105,6 +116,7 @@ func (r *runner) writeAll() {
 // writeOnce commits the orders that wait, and reports whether the caller is still the writer
 // because more have come.
 func (r *runner) writeOnce() (more bool) {
+	r.awaitAnswer()
 	r.mu.Lock()
 	orders := r.inbox
 	r.inbox = nil
@@ -125,6 +137,27 @@ func (r *runner) writeOnce() (more bool) {
 		}
 	}
 	return more
+}
+
+// expectAnswer is told of each send before it starts.
+func (r *runner) expectAnswer() {
+	if l := r.lane(); l.Head() != nil && l.Len() > 1 {
+		if r.sentAt = time.Now(); len(r.answered) > 0 {
+			<-r.answered
+		}
+	}
+}
+
+// awaitAnswer lets the orders at hand share one sync with a quick target's answer. Otherwise the
+// answer, and the whole queue behind it, would wait for their sync first.
+func (r *runner) awaitAnswer() {
+	if left := answerPatience - time.Since(r.sentAt); left > 0 {
+		select {
+		case <-r.answered:
+		case <-time.After(left):
+		}
+		r.sentAt = time.Time{}
+	}
 }
 
 // wake has the lane look at what is due at a time, unless it will look before then anyway.

@@ -28,7 +28,9 @@ func (r *runner) send(t *lanes.Ticket, reach Channels) {
 }
 
 func (r *runner) report(t *lanes.Ticket, evidence events.Evidence) {
-	r.insist(command(lanes.Report{Ticket: t.Number, Attempt: t.Attempt, Evidence: evidence}))
+	o := command(lanes.Report{Ticket: t.Number, Attempt: t.Attempt, Evidence: evidence})
+	o.report = true
+	r.insist(o)
 }
 
 // insist repeats an order for as long as the log cannot be written, so that a full disk loses no

@@ -32,8 +32,11 @@ nats_listen: %s
 key_file: ../inturn.key
 agents: {agent: {token: {sha256: "%x"}}}
 reviewers: {reviewer: {token: {sha256: "%x"}}}
-targets: {docs: {url: %q}}
+targets:
+  docs: {url: %q}
+  vaulted: {url: %[5]q, credential: {bearer: {vault: api}}}
 actions:
+  granted: {target: vaulted, match: "POST /granted/{lane}", lane: "{lane}", approval: session}
   asked: {target: docs, match: "POST /asked/{lane}", lane: "{lane}"}
   allowed: {target: docs, match: "POST /allowed/{lane}", lane: "%s{lane}", approval: allow}
 %s

@@ -29,6 +29,9 @@ func Digest(lane string, ticket uint64, fingerprint string) string {
 	return hexHash(appendField(b, fingerprint))
 }
 
+// HashToken returns what a Token's SHA256 holds for the token itself.
+func HashToken(token string) string { return hexHash([]byte(token)) }
+
 func appendPairs(b []byte, pairs map[string]string) []byte {
 	b = binary.AppendUvarint(b, uint64(len(pairs)))
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {

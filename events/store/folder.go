@@ -107,10 +107,11 @@ func writeFile(path string, data []byte) error {
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir)); err != nil {
 		return err
 	}
-	return syncPaths(dir)
+	return SyncPaths(dir)
 }
 
-func syncPaths(paths ...string) error {
+// SyncPaths flushes files or folders to disk. A new or removed name lasts only once its folder is synced.
+func SyncPaths(paths ...string) error {
 	for _, path := range paths {
 		f, err := os.Open(path)
 		if err != nil {

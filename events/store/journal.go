@@ -51,7 +51,7 @@ func (j *journal) trim(ctx context.Context, through uint64) error {
 	if err != nil {
 		return err
 	}
-	return syncPaths(blocksFolder(j.stream.folder))
+	return SyncPaths(blocksFolder(j.stream.folder))
 }
 
 // replayJournal puts the journal's records that the store has not seen into their lanes' tails.
@@ -123,5 +123,5 @@ func (s *Store) emptyJournal(ctx context.Context) error {
 		}
 	}
 	s.backlog.through = 0
-	return syncPaths(blocksFolder(folder))
+	return SyncPaths(blocksFolder(folder))
 }

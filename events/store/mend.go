@@ -68,7 +68,7 @@ func (m *mender) run(ctx context.Context) error {
 		m.catalog.addFrames(m.stream, frames)
 	}
 	// A process that died may have written a message and not synced it. From now on it counts.
-	if err := syncPaths(blockPath(m.folder, last), blocksFolder(m.folder), m.folder); err != nil {
+	if err := SyncPaths(blockPath(m.folder, last), blocksFolder(m.folder), m.folder); err != nil {
 		return err
 	}
 	return os.RemoveAll(suspect)

@@ -78,5 +78,5 @@ func (s *Store) retire(ctx context.Context, name string, st *stream) error {
 	}
 	// JetStream has only renamed the folder so far, and would not finish before a Close.
 	folder := streamsFolder(s.options.Dir)
-	return errors.Join(os.RemoveAll(filepath.Join(folder, "."+st.name)), syncPaths(folder))
+	return errors.Join(os.RemoveAll(filepath.Join(folder, "."+st.name)), SyncPaths(folder))
 }

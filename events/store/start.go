@@ -53,10 +53,10 @@ func (s *Store) create(ctx context.Context) error {
 		return err
 	}
 	account := filepath.Dir(streamsFolder(dir))
-	if err := syncPaths(account, filepath.Dir(account)); err != nil {
+	if err := SyncPaths(account, filepath.Dir(account)); err != nil {
 		return err
 	}
-	if err := syncPaths(filepath.Join(dir, "..")); err != nil && !errors.Is(err, fs.ErrPermission) {
+	if err := SyncPaths(filepath.Join(dir, "..")); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	if s.id = s.options.LogID; s.id.IsZero() {

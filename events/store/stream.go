@@ -77,7 +77,7 @@ func (e *engine) createStream(ctx context.Context, name string) (*stream, error)
 		return nil, err
 	}
 	// JetStream syncs the files of a new stream, but not the folders that lead to them.
-	return st, syncPaths(blocksFolder(st.folder), st.folder, streamsFolder(e.dir))
+	return st, SyncPaths(blocksFolder(st.folder), st.folder, streamsFolder(e.dir))
 }
 
 // newStream takes what JetStream says of a stream, and what its blocks held before JetStream started.
@@ -115,7 +115,7 @@ func (st *stream) write(ctx context.Context, msg *nats.Msg) (location, error) {
 		end, err = fileSize(blockPath(st.folder, st.block))
 	}
 	if err == nil && !st.listed {
-		err = syncPaths(blocksFolder(st.folder))
+		err = SyncPaths(blocksFolder(st.folder))
 		st.listed = err == nil
 	}
 	if err != nil {

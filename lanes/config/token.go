@@ -75,6 +75,5 @@ func (at place) tokenHash(file tokenFile) string {
 	if len(value) < guessableBelow {
 		at.warnf("a token of under %d characters could be guessed; make one with: openssl rand -hex 32", guessableBelow)
 	}
-	sum := sha256.Sum256(value)
-	return hex.EncodeToString(sum[:])
+	return events.HashToken(string(value))
 }

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -54,7 +52,7 @@ func (g *Gateway) Authenticate(token string) (Caller, error) {
 	if err := g.leading(); err != nil {
 		return Caller{}, err
 	}
-	id := g.regime.Load().byHash[hashToken(token)]
+	id := g.regime.Load().byHash[events.HashToken(token)]
 	if token == "" || id == nil {
 		return Caller{}, errNoToken
 	}
@@ -66,11 +64,6 @@ func (g *Gateway) Authenticate(token string) (Caller, error) {
 // Observer returns a caller for the process's own use. It may read and watch, and never decide.
 func (g *Gateway) Observer() Caller {
 	return Caller{Role: events.Reviewer, identity: &identity{Token: events.Token{Role: events.Reviewer}, observer: true}}
-}
-
-func hashToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
 }
 
 // audience is who may call a method.

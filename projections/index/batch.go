@@ -84,15 +84,6 @@ func entryOf(step Step) entry {
 	return made
 }
 
-// SessionID returns the id of a ticket's session. An agent's calls that name none share the
-// agent's own stand-in.
-func SessionID(t *lanes.Ticket) string {
-	if a := t.Admission(); a != nil && a.Session != nil {
-		return a.Session.ID
-	}
-	return t.Accepted.By.String()
-}
-
 func (x *Index) keyStandIn(agent, key string) events.StandIn { return x.key.StandIn("key", agent, key) }
 
 // Keyed returns the ticket that an agent's key names. It sees what is added, written or not.

@@ -52,7 +52,8 @@ func (l list) prefix() []byte {
 	return append(b, 0)
 }
 
-// sessionList is the list of the entry's session. For a call that names none, see SessionID.
+// sessionList is the list of the entry's session. An agent's calls that name none share the
+// agent's own stand-in as their session's id.
 func (e *entry) sessionList() list {
 	if e.session == "" {
 		return list{kind: 's', standIn: e.caller}

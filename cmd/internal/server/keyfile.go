@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
@@ -66,18 +67,10 @@ func createPrivate(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close(), syncDir(filepath.Dir(path))); err != nil {
+	if err := errors.Join(err, file.Sync(), file.Close(), store.SyncPaths(filepath.Dir(path))); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }
 
 // realPath resolves the links in as much of an absolute path as exists.

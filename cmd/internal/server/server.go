@@ -96,7 +96,7 @@ func (s *server) startGateway(ctx context.Context, log *store.Store, keys *event
 	if err != nil || !restored {
 		return err
 	}
-	if err := errors.Join(os.Remove(marker), syncDir(s.started.Data)); err != nil {
+	if err := errors.Join(os.Remove(marker), store.SyncPaths(s.started.Data)); err != nil {
 		return errors.Join(fmt.Errorf("the restore is recorded, but its marker cannot be removed: %w", err), s.gw.Close())
 	}
 	return nil

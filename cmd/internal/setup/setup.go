@@ -3,7 +3,6 @@ package setup
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"embed"
 	"errors"
 	"fmt"
@@ -39,7 +38,7 @@ type Identity struct {
 }
 
 // Hash is what the configuration keeps of the token.
-func (i Identity) Hash() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(i.Token))) }
+func (i Identity) Hash() string { return events.HashToken(i.Token) }
 
 // Result is what Write made.
 type Result struct {

@@ -114,7 +114,7 @@ func (r *replica) savePlace() error {
 		err = renameio.WriteFile(r.placePath(), text, 0o600, renameio.WithTempDir(filepath.Dir(r.placePath())))
 	}
 	if err == nil {
-		r.saved, err = p, syncFolder(filepath.Dir(r.placePath()))
+		r.saved, err = p, store.SyncPaths(filepath.Dir(r.placePath()))
 	}
 	return err
 }
@@ -133,15 +133,7 @@ func (r *replica) setRestored(restored bool) (err error) {
 		return err
 	}
 	r.restored.Store(restored)
-	return syncFolder(r.dir)
-}
-
-func syncFolder(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return store.SyncPaths(r.dir)
 }
 
 // newest returns the highest id in the log.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/inturn-gateway/inturn/events"
 )
 
@@ -17,7 +15,7 @@ const (
 	groupBytes = 1 << 20
 )
 
-// group is the appends that go into the journal as one message, with one sync.
+// group is the appends that go into the journal as one frame, with one sync.
 type group struct {
 	appends []laneAppend
 	bytes   int
@@ -127,7 +125,7 @@ func (s *Store) commit(g *group, epoch int) error {
 			data = append(data, a.records[i].Raw...)
 		}
 	}
-	err = s.journal.write(&nats.Msg{Subject: journalName, Data: data})
+	err = s.journal.write(data)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -145,6 +143,5 @@ func (s *Store) commit(g *group, epoch int) error {
 			data = data[size:]
 		}
 	}
-	s.backlog.through = s.journal.stream.last
 	return nil
 }

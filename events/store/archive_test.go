@@ -19,7 +19,7 @@ func TestIdleLaneIsArchivedAndWakes(t *testing.T) {
 	for generation := range 2 {
 		want = append(want, add(t, s, "a", 3, 0)...)
 		await(t, "the lane is in the archive", func() bool {
-			return len(s.archive.catalog.locations("a")) > generation && len(streamNames(t, s.options.Dir)) == 2
+			return len(s.archive.catalog.locations("a")) > generation && len(streamNames(t, s.options.Dir)) == 1
 		})
 		holds(t, s, "a", want)
 	}
@@ -89,7 +89,7 @@ func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
 	}
 	wg.Wait()
 	move(t, s)
-	equal(t, "streams", len(streamNames(t, s.options.Dir)), 3+2)
+	equal(t, "streams", len(streamNames(t, s.options.Dir)), 3+1)
 	equal(t, "unknown lane", head(t, s, "other"), events.Head{Lane: "other"})
 	equal(t, "lanes in memory", len(s.lanes), cachedLanes)
 	count := 0
@@ -106,10 +106,10 @@ func TestCrowdedMoveMakesNoStream(t *testing.T) {
 		add(t, s, fmt.Sprint("doc-", i), 1, 0)
 	}
 	move(t, s)
-	equal(t, "streams", streamNames(t, s.options.Dir), []string{archiveName, journalName})
+	equal(t, "streams", streamNames(t, s.options.Dir), []string{archiveName})
 	add(t, s, "doc-7", 1, 0)
 	move(t, s)
-	equal(t, "streams after a quiet move", streamNames(t, s.options.Dir), []string{archiveName, journalName, "lane-doc-7"})
+	equal(t, "streams after a quiet move", streamNames(t, s.options.Dir), []string{archiveName, "lane-doc-7"})
 }
 
 func TestHeadsSinceLeavesOutUnchangedLanes(t *testing.T) {

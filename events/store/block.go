@@ -9,6 +9,7 @@ import (
 	"hash"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -160,9 +161,22 @@ func (f framer) open(frame []byte) (data []byte, sound bool) {
 	return rest[headers:], bytes.Equal(f.checksum(frame, subject, rest), frame[end:])
 }
 
-//nolint:gosec // The subject and the data are short.
+// all yields the sequence and the data of each message of a block that has been mended.
+func (f framer) all(block []byte) iter.Seq2[uint64, []byte] {
+	return func(yield func(uint64, []byte) bool) {
+		for rest := block; len(rest) > 0; rest = rest[frameLength(rest):] {
+			data, _ := f.open(rest[:frameLength(rest)])
+			if seq := frameSequence(rest); seq&markerBits == 0 && !yield(seq, data) {
+				return
+			}
+		}
+	}
+}
+
+//nolint:gosec // A frame has 32 MiB at most.
 func (f framer) appendFrame(b []byte, seq uint64, subject, data []byte) []byte {
 	start := len(b)
+	b = slices.Grow(b, frameHead+len(subject)+len(data)+frameChecksum)
 	b = le.AppendUint32(b, uint32(frameHead+len(subject)+len(data)+frameChecksum))
 	b = le.AppendUint16(le.AppendUint64(le.AppendUint64(b, seq), 1), uint16(len(subject)))
 	return append(append(append(b, subject...), data...), f.checksum(b[start:], subject, data)...)

@@ -40,7 +40,7 @@ func (s *Store) openCopy(ctx context.Context, source string) error {
 	if err := copyLog(ctx, source, s.options.Dir); err != nil {
 		return err
 	}
-	journal := filepath.Join(streamsFolder(s.options.Dir), journalName)
+	journal := s.journal.folder
 	if !exists(journal) {
 		s.noteRepair(journalName, journal, "the journal is missing", false)
 	}
@@ -63,24 +63,23 @@ func copyLog(ctx context.Context, from, to string) error {
 	if err := copyFiles(from, to, idFile, checkpointFile, signerFile); err != nil {
 		return err
 	}
-	if err := copyStream(ctx, from, to, journalName); err != nil {
+	if err := copyStream(ctx, findJournal(from), journalFolder(to)); err != nil {
 		return err
 	}
 	names, err := listStreams(from)
 	if err != nil {
 		return err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == journalName || name == archiveName })
+	names = slices.DeleteFunc(names, func(name string) bool { return name == archiveName })
 	for _, name := range append(names, archiveName) {
-		if err := copyStream(ctx, from, to, name); err != nil {
+		if err := copyStream(ctx, filepath.Join(streamsFolder(from), name), filepath.Join(streamsFolder(to), name)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func copyStream(ctx context.Context, fromDir, toDir, name string) error {
-	from, to := filepath.Join(streamsFolder(fromDir), name), filepath.Join(streamsFolder(toDir), name)
+func copyStream(ctx context.Context, from, to string) error {
 	if err := os.MkdirAll(blocksFolder(to), 0o700); err != nil {
 		return err
 	}

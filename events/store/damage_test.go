@@ -81,9 +81,7 @@ func TestDamagedLaneIsReadAroundAndRecovered(t *testing.T) {
 					equal(t, "its repairs", len(c.Repairs()), 0)
 
 					// JetStream would now cut the block at the damage, and the recovery with it.
-					options = crash(t, s)
-					check(t, os.Remove(blockPath(streamFolder(options.Dir, journalName), 1)))
-					s = open(t, options)
+					s = open(t, crash(t, s))
 					equal(t, "lane after a kill", outline(t, s, "a", 0), want.outline+" 9-9")
 					equal(t, "from the recovery", outline(t, s, "a", 9), "9-9")
 					equal(t, "from beyond it", outline(t, s, "a", 10), "")
@@ -176,12 +174,13 @@ func TestJournalMakesUpForAnInterruptedMove(t *testing.T) {
 	for _, home := range homes {
 		s := open(t, threeMessages(t, home.maxStreams))
 		add(t, s, "a", 60, 3000)
-		move(t, s)
+		killed := moveAndCrash(t, s)
 		for name, change := range map[string]func([]byte) []byte{
 			"between messages": func(b []byte) []byte { return bytes.Join(frames(b)[:4], nil) },
 			"inside a message": func(b []byte) []byte { return b[:len(b)-100] },
 		} {
-			options := crash(t, s)
+			options := killed
+			options.Dir = cloneFolder(t, killed.Dir)
 			edit(t, blockPath(streamFolder(options.Dir, home.stream), 1), change)
 			equal(t, home.stream+" "+name, outline(t, reopen(t, open(t, options)), "a", 0), "1-66")
 		}
@@ -193,14 +192,19 @@ func TestDamagedJournalStopsOpenUntilTheLossIsAccepted(t *testing.T) {
 	for range 3 {
 		add(t, s, "a", 2, 0)
 	}
-	for want, damage := range map[string]func(dir string){
-		"damage@1 3-6":     func(dir string) { editFrame(t, dir, journalName, 0, flipData) },
-		"1-2 damage@3 5-6": func(dir string) { editFrame(t, dir, journalName, 1, flipData) },
-		"1-4":              func(dir string) { editFrame(t, dir, journalName, 2, flipData) },
-		"":                 func(dir string) { check(t, os.RemoveAll(streamFolder(dir, journalName))) },
+	withoutSecondFrame := func(b []byte) []byte { return bytes.Join(slices.Delete(frames(b), 1, 2), nil) }
+	for _, c := range []struct {
+		want   string
+		damage func(dir string)
+	}{
+		{"damage@1 3-6", func(dir string) { editFrame(t, dir, journalName, 0, flipData) }},
+		{"1-2 damage@3 5-6", func(dir string) { editFrame(t, dir, journalName, 1, flipData) }},
+		{"1-2 damage@3 5-6", func(dir string) { edit(t, blockPath(journalFolder(dir), 1), withoutSecondFrame) }},
+		{"1-4", func(dir string) { editFrame(t, dir, journalName, 2, flipData) }},
+		{"", func(dir string) { check(t, os.RemoveAll(journalFolder(dir))) }},
 	} {
 		options := crash(t, s)
-		damage(options.Dir)
+		c.damage(options.Dir)
 		for range 2 {
 			equal(t, "a copy's repairs show damage", hasDamage(openCopy(t, options.Dir).Repairs()), true)
 			if _, err := Open(t.Context(), options); !errors.Is(err, ErrJournalDamaged) {
@@ -213,7 +217,7 @@ func TestDamagedJournalStopsOpenUntilTheLossIsAccepted(t *testing.T) {
 		check(t, os.Remove(marker))
 		more := add(t, accepted, "b", 1, 0)
 		accepted = open(t, crash(t, accepted))
-		equal(t, "lane", outline(t, accepted, "a", 0), want)
+		equal(t, "lane", outline(t, accepted, "a", 0), c.want)
 		holds(t, accepted, "b", more)
 	}
 }

@@ -17,15 +17,14 @@ import (
 
 const requestTimeout = 10 * time.Second
 
-// engine is the embedded server and the connections to it. It can be restarted under its users.
+// engine is the embedded server and the connection to it. It can be restarted under its users.
 type engine struct {
 	dir    string
 	logger *slog.Logger
 
 	mu     sync.RWMutex
 	server *server.Server
-	// Commits have a connection of their own, so that they queue behind no move.
-	commits, others jetstream.JetStream
+	client jetstream.JetStream
 	// writable ends when the server has failed to store a message. It does not answer that publish.
 	writable context.Context
 }
@@ -73,10 +72,7 @@ func (e *engine) startLocked() (err error) {
 	if !e.server.ReadyForConnections(requestTimeout) {
 		return errors.New("it did not become ready")
 	}
-	if e.commits, err = e.connect(); err != nil {
-		return err
-	}
-	e.others, err = e.connect()
+	e.client, err = e.connect()
 	return err
 }
 
@@ -98,16 +94,14 @@ func (e *engine) stop() {
 }
 
 func (e *engine) stopLocked() {
-	for _, js := range []jetstream.JetStream{e.commits, e.others} {
-		if js != nil {
-			js.Conn().Close()
-		}
+	if e.client != nil {
+		e.client.Conn().Close()
 	}
 	if e.server != nil {
 		e.server.Shutdown()
 		e.server.WaitForShutdown()
 	}
-	e.server, e.commits, e.others = nil, nil, nil
+	e.server, e.client = nil, nil
 }
 
 // do runs a request about the named stream under a deadline.
@@ -119,11 +113,7 @@ func (e *engine) do(ctx context.Context, name string, request func(context.Conte
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	js := e.others
-	if name == journalName {
-		js = e.commits
-	}
-	if err := request(ctx, js); err != nil {
+	if err := request(ctx, e.client); err != nil {
 		return fmt.Errorf("stream %s: %w", name, err)
 	}
 	return nil

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/nats-io/nats.go"
 )
 
 // disk reports the free space that a test sets.
@@ -45,7 +43,7 @@ func TestFullDiskRefusesAppendsUntilThereIsRoom(t *testing.T) {
 	holds(t, reopen(t, s), "a", want)
 }
 
-// obstruct makes JetStream fail to begin a stream's second block.
+// obstruct stands in the way of a stream's second block.
 func obstruct(t *testing.T, s *Store, stream string) (unblock func()) {
 	path := blockPath(streamFolder(s.options.Dir, stream), 2)
 	check(t, os.MkdirAll(filepath.Join(path, "obstacle"), 0o700))
@@ -54,9 +52,10 @@ func obstruct(t *testing.T, s *Store, stream string) (unblock func()) {
 
 func TestFailedCommitIsSettledOnceWritingWorks(t *testing.T) {
 	s := open(t, Options{})
-	want := add(t, s, "a", 1, 3<<20)
+	want := add(t, s, "a", 1, 0)
+	move(t, s)
 	unblock := obstruct(t, s, journalName)
-	err := s.Append(t.Context(), "a", 1, records("a", 1, 1, 3<<20))
+	err := s.Append(t.Context(), "a", 1, records("a", 1, 1, 0))
 	if err == nil || !strings.Contains(err.Error(), "2.blk") {
 		t.Fatalf("got %v, want the cause and no timeout", err)
 	}
@@ -84,21 +83,17 @@ func TestFailedMoveIsRepeated(t *testing.T) {
 	holds(t, reopen(t, s), "a", want)
 }
 
-func TestCommitFindsItsPlaceTaken(t *testing.T) {
-	for name, same := range map[string]bool{"by its own first try": true, "by other bytes": false} {
-		t.Run(name, func(t *testing.T) {
-			s := open(t, Options{})
-			mine, there := records("a", 0, 1, 0), records("a", 0, 1, 0)
-			if same {
-				there = mine
-			}
-			check(t, s.engine.publish(journalName, &nats.Msg{Subject: journalName, Data: there[0].Raw}, 0))
-			equal(t, "Append succeeded", s.Append(t.Context(), "a", 0, mine) == nil, same)
-			equal(t, "head", head(t, s, "a"), there[0].Head())
-			want := slices.Concat(there, add(t, s, "a", 1, 0))
-			holds(t, reopen(t, s), "a", want)
-		})
-	}
+func TestCommitThatFailsAfterItsWriteCounts(t *testing.T) {
+	s := open(t, Options{})
+	want, doubtful := add(t, s, "a", 1, 0), records("a", 1, 1, 0)
+	s.journal.mu.Lock()
+	_, err := s.journal.file.Write(s.journal.appendFrame(nil, 2, []byte(journalName), doubtful[0].Raw))
+	check(t, errors.Join(err, s.journal.file.Close()))
+	s.journal.mu.Unlock()
+	equal(t, "Append succeeded", s.Append(t.Context(), "a", 1, doubtful) == nil, false)
+	equal(t, "head", head(t, s, "a"), doubtful[0].Head())
+	want = slices.Concat(want, doubtful, add(t, s, "a", 1, 0))
+	holds(t, open(t, crash(t, s)), "a", want)
 }
 
 func TestAppendsWaitWhileTheBacklogIsFull(t *testing.T) {

@@ -176,7 +176,22 @@ func lanesSince(t testing.TB, s *Store, since events.ID) []string {
 	return names
 }
 
-func streamFolder(dir, name string) string { return filepath.Join(streamsFolder(dir), name) }
+func streamFolder(dir, name string) string {
+	if name == journalName {
+		return journalFolder(dir)
+	}
+	return filepath.Join(streamsFolder(dir), name)
+}
+
+// moveAndCrash returns options for the folder as a kill just before the journal's trim would leave it.
+func moveAndCrash(t testing.TB, s *Store) Options {
+	t.Helper()
+	before := crash(t, s)
+	move(t, s)
+	after := crash(t, s)
+	check(t, os.CopyFS(journalFolder(after.Dir), os.DirFS(journalFolder(before.Dir))))
+	return after
+}
 
 func streamNames(t testing.TB, dir string) []string {
 	t.Helper()

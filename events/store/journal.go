@@ -6,78 +6,111 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
-
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/inturn-gateway/inturn/events"
 )
+
+// journalName names the journal's folder and is the subject of its frames.
+const journalName = "journal"
 
 // ErrJournalDamaged reports a journal that has lost acknowledged records. Nothing says which lanes
 // they were of, so Open refuses such a folder unless RestoredFile is in it.
 var ErrJournalDamaged = errors.New("the journal is damaged")
 
-// journal is the stream that every append goes to first.
+// journal is where every append goes first. Its files are blocks like a stream's, but the store
+// writes them itself: the way through JetStream takes as long again as the sync.
 type journal struct {
-	mu          sync.Mutex // held for the length of a commit
-	stream      *stream
-	blockStarts []uint64 // the first sequence of each block file begun since the last trim
+	folder string
+
+	mu    sync.Mutex // held for the length of a commit
+	last  uint64     // the sequence of the last frame that was taken in
+	block int        // the number of the last block
+	file  *os.File   // that block, while it takes frames
+	framer
 }
 
-func (j *journal) write(msg *nats.Msg) error {
-	at, err := j.stream.write(context.Background(), msg)
-	if err == nil && at.offset == 0 {
-		j.blockStarts = append(j.blockStarts, j.stream.last)
-	}
-	return err
-}
+func journalFolder(dir string) string { return filepath.Join(dir, journalName) }
 
-// trim drops the blocks that hold nothing after a sequence. To cut inside a block, JetStream
-// would rewrite it while commits wait.
-func (j *journal) trim(ctx context.Context, through uint64) error {
-	j.mu.Lock()
-	spent, _ := slices.BinarySearch(j.blockStarts, through+2)
-	starts := j.blockStarts[:spent]
-	j.blockStarts = j.blockStarts[spent:]
-	j.mu.Unlock()
-	if spent == 0 {
-		return nil
+// write puts data on disk as one frame. After an error it may be there or not.
+func (j *journal) write(data []byte) error {
+	if j.file == nil {
+		if err := j.beginBlock(); err != nil {
+			return err
+		}
 	}
-	err := j.stream.manage(ctx, func(ctx context.Context, handle jetstream.Stream) error {
-		return handle.Purge(ctx, jetstream.WithPurgeSequence(starts[spent-1]))
-	})
-	if err != nil {
+	if _, err := j.file.Write(j.appendFrame(nil, j.last+1, []byte(journalName), data)); err != nil {
 		return err
 	}
-	return SyncPaths(blocksFolder(j.stream.folder))
+	if err := j.file.Sync(); err != nil {
+		return err
+	}
+	j.last++
+	return nil
+}
+
+func (j *journal) beginBlock() (err error) {
+	if j.file, err = os.OpenFile(blockPath(j.folder, j.block+1), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+		return err
+	}
+	j.block++
+	j.framer = newFramer(journalName, j.block)
+	return SyncPaths(blocksFolder(j.folder))
+}
+
+// endBlock leaves later frames to a new block, and returns the number of the last one so far.
+func (j *journal) endBlock() int {
+	if j.file != nil {
+		j.file.Close() // Whatever was acknowledged is synced.
+		j.file = nil
+	}
+	return j.block
+}
+
+// trim deletes the blocks up to a number, in an order that no crash can make a hole in.
+func (j *journal) trim(through int) error {
+	blocks, err := listBlocks(j.folder)
+	for i := 0; err == nil && i < len(blocks) && blocks[i] <= through; i++ {
+		if err = os.Remove(blockPath(j.folder, blocks[i])); err == nil {
+			err = SyncPaths(blocksFolder(j.folder))
+		}
+	}
+	return err
 }
 
 // replayJournal puts the journal's records that the store has not seen into their lanes' tails.
 // Those that were moved already drop out when the lane is loaded.
 func (s *Store) replayJournal(ctx context.Context) error {
-	st := s.journal.stream
-	var first uint64
-	err := st.manage(ctx, func(_ context.Context, handle jetstream.Stream) error {
-		first = handle.CachedInfo().State.FirstSeq
-		return nil
-	})
+	j := &s.journal
+	j.endBlock()
+	if err := os.MkdirAll(blocksFolder(j.folder), 0o700); err != nil {
+		return err
+	}
+	m := mender{store: s, stream: journalName, folder: j.folder, catalog: newCatalog()}
+	if err := m.run(ctx); err != nil {
+		return err
+	}
+	blocks, err := listBlocks(j.folder)
 	if err != nil {
 		return err
 	}
 	var loss error
-	for seq := max(first, s.backlog.through+1); seq <= st.last; seq++ {
-		data, err := st.get(ctx, seq)
-		if err == nil {
-			err = s.replay(data)
-		}
-		if isDamage(err) {
-			loss = s.journalLoss(fmt.Sprintf("its message %d is unreadable", seq))
-		} else if err != nil {
+	for _, j.block = range blocks {
+		data, err := os.ReadFile(blockPath(j.folder, j.block))
+		if err != nil {
 			return err
 		}
-		s.backlog.through = seq
+		for seq, records := range newFramer(journalName, j.block).all(data) {
+			if seq <= j.last {
+				continue
+			}
+			if j.last > 0 && seq > j.last+1 {
+				loss = s.journalLoss(fmt.Sprintf("its frame %d is missing", j.last+1))
+			}
+			if j.last = seq; s.replay(records) != nil {
+				loss = s.journalLoss(fmt.Sprintf("its frame %d is unreadable", seq))
+			}
+		}
 	}
 	return loss
 }
@@ -98,30 +131,4 @@ func (s *Store) journalLoss(detail string) error {
 	return fmt.Errorf("%w: %s, so the latest records of any lane may be lost. To go on with what is readable, "+
 		"create the empty file %s: the gateway then starts paused, and takes every open ticket as possibly sent",
 		ErrJournalDamaged, detail, filepath.Join(s.options.Dir, RestoredFile))
-}
-
-// emptyJournal moves every record, stops the engine and deletes the journal's files. A purge would
-// leave a marker behind, and with it bytes in a block file that belong to no record.
-func (s *Store) emptyJournal(ctx context.Context) error {
-	s.journal.mu.Lock() // Waits for the last commit.
-	folder := s.journal.stream.folder
-	s.journal.mu.Unlock()
-	if err := s.moveBacklog(ctx); err != nil {
-		return err
-	}
-	s.engine.stop()
-	blocks, err := listBlocks(folder)
-	if err != nil {
-		return err
-	}
-	if err := os.RemoveAll(indexPath(folder)); err != nil {
-		return err
-	}
-	for _, block := range blocks {
-		if err := os.Remove(blockPath(folder, block)); err != nil {
-			return err
-		}
-	}
-	s.backlog.through = 0
-	return SyncPaths(blocksFolder(folder))
 }

@@ -19,10 +19,9 @@ const (
 
 // backlog is the records that are in the journal and in memory only.
 type backlog struct {
-	lanes   map[string]*lane
-	bytes   int
-	through uint64        // the last sequence of the journal that it has taken in
-	shrunk  chan struct{} // closed and replaced when waiting appends should look again
+	lanes  map[string]*lane
+	bytes  int
+	shrunk chan struct{} // closed and replaced when waiting appends should look again
 }
 
 func (b *backlog) isDue() bool  { return b.bytes >= dueBytes || len(b.lanes) >= dueLanes }
@@ -37,8 +36,11 @@ func (b *backlog) announce() {
 func (s *Store) moveBacklog(ctx context.Context) error {
 	s.upkeep.Lock()
 	defer s.upkeep.Unlock()
+	s.journal.mu.Lock()
+	through := s.journal.endBlock()
+	s.journal.mu.Unlock()
 	s.mu.Lock()
-	names, through, fault := slices.Collect(maps.Keys(s.backlog.lanes)), s.backlog.through, s.fault
+	names, fault := slices.Collect(maps.Keys(s.backlog.lanes)), s.fault
 	s.mu.Unlock()
 	if fault != nil {
 		return fault
@@ -52,7 +54,7 @@ func (s *Store) moveBacklog(ctx context.Context) error {
 			return s.fail(err)
 		}
 	}
-	return s.fail(s.journal.trim(ctx, through))
+	return s.fail(s.journal.trim(through))
 }
 
 func (s *Store) moveTail(ctx context.Context, name string, newStreams *int) error {
@@ -70,11 +72,11 @@ func (s *Store) moveTail(ctx context.Context, name string, newStreams *int) erro
 		to = &l.archived
 	}
 	s.mu.Unlock()
-	return s.writePart(ctx, l, to, tail)
+	return s.writePart(l, to, tail)
 }
 
 // writePart adds entries to p, which is one of the lane's two stored parts.
-func (s *Store) writePart(ctx context.Context, l *lane, p *part, entries []entry) error {
+func (s *Store) writePart(l *lane, p *part, entries []entry) error {
 	st := p.stream
 	var data []byte
 	for run := range pack(entries) {
@@ -88,7 +90,7 @@ func (s *Store) writePart(ctx context.Context, l *lane, p *part, entries []entry
 		if err := s.needRoom(reserve/2 + len(data)); err != nil {
 			return err
 		}
-		at, err := st.write(ctx, &nats.Msg{
+		at, err := st.write(&nats.Msg{
 			Subject: subjectOf(st.name, l.name),
 			Header:  nats.Header{lastIDHeader: {lastID.String()}},
 			Data:    data,

@@ -61,7 +61,7 @@ func (s *Store) retire(ctx context.Context, name string, st *stream) error {
 		}
 		entries = append(entries, entry{r.Position, r.ID, r.Raw})
 	}
-	if err := s.writePart(ctx, l, &l.archived, entries); err != nil {
+	if err := s.writePart(l, &l.archived, entries); err != nil {
 		return err
 	}
 

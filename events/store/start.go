@@ -25,16 +25,16 @@ func (s *Store) open(ctx context.Context) (err error) {
 	if s.id, err = readID(dir); err != nil {
 		return err
 	}
+	if err := migrateJournal(dir); err != nil {
+		return err
+	}
 	mayLackRecords := exists(filepath.Join(dir, RestoredFile))
-	if !mayLackRecords && !exists(blocksFolder(filepath.Join(streamsFolder(dir), journalName))) {
+	if !mayLackRecords && !exists(blocksFolder(s.journal.folder)) {
 		return s.journalLoss("its folder is missing")
 	}
 	err = s.start(ctx)
 	if mayLackRecords && errors.Is(err, ErrJournalDamaged) {
-		// The damage goes with the journal, so that it does not stop the next start too.
-		if err = s.emptyJournal(ctx); err == nil {
-			err = s.start(ctx)
-		}
+		return s.moveBacklog(ctx) // The damage goes with the journal's blocks.
 	}
 	return err
 }
@@ -45,7 +45,7 @@ func (s *Store) create(ctx context.Context) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	if len(s.streams) > 0 || s.archive.last > 0 || s.journal.stream.last > 0 {
+	if len(s.streams) > 0 || s.archive.last > 0 || s.journal.last > 0 {
 		return fmt.Errorf("it holds records but no file %s; %s", idFile, idHint)
 	}
 	// A mounted volume may belong to someone else. What is inside is private anyway.
@@ -53,7 +53,7 @@ func (s *Store) create(ctx context.Context) error {
 		return err
 	}
 	account := filepath.Dir(streamsFolder(dir))
-	if err := SyncPaths(account, filepath.Dir(account)); err != nil {
+	if err := SyncPaths(account, filepath.Dir(account), s.journal.folder); err != nil {
 		return err
 	}
 	if err := SyncPaths(filepath.Join(dir, "..")); err != nil && !errors.Is(err, fs.ErrPermission) {
@@ -80,7 +80,6 @@ func (s *Store) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.journal.stream, s.journal.blockStarts = found[journalName], nil
 	s.mu.Lock()
 	s.replaceStreamsLocked(found)
 	s.mu.Unlock()
@@ -127,7 +126,7 @@ func (s *Store) findStreams(ctx context.Context, catalogs map[string]*catalog) (
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range append(names, journalName, archiveName) {
+	for _, name := range append(names, archiveName) {
 		if found[name] == nil {
 			if found[name], err = s.adopt(ctx, name); err != nil {
 				return nil, err
@@ -164,7 +163,7 @@ func listStreams(dir string) ([]string, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		lane, isLane := strings.CutPrefix(name, lanePrefix)
-		if entry.IsDir() && (name == journalName || name == archiveName || isLane && isLaneName(lane)) {
+		if entry.IsDir() && (name == archiveName || isLane && isLaneName(lane)) {
 			names = append(names, name)
 		}
 	}

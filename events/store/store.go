@@ -1,7 +1,7 @@
 // Package store keeps the log on an embedded JetStream server.
 //
-// An append is safe once it is in the journal, a stream that all lanes share so that one sync
-// serves many of them. In the background its records move to their lane's own stream or to the
+// An append is safe once it is in the journal, which all lanes share so that one sync serves
+// many of them. In the background its records move to their lane's own stream or to the
 // archive, and the journal is trimmed. A lane is therefore read in three parts, oldest first: its
 // messages in the archive, its stream, and its tail in memory. docs/storage.md has the formats.
 package store
@@ -105,6 +105,7 @@ func newStore(options Options, release func() error) *Store {
 	s := &Store{
 		options: options,
 		engine:  &engine{dir: options.Dir, logger: options.Logger},
+		journal: journal{folder: journalFolder(options.Dir)},
 		release: release,
 		lanes:   map[string]*lane{},
 		backlog: backlog{lanes: map[string]*lane{}, shrunk: make(chan struct{})},
@@ -135,7 +136,7 @@ func (s *Store) shutDown() error {
 	if !isCopy {
 		ctx := context.Background()
 		if err = s.recoverFromFault(ctx); err == nil {
-			err = s.emptyJournal(ctx)
+			err = s.moveBacklog(ctx)
 		}
 		if err != nil {
 			err = fmt.Errorf("the latest records stay in the journal until the next start: %w", err)
@@ -144,6 +145,9 @@ func (s *Store) shutDown() error {
 	s.upkeep.Lock()
 	defer s.upkeep.Unlock()
 	s.engine.stop()
+	s.journal.mu.Lock()
+	s.journal.endBlock()
+	s.journal.mu.Unlock()
 	s.mu.Lock()
 	s.closed = true
 	s.replaceStreamsLocked(nil)

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/inturn-gateway/inturn/events"
 )
 
@@ -150,13 +152,11 @@ func TestCloseLeavesEachRecordOnDiskOnce(t *testing.T) {
 	retireA(t, s)
 	check(t, s.Close())
 
+	equal(t, "the journal's blocks", journalBlocks(t, s), nil)
 	blocks, err := filepath.Glob(filepath.Join(streamsFolder(s.options.Dir), "*", "*", "*.blk"))
 	check(t, err)
 	var disk []byte
 	for _, path := range blocks {
-		if strings.Contains(path, "/"+journalName+"/") {
-			t.Errorf("the journal has a block: %s", path)
-		}
 		data, err := os.ReadFile(path)
 		check(t, err)
 		disk = append(disk, data...)
@@ -166,23 +166,36 @@ func TestCloseLeavesEachRecordOnDiskOnce(t *testing.T) {
 	}
 }
 
+func journalBlocks(t *testing.T, s *Store) []int {
+	blocks, err := listBlocks(s.journal.folder)
+	check(t, err)
+	return blocks
+}
+
 func TestJournalIsTrimmedBehindTheMove(t *testing.T) {
 	s := open(t, Options{})
-	var want []events.Record
-	for range 10 {
-		want = append(want, add(t, s, "a", 1, 1<<20)...)
-	}
-	blocks := func() []int {
-		blocks, err := listBlocks(streamFolder(s.options.Dir, journalName))
-		check(t, err)
-		return blocks
-	}
-	check(t, s.journal.trim(t.Context(), 5))
-	equal(t, "blocks of three messages, after a trim through the fifth", blocks(), []int{2, 3, 4})
-	move(t, s)
-	equal(t, "blocks after the move", blocks(), []int{4})
+	want := add(t, s, "a", 2, 0)
+	s = open(t, crash(t, s))
 	want = append(want, add(t, s, "a", 1, 0)...)
+	equal(t, "blocks of two runs", journalBlocks(t, s), []int{1, 2})
+	move(t, s)
+	want = append(want, add(t, s, "a", 1, 0)...)
+	equal(t, "blocks after the move", journalBlocks(t, s), []int{3})
 	holds(t, open(t, crash(t, s)), "a", want)
+}
+
+func TestJournalThatJetStreamWroteIsReplayed(t *testing.T) {
+	s, want := open(t, Options{}), records("a", 0, 2, 0)
+	st, err := s.engine.createStream(t.Context(), journalName)
+	check(t, err)
+	for _, r := range want {
+		_, err := st.write(&nats.Msg{Subject: journalName, Data: r.Raw})
+		check(t, err)
+	}
+	options := crash(t, s)
+	check(t, os.RemoveAll(journalFolder(options.Dir)))
+	holds(t, openCopy(t, options.Dir), "a", want)
+	holds(t, reopen(t, open(t, options)), "a", want)
 }
 
 func TestFolder(t *testing.T) {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 )
 
 const (
-	journalName = "journal"
 	archiveName = "archive"
 	lanePrefix  = "lane-"
 )
@@ -45,11 +43,10 @@ type stream struct {
 
 func streamConfig(name string) jetstream.StreamConfig {
 	return jetstream.StreamConfig{
-		Name:        name,
-		Subjects:    []string{subjectOf(name, "*")},
-		Storage:     jetstream.FileStorage,
-		Replicas:    1,
-		AllowDirect: true,
+		Name:     name,
+		Subjects: []string{subjectOf(name, "*")},
+		Storage:  jetstream.FileStorage,
+		Replicas: 1,
 		// The least allowed. At each start JetStream reads all messages of this window, for ids
 		// that the store never sets.
 		Duplicates: 100 * time.Millisecond,
@@ -105,8 +102,8 @@ func (e *engine) newStream(info *jetstream.StreamInfo, c *catalog) (_ *stream, e
 }
 
 // write puts a message on disk directly after the last one. After an error it may be there or not.
-func (st *stream) write(ctx context.Context, msg *nats.Msg) (location, error) {
-	if err := st.publish(ctx, msg); err != nil {
+func (st *stream) write(msg *nats.Msg) (location, error) {
+	if err := st.engine.publish(st.name, msg, st.last); err != nil {
 		return location{}, err
 	}
 	end, err := fileSize(blockPath(st.folder, st.block))
@@ -128,47 +125,6 @@ func (st *stream) write(ctx context.Context, msg *nats.Msg) (location, error) {
 	at := location{uint32(st.block), uint32(st.end), uint32(length)} //nolint:gosec // A block has 32 MiB at most.
 	st.last, st.end, st.bytes, st.written = st.last+1, end, st.bytes+uint64(at.length), time.Now()
 	return at, nil
-}
-
-func (st *stream) publish(ctx context.Context, msg *nats.Msg) error {
-	err := st.engine.publish(st.name, msg, st.last)
-	if err == nil {
-		return nil
-	}
-	// Sent again, it lands, or is refused because the first one did. The bytes tell which.
-	again := st.engine.publish(st.name, msg, st.last)
-	if again == nil {
-		return nil
-	}
-	if isTaken(again) {
-		if data, getErr := st.get(ctx, st.last+1); getErr == nil && bytes.Equal(data, msg.Data) {
-			return nil
-		}
-	}
-	return err
-}
-
-// isTaken reports whether a publish was refused because its place in the stream is taken.
-func isTaken(err error) bool {
-	const takenInCluster = 10164
-	refusal, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && (refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == takenInCluster)
-}
-
-// get asks JetStream for a message. The client's own call for that needs a handle, which a restart
-// of the engine would break.
-func (st *stream) get(ctx context.Context, seq uint64) (data []byte, err error) {
-	err = st.engine.do(ctx, st.name, func(ctx context.Context, js jetstream.JetStream) error {
-		m, err := js.Conn().RequestWithContext(ctx, "$JS.API.DIRECT.GET."+st.name, fmt.Appendf(nil, `{"seq":%d}`, seq))
-		if err != nil {
-			return err
-		}
-		if data = m.Data; len(data) == 0 {
-			return errUnreadable // The answer is a bare "404", whatever the cause.
-		}
-		return nil
-	})
-	return data, err
 }
 
 // suspect has the next start check every message of the stream and mend it. Left alone, JetStream

@@ -67,7 +67,7 @@ func TestTheSyncPrecedesTheAnswerAndTheSend(t *testing.T) {
 	}
 	output := filepath.Join(t.TempDir(), "trace")
 	w := alone(t, setup{options: rig.Options{Wrapper: []string{
-		"strace", "-D", "-f", "--seccomp-bpf", "-y", "-s", "8192", "-o", output, "-e", "trace=fsync,fdatasync,write,writev,pwrite64,unlinkat",
+		"strace", "-D", "-f", "--seccomp-bpf", "-y", "-s", "8192", "-o", output, "-e", "trace=fsync,fdatasync,write,writev,pwrite64,unlinkat,mkdirat,openat",
 	}}})
 	w.reversed()
 	w.approve("doc:1")
@@ -100,10 +100,12 @@ func (calls trace) wantDurable(t *testing.T, write, next systemCall, what string
 		t.Errorf("%s came before %s was written and synced", what, write.file)
 	}
 	blocks := filepath.Dir(write.file)
-	stream := filepath.Dir(blocks)
-	made := calls.first(t, "write", func(file string) bool { return strings.HasPrefix(file, stream+"/") }, "")
-	for _, folder := range []string{blocks, stream, filepath.Dir(stream)} {
-		if !calls.synced(folder, made.ended, next.began) {
+	for _, made := range []systemCall{
+		calls.first(t, "open", isAny, write.file+`", O_`),
+		calls.first(t, "mkdir", isAny, blocks+`"`),
+		calls.first(t, "mkdir", isAny, filepath.Dir(blocks)+`"`),
+	} {
+		if folder := filepath.Dir(strings.Split(made.rest, `"`)[1]); !calls.synced(folder, made.ended, next.began) {
 			t.Errorf("%s came before %s was synced", what, folder)
 		}
 	}

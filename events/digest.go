@@ -10,15 +10,20 @@ import (
 
 // Fingerprint is a hash of everything that the call sends and of where it goes.
 func (c *Call) Fingerprint() string {
-	b := make([]byte, 0, 512+len(c.Body)+len(c.Stdin))
+	b := make([]byte, 0, 512)
 	for _, s := range [...]string{
 		"inturn call v1", c.Target, c.Destination, c.Method, c.Path, c.TicketField,
 		c.IdempotencyHeader, c.Command,
 	} {
 		b = appendField(b, s)
 	}
-	b = appendPairs(appendPairs(b, c.Headers), c.FixedHeaders)
-	return hexHash(appendField(appendField(b, c.Body), c.Stdin))
+	h := sha256.New()
+	h.Write(appendPairs(appendPairs(b, c.Headers), c.FixedHeaders))
+	for _, large := range [...][]byte{c.Body, c.Stdin} { // as appendField has them, without the copy
+		h.Write(binary.AppendUvarint(b[:0], uint64(len(large))))
+		h.Write(large)
+	}
+	return hex.EncodeToString(h.Sum(b[:0]))
 }
 
 // Digest names one card: this call under this ticket. A decision that carries it cannot land on
@@ -42,5 +47,5 @@ func appendPairs(b []byte, pairs map[string]string) []byte {
 
 func hexHash(b []byte) string {
 	sum := sha256.Sum256(b)
-	return hex.EncodeToString(sum[:])
+	return string(hex.AppendEncode(make([]byte, 0, 2*sha256.Size), sum[:]))
 }

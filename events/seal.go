@@ -1,13 +1,16 @@
 package events
 
 import (
+	"bytes"
 	"crypto/cipher"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,20 +47,32 @@ func (k *ReadingKey) RequestStandIn(fingerprint string) StandIn {
 	return k.StandIn("request", fingerprint)
 }
 
+// bodies holds buffers for bodies in the clear.
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Text that is not UTF-8, say in an error from a target, must not keep an outcome off the log.
+var bodyEncoding = jsontext.AllowInvalidUTF8(true)
+
 // Seal makes e the record that follows the one with hash prev. It sets e.KeyID.
 func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
-	// Text that is not UTF-8, say in an error from a target, must not keep an outcome off the log.
-	body, err := json.Marshal(&e.Body, jsontext.AllowInvalidUTF8(true))
-	if err != nil {
+	body := bodies.Get().(*bytes.Buffer)
+	defer bodies.Put(body)
+	body.Reset()
+	if err := json.MarshalWrite(body, &e.Body, bodyEncoding); err != nil {
 		return Record{}, fmt.Errorf("encode %s event: %w", e.Kind, err)
 	}
 	e.KeyID = k.Newest()
-	r := Record{Header: e.Header, clear: e.appendTo(make([]byte, 0, 160))}
-	r.sealed = seal(k.ciphers[e.KeyID-1], body, r.clear)
+	aead, header := k.ciphers[e.KeyID-1], e.appendTo(make([]byte, 0, 256))
+	sealedSize := aead.NonceSize() + body.Len() + aead.Overhead()
+
+	r := Record{Header: e.Header}
+	raw := appendField(make([]byte, 0, len(header)+sealedSize+len(r.Hash)+binary.MaxVarintLen64), header)
+	r.clear = raw[len(raw)-len(header):]
+	raw = appendSealed(binary.AppendUvarint(raw, uint64(sealedSize)), aead, body.Bytes(), r.clear) //nolint:gosec // It is a length.
+	r.sealed = raw[len(raw)-sealedSize:]
 	r.Hash = link(prev, r.clear, r.sealed)
-	r.Raw = make([]byte, 0, len(r.clear)+len(r.sealed)+len(r.Hash)+8)
-	r.Raw = append(appendField(appendField(r.Raw, r.clear), r.sealed), r.Hash[:]...)
-	return ParseRecord(r.Raw)
+	r.Raw = append(raw, r.Hash[:]...)
+	return r, nil
 }
 
 // Open returns the event in r. A nil key gives its header alone.
@@ -81,7 +96,7 @@ func (k *ReadingKey) Open(r *Record) (Event, error) {
 
 // SealSecret closes a value for the vault.
 func (k *Keys) SealSecret(name string, value []byte) Secret {
-	return Secret{Name: name, Sealed: seal(k.vaults[len(k.vaults)-1], value, []byte(name))}
+	return Secret{Name: name, Sealed: appendSealed(nil, k.vaults[len(k.vaults)-1], value, []byte(name))}
 }
 
 // OpenSecret returns the value of a vault entry, whichever key of the file sealed it.
@@ -94,10 +109,12 @@ func (k *Keys) OpenSecret(s Secret) ([]byte, error) {
 	return nil, ErrWrongKey
 }
 
-func seal(aead cipher.AEAD, plain, associated []byte) []byte {
-	nonce := make([]byte, aead.NonceSize(), aead.NonceSize()+len(plain)+aead.Overhead())
+// appendSealed appends a random nonce and then the ciphertext.
+func appendSealed(b []byte, aead cipher.AEAD, plain, associated []byte) []byte {
+	b = append(b, make([]byte, aead.NonceSize())...)
+	nonce := b[len(b)-aead.NonceSize():]
 	rand.Read(nonce)
-	return aead.Seal(nonce, nonce, plain, associated)
+	return aead.Seal(b, nonce, plain, associated)
 }
 
 func unseal(aead cipher.AEAD, sealed, associated []byte) ([]byte, error) {

@@ -33,7 +33,8 @@ type laneAppend struct {
 // record may jump ahead.
 //
 // Nil means that the records are on disk. After another error they may be or not, and Head tells.
-// Once a commit has taken the records, Append waits for it even if ctx ends.
+// Once a commit has taken the records, Append waits for it even if ctx ends. The store keeps their
+// Raw, which must not change.
 func (s *Store) Append(ctx context.Context, lane string, after uint64, records []events.Record) error {
 	size, err := measure(lane, after, records)
 	if err != nil {
@@ -119,13 +120,7 @@ func (s *Store) commit(g *group, epoch int) error {
 		return err
 	}
 
-	data := make([]byte, 0, g.bytes)
-	for _, a := range g.appends {
-		for i := range a.records {
-			data = append(data, a.records[i].Raw...)
-		}
-	}
-	err = s.journal.write(data)
+	err = s.journal.write(g)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -138,9 +133,7 @@ func (s *Store) commit(g *group, epoch int) error {
 	}
 	for _, a := range g.appends {
 		for i := range a.records {
-			size := len(a.records[i].Raw)
-			s.extendLocked(a.lane, &a.records[i], data[:size:size])
-			data = data[size:]
+			s.extendLocked(a.lane, &a.records[i])
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +64,7 @@ func copyLog(ctx context.Context, from, to string) error {
 	if err := copyFiles(from, to, idFile, checkpointFile, signerFile); err != nil {
 		return err
 	}
-	if err := copyStream(ctx, findJournal(from), journalFolder(to)); err != nil {
+	if err := copyStream(ctx, findJournal(from), journalFolder(to), copyWritten); err != nil {
 		return err
 	}
 	names, err := listStreams(from)
@@ -72,14 +73,14 @@ func copyLog(ctx context.Context, from, to string) error {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == archiveName })
 	for _, name := range append(names, archiveName) {
-		if err := copyStream(ctx, filepath.Join(streamsFolder(from), name), filepath.Join(streamsFolder(to), name)); err != nil {
+		if err := copyStream(ctx, filepath.Join(streamsFolder(from), name), filepath.Join(streamsFolder(to), name), copyFile); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func copyStream(ctx context.Context, from, to string) error {
+func copyStream(ctx context.Context, from, to string, copyBlock func(from, to string) error) error {
 	if err := os.MkdirAll(blocksFolder(to), 0o700); err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func copyStream(ctx context.Context, from, to string) error {
 	}
 	// The oldest go last, so that a trim of the journal leaves no hole in the copy.
 	for _, block := range slices.Backward(blocks) {
-		if err := errors.Join(ctx.Err(), copyFiles(from, to, blockPath("", block))); err != nil {
+		if err := cmp.Or(ctx.Err(), copyBlock(blockPath(from, block), blockPath(to, block))); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

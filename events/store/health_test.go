@@ -87,8 +87,9 @@ func TestCommitThatFailsAfterItsWriteCounts(t *testing.T) {
 	s := open(t, Options{})
 	want, doubtful := add(t, s, "a", 1, 0), records("a", 1, 1, 0)
 	s.journal.mu.Lock()
-	_, err := s.journal.file.Write(s.journal.appendFrame(nil, 2, []byte(journalName), doubtful[0].Raw))
-	check(t, errors.Join(err, s.journal.file.Close()))
+	block := s.journal.open
+	_, err := block.file.WriteAt(block.appendFrame(nil, 2, []byte(journalName), doubtful[0].Raw), int64(block.end))
+	check(t, errors.Join(err, block.file.Close()))
 	s.journal.mu.Unlock()
 	equal(t, "Append succeeded", s.Append(t.Context(), "a", 1, doubtful) == nil, false)
 	equal(t, "head", head(t, s, "a"), doubtful[0].Head())

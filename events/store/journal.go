@@ -26,43 +26,62 @@ type journal struct {
 	mu    sync.Mutex // held for the length of a commit
 	last  uint64     // the sequence of the last frame that was taken in
 	block int        // the number of the last block
-	file  *os.File   // that block, while it takes frames
+	open  *openBlock // that block, while it takes frames
+}
+
+type openBlock struct {
 	framer
+	file        *os.File
+	end, size   int    // of its frames, and with the room behind them
+	data, frame []byte // buffers
 }
 
 func journalFolder(dir string) string { return filepath.Join(dir, journalName) }
 
-// write puts data on disk as one frame. After an error it may be there or not.
-func (j *journal) write(data []byte) error {
-	if j.file == nil {
+// write puts the records of a group on disk as one frame. After an error it may be there or not.
+func (j *journal) write(g *group) error {
+	if j.open == nil {
 		if err := j.beginBlock(); err != nil {
 			return err
 		}
 	}
-	if _, err := j.file.Write(j.appendFrame(nil, j.last+1, []byte(journalName), data)); err != nil {
+	b := j.open
+	b.data = b.data[:0]
+	for _, a := range g.appends {
+		for i := range a.records {
+			b.data = append(b.data, a.records[i].Raw...)
+		}
+	}
+	b.frame = b.appendFrame(b.frame[:0], j.last+1, []byte(journalName), b.data)
+	end := b.end + len(b.frame)
+	if end > b.size && b.end >= busyBlock && len(b.frame) <= busyBlock {
+		b.frame = append(b.frame, make([]byte, roomBytes)...)
+	}
+	if _, err := b.file.WriteAt(b.frame, int64(b.end)); err != nil {
 		return err
 	}
-	if err := j.file.Sync(); err != nil {
+	if err := syncData(b.file); err != nil {
 		return err
 	}
-	j.last++
+	j.last, b.end, b.size = j.last+1, end, max(b.size, b.end+len(b.frame))
 	return nil
 }
 
-func (j *journal) beginBlock() (err error) {
-	if j.file, err = os.OpenFile(blockPath(j.folder, j.block+1), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+func (j *journal) beginBlock() error {
+	file, err := os.OpenFile(blockPath(j.folder, j.block+1), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return err
 	}
 	j.block++
-	j.framer = newFramer(journalName, j.block)
+	j.open = &openBlock{framer: newFramer(journalName, j.block), file: file}
 	return SyncPaths(blocksFolder(j.folder))
 }
 
 // endBlock leaves later frames to a new block, and returns the number of the last one so far.
 func (j *journal) endBlock() int {
-	if j.file != nil {
-		j.file.Close() // Whatever was acknowledged is synced.
-		j.file = nil
+	if j.open != nil {
+		j.open.file.Close() // Whatever was acknowledged is synced.
+		j.open = nil
 	}
 	return j.block
 }
@@ -122,7 +141,7 @@ func (s *Store) replay(data []byte) error {
 		if err != nil {
 			return err
 		}
-		s.extendLocked(s.laneLocked(r.Lane), &r, r.Raw)
+		s.extendLocked(s.laneLocked(r.Lane), &r)
 	}
 	return nil
 }

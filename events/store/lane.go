@@ -134,12 +134,12 @@ func (s *Store) load(l *lane) error {
 }
 
 // extendLocked adds a record that is in the journal to its lane's tail.
-func (s *Store) extendLocked(l *lane, r *events.Record, raw []byte) {
-	l.tail = append(l.tail, entry{r.Position, r.ID, raw})
+func (s *Store) extendLocked(l *lane, r *events.Record) {
+	l.tail = append(l.tail, entry{r.Position, r.ID, r.Raw})
 	l.head = r.Head()
 	wasEmpty, wasDue := len(s.backlog.lanes) == 0, s.backlog.isDue()
 	s.backlog.lanes[l.name] = l
-	s.backlog.bytes += len(raw)
+	s.backlog.bytes += len(r.Raw)
 	if wasEmpty || !wasDue && s.backlog.isDue() {
 		s.wakeUpkeep()
 	}

@@ -106,6 +106,12 @@ func (m *mender) mend(block int, isLast bool) error {
 		}
 		next := nextSound(f, data, offset)
 		bad := data[offset:next]
+		if next == end && m.stream == journalName {
+			if bad = withoutRoom(f, bad); len(bad) == 0 {
+				end = offset
+				break
+			}
+		}
 		if isLast && next == end && isTorn(f, bad) {
 			m.store.noteRepair(m.stream, path, fmt.Sprintf("an incomplete last write of %d bytes was cut off", len(bad)), true)
 			end = offset

@@ -20,6 +20,8 @@ const (
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
+var noSniff, noStore = []string{"nosniff"}, []string{"no-store"}
+
 // WriteProblem answers with err as application/problem+json.
 func WriteProblem(w http.ResponseWriter, err error) {
 	problem := api.AsProblem(err)
@@ -60,8 +62,7 @@ func write(w http.ResponseWriter, status int, mediaType string, body []byte) {
 
 func setType(header http.Header, mediaType string) {
 	header["Content-Type"] = []string{mediaType}
-	header["X-Content-Type-Options"] = []string{"nosniff"}
-	header["Cache-Control"] = []string{"no-store"}
+	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, noStore
 }
 
 // flush reports whether all that was written has left for the client.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -102,6 +103,7 @@ func measure(lane string, after uint64, records []events.Record) (size int, err 
 func (s *Store) commit(g *group, epoch int) error {
 	s.journal.mu.Lock()
 	defer s.journal.mu.Unlock()
+	runtime.Gosched() // Appends that are about to come share this sync.
 
 	s.mu.Lock()
 	if s.forming == g {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -172,4 +173,37 @@ func TestFewStreamsGrowLarge(t *testing.T) {
 	for name, records := range want {
 		holds(t, s, name, records)
 	}
+}
+
+func TestFullStreamIsArchivedAndBegunAgain(t *testing.T) {
+	s, h := open(t, Options{}), history{}
+	for _, wantStream := range []bool{true, true, false, true} {
+		h.add(t, s, "a", 1, maxStreamBytes/3)
+		equal(t, "the lane has a stream", exists(streamFolder(s.options.Dir, "lane-a")), wantStream)
+	}
+	h.isIn(t, reopen(t, s))
+}
+
+func TestStreamOfAnySizeIsArchived(t *testing.T) {
+	var free atomic.Int64
+	free.Store(roomForStreams) // There is room for records, but none to archive them.
+	s, h := open(t, Options{freeSpace: func(string) (int64, error) { return free.Load(), nil }}), history{}
+	for range 5 {
+		h.add(t, s, "a", 1, maxStreamBytes/3)
+	}
+	equal(t, "streams", len(s.streams), 1)
+	free.Store(1 << 40)
+	h.add(t, s, "a", 1, 0)
+	equal(t, "streams once there is room", len(s.streams), 0)
+	h.isIn(t, reopen(t, s))
+}
+
+func TestRestForgetsWhatCanBeReadAgain(t *testing.T) {
+	s, h := shelved(t)
+	h.isIn(t, s)
+	h["unmoved"] = add(t, s, "unmoved", 1, 0)
+	s.rest()
+	equal(t, "lanes and messages in memory", [2]int{len(s.lanes), s.cache.Len()}, [2]int{1, 0})
+	h.isIn(t, s)
+	equal(t, "another rest is due", s.rested.Load(), false)
 }

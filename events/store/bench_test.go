@@ -4,14 +4,18 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/inturn-gateway/inturn/events"
 )
 
-var historyRecords = flag.Int("records", 500_000, "the size of the log in BenchmarkHistory")
+var historyRecords = flag.Int("records", 500_000, "the size of the log in the benchmarks of a history")
 
 // benchPadding makes a record about as large as a real one.
 const benchPadding = 300
@@ -110,6 +114,57 @@ func BenchmarkHistory(b *testing.B) {
 	b.Run("open/killed", func(b *testing.B) {
 		benchOpen(b, func() Options { return Options{Dir: cloneFolder(b, killed.Dir)} })
 	})
+}
+
+// BenchmarkSlowHistory has a message for each record, as a gateway with few calls writes them.
+func BenchmarkSlowHistory(b *testing.B) {
+	for _, lanes := range []int{1, 1000, *historyRecords} {
+		b.Run(fmt.Sprint("lanes=", lanes), func(b *testing.B) {
+			options := slowHistory(b, lanes)
+			start := time.Now()
+			s := open(b, options)
+			cataloging := time.Since(start)
+			b.Run("random", func(b *testing.B) {
+				for b.Loop() {
+					for _, err := range s.Read(b.Context(), fmt.Sprint("lane", rand.N(lanes)), uint64(rand.N(*historyRecords/lanes))) {
+						check(b, err)
+						break
+					}
+				}
+				b.ReportMetric(cataloging.Seconds(), "first-open-s")
+			})
+			check(b, s.Close())
+			b.Run("open/closed", func(b *testing.B) { benchOpen(b, func() Options { return options }) })
+			b.Run("open/killed", func(b *testing.B) {
+				benchOpen(b, func() Options { // JetStream does the same without its index as with a stale one.
+					check(b, os.Remove(indexPath(streamFolder(options.Dir, archiveName))))
+					return options
+				})
+			})
+		})
+	}
+}
+
+// slowHistory writes the archive's blocks itself, which spares a sync for each message.
+func slowHistory(b *testing.B, lanes int) Options {
+	s := open(b, Options{})
+	check(b, s.Close())
+	archive := streamFolder(s.options.Dir, archiveName)
+	check(b, os.RemoveAll(indexPath(archive)))
+	for i, block := 0, 1; i < *historyRecords; block++ {
+		var data []byte
+		for f := newFramer(archiveName, block); i < *historyRecords && len(data) < 4<<20; i++ {
+			r := record(fmt.Sprint("lane", i%lanes), uint64(i/lanes+1), events.Accepted, benchPadding)
+			headers := fmt.Sprintf("NATS/1.0\r\n%s: %s\r\n\r\n", lastIDHeader, r.ID)
+			subject, rest := []byte(subjectOf(archiveName, r.Lane)), append([]byte(headers), r.Raw...)
+			frame := f.appendFrame(nil, uint64(i+1), subject, rest)
+			frame = slices.Insert(frame, frameHead+len(subject), le.AppendUint32(nil, uint32(len(headers)))...)
+			le.PutUint32(frame, uint32(len(frame))|hasHeadersBit)
+			data = append(data, frame...)
+		}
+		check(b, os.WriteFile(blockPath(archive, block), data, 0o600))
+	}
+	return s.options
 }
 
 func BenchmarkOpenNew(b *testing.B) { benchOpen(b, func() Options { return Options{} }) }

@@ -37,8 +37,9 @@ const (
 
 var le = binary.LittleEndian
 
-func blocksFolder(stream string) string { return filepath.Join(stream, "msgs") }
-func indexPath(stream string) string    { return filepath.Join(stream, "msgs", "index.db") }
+func streamFolder(dir, name string) string { return filepath.Join(streamsFolder(dir), name) }
+func blocksFolder(stream string) string    { return filepath.Join(stream, "msgs") }
+func indexPath(stream string) string       { return filepath.Join(stream, "msgs", "index.db") }
 
 func blockPath(stream string, block int) string {
 	return filepath.Join(stream, "msgs", strconv.Itoa(block)+".blk")
@@ -60,6 +61,28 @@ func listBlocks(stream string) ([]int, error) {
 	}
 	slices.Sort(blocks)
 	return blocks, err
+}
+
+// lastBlock returns the number of the last block file in a stream's folder, or 0.
+func lastBlock(stream string) (int, error) {
+	blocks, err := listBlocks(stream)
+	if len(blocks) == 0 {
+		return 0, err
+	}
+	return blocks[len(blocks)-1], err
+}
+
+// removeBlocks deletes block files of a stream while JetStream is stopped.
+func removeBlocks(stream string, blocks []int) error {
+	if err := os.RemoveAll(indexPath(stream)); err != nil {
+		return err
+	}
+	for _, block := range blocks {
+		if err := os.Remove(blockPath(stream, block)); err != nil {
+			return err
+		}
+	}
+	return SyncPaths(blocksFolder(stream))
 }
 
 func frameLength(b []byte) int      { return int(le.Uint32(b) &^ hasHeadersBit) }

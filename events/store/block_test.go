@@ -2,6 +2,7 @@ package store
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 )
 
@@ -19,7 +20,7 @@ func FuzzMend(f *testing.F) {
 		folder := streamFolder(s.options.Dir, archiveName)
 		check(t, os.MkdirAll(blocksFolder(folder), 0o700))
 		check(t, os.WriteFile(blockPath(folder, 1), block, 0o600))
-		(&stream{folder: folder}).suspect()
+		check(t, os.WriteFile(filepath.Join(folder, suspectFile), nil, 0o600))
 		_, err := s.mendStreams(t.Context())
 		check(t, err)
 		mended, err := os.ReadFile(blockPath(folder, 1))

@@ -28,6 +28,10 @@ var unknownID = events.ID(bytes.Repeat([]byte{0xff}, len(events.ID{})))
 // location is where a message's frame lies. The zero location is that of a message that is gone.
 type location struct{ block, offset, length uint32 }
 
+func (at location) precedes(other location) bool {
+	return at.block < other.block || at.block == other.block && at.offset < other.offset
+}
+
 // catalog says where the messages of each lane lie in one stream.
 type catalog struct {
 	mu    sync.Mutex
@@ -78,6 +82,21 @@ func (c *catalog) locations(lane string) []location {
 		return l.locations
 	}
 	return nil
+}
+
+// from returns a catalog of the messages in a block and those after it.
+func (c *catalog) from(block int) *catalog {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	rest := newCatalog()
+	for lane, l := range c.lanes {
+		for _, at := range l.locations {
+			if int(at.block) >= block {
+				rest.add(lane, at, l.lastID)
+			}
+		}
+	}
+	return rest
 }
 
 // appendSince appends the lanes that may have a record with an id above since.
@@ -148,13 +167,13 @@ func (st *stream) read(at location) ([]byte, error) {
 	case st.replaced.Load():
 		return nil, errReplaced
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, io.EOF), errors.Is(err, syscall.EIO):
-		return nil, errUnreadable
+		return nil, st.suspect()
 	case err != nil:
 		return nil, err
 	}
 	data, sound := newFramer(st.name, int(at.block)).open(frame)
-	if !sound {
-		return nil, errUnreadable
+	if !sound || frameLength(frame) != len(frame) { // No checksum covers the length.
+		return nil, st.suspect()
 	}
 	return data, nil
 }

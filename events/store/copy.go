@@ -30,7 +30,7 @@ func OpenCopy(ctx context.Context, dir string) (*Store, error) {
 		return nil, err
 	}
 	s := newStore(Options{Dir: temp}, func() error { return os.RemoveAll(temp) })
-	s.id, s.readOnly = id, true
+	s.id, s.isCopy, s.readOnly = id, true, true
 	if err := s.openCopy(ctx, dir); err != nil {
 		return nil, errors.Join(fmt.Errorf("open a copy of %s: %w", dir, err), s.Close())
 	}
@@ -73,11 +73,22 @@ func copyLog(ctx context.Context, from, to string) error {
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == archiveName })
 	for _, name := range append(names, archiveName) {
-		if err := copyStream(ctx, filepath.Join(streamsFolder(from), name), filepath.Join(streamsFolder(to), name), copyFile); err != nil {
+		if err := copyStream(ctx, streamFolder(from, name), streamFolder(to, name), copyFile); err != nil {
 			return err
 		}
 	}
-	return nil
+	return copyShelf(ctx, filepath.Join(from, shelfFolder), filepath.Join(to, shelfFolder))
+}
+
+// copyShelf leaves out the catalog, so that the copy rests on the blocks alone.
+func copyShelf(ctx context.Context, from, to string) error {
+	// A listing may miss a block that is being added and show the next, but not one before this.
+	last, errLast := lastBlock(from)
+	blocks, err := listBlocks(from)
+	if err := errors.Join(errLast, err, os.MkdirAll(blocksFolder(to), 0o700)); err != nil {
+		return err
+	}
+	return copyBlocks(ctx, from, to, slices.DeleteFunc(blocks, func(block int) bool { return block > last }), copyFile)
 }
 
 func copyStream(ctx context.Context, from, to string, copyBlock func(from, to string) error) error {
@@ -92,16 +103,23 @@ func copyStream(ctx context.Context, from, to string, copyBlock func(from, to st
 	if err != nil {
 		return err
 	}
-	// The oldest go last, so that a trim of the journal leaves no hole in the copy.
-	for _, block := range slices.Backward(blocks) {
-		if err := cmp.Or(ctx.Err(), copyBlock(blockPath(from, block), blockPath(to, block))); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
+	if err := copyBlocks(ctx, from, to, blocks, copyBlock); err != nil {
+		return err
 	}
 	if !exists(from) {
 		return os.RemoveAll(to)
 	}
 	return os.WriteFile(filepath.Join(to, suspectFile), nil, 0o600)
+}
+
+// copyBlocks takes the oldest last, so that a trim of the journal leaves no hole in the copy.
+func copyBlocks(ctx context.Context, from, to string, blocks []int, copyBlock func(from, to string) error) error {
+	for _, block := range slices.Backward(blocks) {
+		if err := cmp.Or(ctx.Err(), copyBlock(blockPath(from, block), blockPath(to, block))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyFiles copies those of the named files that exist.

@@ -39,7 +39,11 @@ func frames(block []byte) (all [][]byte) {
 }
 
 func editFrame(t *testing.T, dir, stream string, frame int, change func([]byte)) {
-	edit(t, blockPath(streamFolder(dir, stream), 1), func(b []byte) []byte { change(frames(b)[frame]); return b })
+	folder := streamFolder(dir, stream)
+	if stream == journalName {
+		folder = journalFolder(dir)
+	}
+	edit(t, blockPath(folder, 1), func(b []byte) []byte { change(frames(b)[frame]); return b })
 }
 
 func flipData(frame []byte) { frame[len(frame)-20] ^= 1 }
@@ -161,7 +165,7 @@ func TestTornLastWriteIsDropped(t *testing.T) {
 		"unwritten sector": func(b []byte) []byte { clear(b[2048:2560]); return b },
 	} {
 		options := crash(t, s)
-		edit(t, blockPath(streamFolder(options.Dir, journalName), 1), tear)
+		edit(t, blockPath(journalFolder(options.Dir), 1), tear)
 		s := open(t, options)
 		equal(t, name+": repairs", len(s.Repairs()), 1)
 		equal(t, name+": damage", hasDamage(s.Repairs()), false)

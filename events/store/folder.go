@@ -23,6 +23,8 @@ const (
 	checkpointFile = "checkpoint"
 	signerFile     = "signer.pub"
 	damagedFolder  = "damaged"
+	shelfFolder    = "shelf"
+	catalogFile    = "catalog.db" // in the shelf's folder
 
 	// RestoredFile marks a folder that may lack the latest records. The gateway then starts paused
 	// and takes every open ticket as possibly sent.

@@ -11,9 +11,10 @@ import (
 
 // Head returns the last readable record of a lane, or a head at position 0 if there is none. If an
 // append to the lane is in doubt, Head settles that first or fails.
-func (s *Store) Head(ctx context.Context, lane string) (events.Head, error) {
+func (s *Store) Head(ctx context.Context, name string) (events.Head, error) {
 	for ctx.Err() == nil {
-		l, err := s.acquire(lane)
+		var l *lane
+		err := s.despiteCatalog(ctx, func() (err error) { l, err = s.acquire(name); return err })
 		if err != nil {
 			return events.Head{}, err
 		}
@@ -39,6 +40,15 @@ func (s *Store) Heads(ctx context.Context, since events.ID) iter.Seq2[events.Hea
 		names := slices.Collect(maps.Keys(s.backlog.lanes))
 		streams := append(slices.Collect(maps.Values(s.streams)), s.archive)
 		s.mu.Unlock()
+		err := s.despiteCatalog(ctx, func() error {
+			shelved, err := s.shelf.lanesSince(since) // This comes last, as blocks go to the shelf.
+			names = append(names, shelved...)
+			return err
+		})
+		if err != nil {
+			yield(events.Head{}, err)
+			return
+		}
 		for _, st := range streams {
 			names = st.catalog.appendSince(names, since)
 		}

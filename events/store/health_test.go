@@ -44,8 +44,8 @@ func TestFullDiskRefusesAppendsUntilThereIsRoom(t *testing.T) {
 }
 
 // obstruct stands in the way of a stream's second block.
-func obstruct(t *testing.T, s *Store, stream string) (unblock func()) {
-	path := blockPath(streamFolder(s.options.Dir, stream), 2)
+func obstruct(t *testing.T, folder string) (unblock func()) {
+	path := blockPath(folder, 2)
 	check(t, os.MkdirAll(filepath.Join(path, "obstacle"), 0o700))
 	return func() { check(t, os.RemoveAll(path)) }
 }
@@ -54,7 +54,7 @@ func TestFailedCommitIsSettledOnceWritingWorks(t *testing.T) {
 	s := open(t, Options{})
 	want := add(t, s, "a", 1, 0)
 	move(t, s)
-	unblock := obstruct(t, s, journalName)
+	unblock := obstruct(t, s.journal.folder)
 	err := s.Append(t.Context(), "a", 1, records("a", 1, 1, 0))
 	if err == nil || !strings.Contains(err.Error(), "2.blk") {
 		t.Fatalf("got %v, want the cause and no timeout", err)
@@ -73,7 +73,7 @@ func TestFailedMoveIsRepeated(t *testing.T) {
 	want := add(t, s, "a", 1, 3<<20)
 	move(t, s)
 	want = slices.Concat(want, add(t, s, "a", 1, 0), add(t, s, "a", 1, 3<<20))
-	unblock := obstruct(t, s, "lane-a")
+	unblock := obstruct(t, streamFolder(s.options.Dir, "lane-a"))
 	if s.moveBacklog(t.Context()) == nil {
 		t.Fatal("the move succeeded")
 	}

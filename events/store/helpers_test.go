@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -174,13 +173,6 @@ func lanesSince(t testing.TB, s *Store, since events.ID) []string {
 		names = append(names, h.Lane)
 	}
 	return names
-}
-
-func streamFolder(dir, name string) string {
-	if name == journalName {
-		return journalFolder(dir)
-	}
-	return filepath.Join(streamsFolder(dir), name)
 }
 
 // moveAndCrash returns options for the folder as a kill just before the journal's trim would leave it.

@@ -24,15 +24,20 @@ type lane struct {
 	// Under Store.mu.
 	contents
 	head    events.Head
-	epoch   int // the start of the engine at which it was loaded
 	inDoubt bool
 }
 
 // contents says where a lane's records are. A copy stays valid while the lane grows.
 type contents struct {
-	archived, own part
-	tail          []entry // in the journal only
+	shelved, archived, own part
+	tail                   []entry // in the journal only
 }
+
+// parts returns the stored parts, oldest first.
+func (c *contents) parts() []*part { return []*part{&c.shelved, &c.archived, &c.own} }
+
+// archivedThrough returns the last position that is on the shelf or in the archive.
+func (c *contents) archivedThrough() uint64 { return max(c.shelved.last.last, c.archived.last.last) }
 
 // entry is a record that is ready to be packed into a message.
 type entry struct {
@@ -64,7 +69,7 @@ func (s *Store) acquire(name string) (*lane, error) {
 	}
 	l := s.laneLocked(name)
 	l.users.Add(1)
-	loaded := l.epoch == s.epoch
+	loaded := s.isLoadedLocked(l)
 	s.mu.Unlock()
 	if loaded {
 		return l, nil
@@ -81,6 +86,13 @@ func (s *Store) acquire(name string) (*lane, error) {
 
 func (l *lane) release() { l.users.Add(-1) }
 
+// isLoadedLocked turns false for every lane when the engine restarts or blocks are shelved.
+func (s *Store) isLoadedLocked(l *lane) bool { return l.archived.stream == s.archive }
+
+func (s *Store) mayForgetLocked(l *lane) bool {
+	return l.users.Load() == 0 && s.backlog.lanes[l.name] == nil
+}
+
 func (s *Store) laneLocked(name string) *lane {
 	if l := s.lanes[name]; l != nil {
 		return l
@@ -89,7 +101,7 @@ func (s *Store) laneLocked(name string) *lane {
 		if len(s.lanes) < s.options.cachedLanes+len(s.backlog.lanes) {
 			break
 		}
-		if l.users.Load() == 0 && s.backlog.lanes[other] == nil {
+		if s.mayForgetLocked(l) {
 			delete(s.lanes, other)
 		}
 	}
@@ -103,29 +115,36 @@ func (s *Store) load(l *lane) error {
 	l.loading.Lock()
 	defer l.loading.Unlock()
 	s.mu.Lock()
-	epoch, archive, own := s.epoch, s.archive, s.streams[l.name]
-	loaded := l.epoch == epoch
+	shelved, archive, own, loaded := s.shelved, s.archive, s.streams[l.name], s.isLoadedLocked(l)
 	s.mu.Unlock()
 	if loaded {
 		return nil
 	}
 
-	archived, archivedHead, err := s.findPart(archive, l.name)
+	s.noteRead()
+	lastPage, err := s.shelf.lastPage(l.name)
 	if err != nil {
 		return err
 	}
-	ownPart, head, err := s.findPart(own, l.name)
-	if err != nil {
-		return err
+	c := contents{
+		shelved:  part{stream: shelved, lane: l.name, page: lastPage},
+		archived: partOf(archive, l.name),
+		own:      partOf(own, l.name),
 	}
-	if head.Position < archivedHead.Position {
-		head = archivedHead
+	head := events.Head{Lane: l.name}
+	for _, p := range c.parts() {
+		end, err := s.findEnd(p)
+		if err != nil {
+			return err
+		}
+		if end.Position >= head.Position {
+			head.Position, head.ID, head.Hash = end.Position, end.ID, end.Hash
+		}
 	}
-	head.Lane = l.name
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	l.archived, l.own, l.epoch = archived, ownPart, epoch
+	l.shelved, l.archived, l.own = c.shelved, c.archived, c.own
 	s.shortenLocked(l, head.Position)
 	if len(l.tail) == 0 {
 		l.head = head

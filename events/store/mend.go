@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -33,7 +35,7 @@ func (s *Store) mendStreams(ctx context.Context) (map[string]*catalog, error) {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(runtime.GOMAXPROCS(0))
 	for _, name := range names {
-		m := &mender{store: s, stream: name, folder: filepath.Join(streamsFolder(s.options.Dir), name), catalog: newCatalog()}
+		m := &mender{store: s, stream: name, folder: streamFolder(s.options.Dir, name), catalog: newCatalog()}
 		catalogs[name] = m.catalog
 		g.Go(func() error { return m.run(ctx) })
 	}
@@ -45,7 +47,8 @@ type mender struct {
 	store          *Store
 	stream, folder string
 	catalog        *catalog
-	data           bytes.Buffer
+	thorough       bool // it checks every checksum, and not only the layout
+	data           []byte
 }
 
 func (m *mender) run(ctx context.Context) error {
@@ -54,24 +57,29 @@ func (m *mender) run(ctx context.Context) error {
 		return err
 	}
 	last, suspect := blocks[len(blocks)-1], filepath.Join(m.folder, suspectFile)
-	thorough := m.stream == journalName || exists(suspect)
+	m.thorough = m.stream == journalName || exists(suspect)
 	for _, block := range blocks {
-		frames, fits, err := skimBlock(m.folder, block)
-		if err == nil && (thorough || !fits || !m.countOn(frames)) {
-			if err = m.mend(block, block == last); err == nil {
-				frames, _, err = skimBlock(m.folder, block)
-			}
+		if _, err := m.check(block, block == last); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
 		}
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		m.catalog.addFrames(m.stream, frames)
 	}
 	// A process that died may have written a message and not synced it. From now on it counts.
 	if err := SyncPaths(blockPath(m.folder, last), blocksFolder(m.folder), m.folder); err != nil {
 		return err
 	}
 	return os.RemoveAll(suspect)
+}
+
+// check mends a block if need be, and catalogs and returns its frames.
+func (m *mender) check(block int, isLast bool) ([]frameInfo, error) {
+	frames, fits, err := skimBlock(m.folder, block)
+	if err == nil && (m.thorough || !fits || !m.countOn(frames)) {
+		if err = m.mend(block, isLast); err == nil {
+			frames, _, err = skimBlock(m.folder, block)
+		}
+	}
+	m.catalog.addFrames(m.stream, frames)
+	return frames, err
 }
 
 // countOn reports whether frames are the stream's next messages, and each of some lane.
@@ -118,8 +126,8 @@ func (m *mender) mend(block int, isLast bool) error {
 			break
 		}
 		m.store.noteRepair(m.stream, path, fmt.Sprintf("%d bytes at offset %d are damaged", len(bad), offset), false)
-		if last++; last == 1 && next < end && m.stream == journalName {
-			last = max(frameSequence(data[next:])&^markerBits, 2) - 1 // The journal may begin anywhere.
+		if last++; last == 1 && next < end {
+			last = max(frameSequence(data[next:])&^markerBits, 2) - 1 // A stream may begin anywhere.
 		}
 		mended = f.appendFrame(append(mended, data[kept:offset]...), last, m.subjectFor(bad), []byte(lostData))
 		kept, offset = next, next
@@ -139,9 +147,13 @@ func (m *mender) readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	m.data.Reset()
-	_, err = m.data.ReadFrom(f)
-	return m.data.Bytes(), err
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	m.data = slices.Grow(m.data[:0], int(info.Size()))[:info.Size()]
+	_, err = io.ReadFull(f, m.data)
+	return m.data, err
 }
 
 // nextSound returns the offset of the first sound frame after a bad one, or the end of the data.

@@ -40,11 +40,16 @@ func isDamage(err error) bool {
 
 // fetch returns a part's message through the cache.
 func (s *Store) fetch(p *part, index int) (*message, error) {
-	key := messageKey{p.stream, p.locations[index]}
+	s.noteRead()
+	at, err := s.locate(p, index)
+	if err != nil {
+		return nil, err
+	}
+	key := messageKey{p.stream, at}
 	if m, ok := s.cache.Get(key); ok {
 		return m, nil
 	}
-	data, err := key.stream.read(key.at)
+	data, err := p.stream.read(at)
 	if err != nil {
 		return nil, err
 	}

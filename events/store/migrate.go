@@ -2,13 +2,12 @@ package store
 
 import (
 	"os"
-	"path/filepath"
 )
 
 // findJournal returns the journal's folder. A log may have it among JetStream's streams, with the
 // same blocks.
 func findJournal(dir string) string {
-	if asStream := filepath.Join(streamsFolder(dir), journalName); exists(asStream) {
+	if asStream := streamFolder(dir, journalName); exists(asStream) {
 		return asStream
 	}
 	return journalFolder(dir)

@@ -1,16 +1,13 @@
 package store
 
-import (
-	"slices"
+import "github.com/inturn-gateway/inturn/events"
 
-	"github.com/inturn-gateway/inturn/events"
-)
-
-// part is the messages of one lane in one stream.
+// part is the messages of one lane in one stream, or on the shelf.
 type part struct {
-	stream    *stream
-	locations []location
-	last      span // of the last readable message; zero if there is none
+	stream *stream
+	lane   string
+	page        // the locations in memory; the shelf's catalog has those before them
+	last   span // of the last readable message; zero if there is none
 }
 
 // span says which positions a part's message holds.
@@ -19,24 +16,40 @@ type span struct {
 	first, last uint64
 }
 
-// findPart returns a lane's part of a stream, which may be nil, and its last readable record.
-func (s *Store) findPart(st *stream, lane string) (part, events.Head, error) {
+func (p *part) messages() int { return p.first + len(p.locations) }
+
+// partOf returns a lane's part of a stream, which may be nil. Its last span is yet to be found.
+func partOf(st *stream, lane string) part {
 	if st == nil {
-		return part{}, events.Head{}, nil
+		return part{}
 	}
-	p := part{stream: st, locations: st.catalog.locations(lane)}
-	for i := range slices.Backward(p.locations) {
-		m, err := s.fetch(&p, i)
+	return part{stream: st, lane: lane, page: page{locations: st.catalog.locations(lane)}}
+}
+
+// locate returns where a part's message lies.
+func (s *Store) locate(p *part, index int) (location, error) {
+	if index >= p.first {
+		return p.locations[index-p.first], nil
+	}
+	if p.stream.replaced.Load() {
+		return location{}, errReplaced
+	}
+	return s.shelf.locate(p.lane, index)
+}
+
+// findEnd sets a part's last span, and returns its last readable record.
+func (s *Store) findEnd(p *part) (events.Head, error) {
+	for i := p.messages() - 1; i >= 0; i-- {
+		m, err := s.fetch(p, i)
 		if err == nil {
 			p.last = m.spanAt(i)
-			return p, m.head, nil
+			return m.head, nil
 		}
 		if !isDamage(err) {
-			return part{}, events.Head{}, err
+			return events.Head{}, err
 		}
-		st.suspect()
 	}
-	return p, events.Head{}, nil
+	return events.Head{}, nil
 }
 
 // seek returns the index of the message at which to begin reading for a position.

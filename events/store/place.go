@@ -7,6 +7,8 @@ import "context"
 const (
 	smallStreamBytes = 224 << 10
 	maxLargeStreams  = 12
+	// maxStreamBytes bounds what JetStream reads of a lane after a kill.
+	maxStreamBytes = 8 << 20
 	// shortHistory is about as many records as fill a small stream.
 	shortHistory = 256
 
@@ -32,15 +34,16 @@ func (s *Store) place(ctx context.Context, l *lane, newStreams *int) error {
 
 	if st := c.own.stream; st != nil {
 		outgrows := st.bytes <= smallStreamBytes && st.bytes+size > smallStreamBytes
-		if outgrows && !s.mayGrowLarge() {
+		isFull := st.bytes+size > maxStreamBytes && s.mayRetire(st)
+		if isFull || outgrows && !s.mayGrowLarge() {
 			return s.retire(ctx, l.name, st)
 		}
 		return nil
 	}
-	if size == 0 || streams >= s.options.MaxStreams || *newStreams == 0 {
+	if size == 0 || size > maxStreamBytes/2 || streams >= s.options.MaxStreams || *newStreams == 0 {
 		return nil
 	}
-	staysSmall := size <= smallStreamBytes && c.archived.last.last < shortHistory
+	staysSmall := size <= smallStreamBytes && c.archivedThrough() < shortHistory
 	if (staysSmall || s.mayGrowLarge()) && s.needRoom(roomForStreams) == nil {
 		*newStreams--
 		s.giveStream(ctx, l)
@@ -69,5 +72,5 @@ func (s *Store) giveStream(ctx context.Context, l *lane) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.streams[l.name], l.own = st, part{stream: st}
+	s.streams[l.name], l.own = st, partOf(st, l.name)
 }

@@ -20,10 +20,7 @@ var (
 func (s *Store) Read(ctx context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
 		r := reader{store: s, lane: lane, next: max(from, 1), yield: yield}
-		err := r.read(ctx)
-		for errors.Is(err, errReplaced) {
-			err = r.read(ctx)
-		}
+		err := s.despiteCatalog(ctx, func() error { return r.readToEnd(ctx) })
 		if err != nil && !errors.Is(err, errEnough) {
 			yield(events.Record{}, err)
 		}
@@ -46,6 +43,15 @@ type reader struct {
 	unread error
 }
 
+// readToEnd goes on where it was when the lane's parts are replaced under it.
+func (r *reader) readToEnd(ctx context.Context) error {
+	for {
+		if err := r.read(ctx); !errors.Is(err, errReplaced) {
+			return err
+		}
+	}
+}
+
 func (r *reader) read(ctx context.Context) error {
 	l, err := r.store.acquire(r.lane)
 	if err != nil {
@@ -57,7 +63,7 @@ func (r *reader) read(ctx context.Context) error {
 	l.release()
 
 	if len(r.tail) == 0 || r.next < r.tail[0].position {
-		for _, p := range []*part{&r.archived, &r.own} {
+		for _, p := range r.parts() {
 			if err := r.readPart(ctx, p); err != nil {
 				return err
 			}
@@ -83,10 +89,13 @@ func (r *reader) readPart(ctx context.Context, p *part) error {
 		r.unread = nil // Whatever was wrong so far lies before the position wanted.
 	}
 	r.catchingUp = true
-	for i := start; i < len(p.locations); i++ {
+	for i := start; i < p.messages(); i++ {
 		var data []byte
 		if i > start {
-			data, err = p.stream.read(p.locations[i])
+			var at location
+			if at, err = r.store.locate(p, i); err == nil {
+				data, err = p.stream.read(at)
+			}
 		} else {
 			// Most reads end in their first message. The rest would only flush the cache.
 			var m *message
@@ -135,11 +144,6 @@ func (r *reader) emit(data []byte) error {
 }
 
 func (r *reader) reportDamage() error {
-	for _, p := range []*part{&r.archived, &r.own} {
-		if len(p.locations) > 0 {
-			p.stream.suspect()
-		}
-	}
 	damage := &events.DamageError{Lane: r.lane, Position: r.next, Cause: r.unread}
 	if r.unread == nil {
 		damage.Cause = errMissing

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -13,10 +14,6 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// maxRetiredBytes is the size above which an idle lane keeps its stream: the copying would cost
-// more than the stream does.
-const maxRetiredBytes = 16 << 20
-
 // retireIdlest moves the lane that has been idle longest to the archive, if its time has come. It
 // returns how long it is until there may be more to do.
 func (s *Store) retireIdlest(ctx context.Context) (time.Duration, error) {
@@ -26,7 +23,7 @@ func (s *Store) retireIdlest(ctx context.Context) (time.Duration, error) {
 	var idlest *stream
 	s.mu.Lock()
 	for lane, st := range s.streams {
-		if st.bytes <= maxRetiredBytes && !st.damaged && (idlest == nil || st.written.Before(idlest.written)) {
+		if !st.damaged && (idlest == nil || st.written.Before(idlest.written)) {
 			name, idlest = lane, st
 		}
 	}
@@ -38,10 +35,15 @@ func (s *Store) retireIdlest(ctx context.Context) (time.Duration, error) {
 	if wait := time.Until(idlest.written.Add(s.options.IdleAfter)); wait > 0 {
 		return wait, nil
 	}
-	if s.needRoom(roomForStreams) != nil {
-		return s.options.IdleAfter, nil // What room is left is for new records.
+	if !s.mayRetire(idlest) {
+		return s.options.IdleAfter, nil
 	}
 	return 0, s.fail(s.retire(ctx, name, idlest))
+}
+
+// mayRetire leaves the last of the disk to new records.
+func (s *Store) mayRetire(st *stream) bool {
+	return !st.damaged && s.needRoom(roomForStreams+int(st.bytes)) == nil //nolint:gosec // It is the size of some files.
 }
 
 // retire copies a lane's stream to the archive and deletes it. After a crash in between, readers
@@ -52,16 +54,10 @@ func (s *Store) retire(ctx context.Context, name string, st *stream) error {
 		return err
 	}
 	defer l.release()
-	var entries []entry
-	for r, err := range s.Read(ctx, name, l.archived.last.last+1) {
+	if err := s.copyToArchive(ctx, l); err != nil {
 		if _, st.damaged = errors.AsType[*events.DamageError](err); st.damaged {
 			return nil
-		} else if err != nil {
-			return err
 		}
-		entries = append(entries, entry{r.Position, r.ID, r.Raw})
-	}
-	if err := s.writePart(l, &l.archived, entries); err != nil {
 		return err
 	}
 
@@ -79,4 +75,23 @@ func (s *Store) retire(ctx context.Context, name string, st *stream) error {
 	// JetStream has only renamed the folder so far, and would not finish before a Close.
 	folder := streamsFolder(s.options.Dir)
 	return errors.Join(os.RemoveAll(filepath.Join(folder, "."+st.name)), SyncPaths(folder))
+}
+
+// copyToArchive adds the rest of a lane to the archive, a stream's worth at a time. It ends at
+// the first damage.
+func (s *Store) copyToArchive(ctx context.Context, l *lane) (err error) {
+	var entries []entry
+	size := 0
+	r := reader{store: s, lane: l.name, next: l.archivedThrough() + 1, yield: func(r events.Record, damage error) bool {
+		if err = damage; err == nil && size > maxStreamBytes {
+			err = s.writePart(l, &l.archived, entries)
+			entries, size = nil, 0
+		}
+		entries, size = append(entries, entry{r.Position, r.ID, r.Raw}), size+len(r.Raw)
+		return err == nil
+	}}
+	if readErr := r.readToEnd(ctx); readErr != nil {
+		return cmp.Or(err, readErr)
+	}
+	return s.writePart(l, &l.archived, entries)
 }

@@ -70,7 +70,7 @@ func (s *Store) create(ctx context.Context) error {
 func (s *Store) start(ctx context.Context) error {
 	var catalogs map[string]*catalog
 	err := s.engine.restart(func() (err error) {
-		catalogs, err = s.mendStreams(ctx)
+		catalogs, err = s.prepareFiles(ctx)
 		return err
 	})
 	if err != nil {
@@ -86,6 +86,24 @@ func (s *Store) start(ctx context.Context) error {
 	return s.replayJournal(ctx)
 }
 
+// prepareFiles readies the shelf and the streams while JetStream is stopped, and returns the
+// streams' catalogs by name.
+func (s *Store) prepareFiles(ctx context.Context) (map[string]*catalog, error) {
+	if s.archive == nil { // Later there are readers, and a block in both places does no harm.
+		if err := s.shelveBeforeStart(); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.shelf.open(ctx); err != nil {
+		return nil, err
+	}
+	catalogs, err := s.mendStreams(ctx)
+	if c := catalogs[archiveName]; err == nil && (c == nil || c.messages == 0) {
+		err = s.continueShelf()
+	}
+	return catalogs, err
+}
+
 // replaceStreamsLocked has every lane loaded again, and every reader start again where it is.
 func (s *Store) replaceStreamsLocked(found map[string]*stream) {
 	for _, st := range s.streams {
@@ -93,7 +111,9 @@ func (s *Store) replaceStreamsLocked(found map[string]*stream) {
 	}
 	if s.archive != nil {
 		s.archive.replaced.Store(true)
+		s.shelved.replaced.Store(true)
 	}
+	s.shelved = &stream{engine: s.engine, name: archiveName, folder: s.shelf.folder}
 	s.archive, s.streams = cmp.Or(found[archiveName], s.archive), map[string]*stream{}
 	for name, st := range found {
 		if lane, ok := strings.CutPrefix(name, lanePrefix); ok {
@@ -139,18 +159,22 @@ func (s *Store) findStreams(ctx context.Context, catalogs map[string]*catalog) (
 // adopt makes a stream that JetStream does not list. If its folder is there, JetStream passed it
 // over for its metadata, which says nothing that the name does not.
 func (s *Store) adopt(ctx context.Context, name string) (*stream, error) {
-	folder := filepath.Join(streamsFolder(s.options.Dir), name)
+	folder := streamFolder(s.options.Dir, name)
 	meta, sum := filepath.Join(folder, server.JetStreamMetaFile), filepath.Join(folder, server.JetStreamMetaFileSum)
 	if exists(folder) {
 		// A crash while a stream is made or deleted leaves one of the two files missing.
 		s.noteRepair(name, meta, "the stream's metadata was unreadable and has been written anew", !exists(meta) || !exists(sum))
 	} else if name == archiveName && Exists(s.options.Dir) {
-		s.noteRepair(name, folder, "the archive is missing", false)
+		s.noteMissingArchive()
 	}
 	if err := errors.Join(os.RemoveAll(meta), os.RemoveAll(sum)); err != nil {
 		return nil, err
 	}
 	return s.engine.createStream(ctx, name)
+}
+
+func (s *Store) noteMissingArchive() {
+	s.noteRepair(archiveName, streamFolder(s.options.Dir, archiveName), "the archive is missing", false)
 }
 
 // listStreams returns the names of the stream folders in a data folder.

@@ -2,8 +2,9 @@
 //
 // An append is safe once it is in the journal, which all lanes share so that one sync serves
 // many of them. In the background its records move to their lane's own stream or to the
-// archive, and the journal is trimmed. A lane is therefore read in three parts, oldest first: its
-// messages in the archive, its stream, and its tail in memory. docs/storage.md has the formats.
+// archive, and the journal is trimmed. The archive's finished blocks go on to the shelf, which
+// JetStream does not see. A lane is therefore read in four parts, oldest first: its messages on the
+// shelf, those in the archive, its stream, and its tail in memory. docs/storage.md has the formats.
 package store
 
 import (
@@ -12,7 +13,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -39,20 +42,24 @@ type Options struct {
 	IdleAfter  time.Duration // how long a lane keeps its stream without a write; 10 minutes
 	MoveAfter  time.Duration // how long records wait before they leave the journal; 3 seconds
 
-	cachedLanes int // how many lanes are remembered beyond those in use
-	freeSpace   func(dir string) (int64, error)
+	cachedLanes  int // how many lanes are remembered beyond those in use
+	smallArchive int // how many blocks the archive may have before any is shelved
+	freeSpace    func(dir string) (int64, error)
 }
 
 // Store is an open log. It is safe for concurrent use.
 type Store struct {
 	options Options
 	id      events.ID
+	isCopy  bool
 	engine  *engine
+	shelf   *shelf
 	cache   *lru.Cache[messageKey, *message]
+	rested  atomic.Bool  // nothing was read since the caches were emptied
 	release func() error // gives the folder up
 	close   func() error
 
-	// Locks are taken in the order of upkeep, journal.mu, mu.
+	// Locks are taken in the order of upkeep, journal.mu, shelf.mu, mu.
 	upkeep    sync.Mutex // held while records are moved or the engine is restarted
 	restarted time.Time
 
@@ -62,8 +69,9 @@ type Store struct {
 	lanes    map[string]*lane
 	streams  map[string]*stream // by lane
 	archive  *stream
-	epoch    int    // rises with each start of the engine
-	forming  *group // the appends that the next commit takes
+	shelved  *stream // reads the shelf's blocks
+	epoch    int     // rises with each start of the engine
+	forming  *group  // the appends that the next commit takes
 	backlog  backlog
 	repairs  []Repair
 	fault    error // a failed write; nothing is written until the engine has restarted
@@ -87,7 +95,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s := newStore(options, unlock)
 	if err := s.open(ctx); err != nil {
 		s.engine.stop()
-		return nil, errors.Join(fmt.Errorf("open the log in %s: %w", options.Dir, err), unlock())
+		return nil, errors.Join(fmt.Errorf("open the log in %s: %w", options.Dir, err), s.shelf.close(), unlock())
 	}
 	s.stopped.Go(s.maintain)
 	return s, nil
@@ -99,6 +107,7 @@ func newStore(options Options, release func() error) *Store {
 	options.IdleAfter = cmp.Or(options.IdleAfter, 10*time.Minute)
 	options.MoveAfter = cmp.Or(options.MoveAfter, 3*time.Second)
 	options.cachedLanes = cmp.Or(options.cachedLanes, 4096)
+	options.smallArchive = cmp.Or(options.smallArchive, smallArchive)
 	if options.freeSpace == nil {
 		options.freeSpace = freeSpace
 	}
@@ -112,6 +121,7 @@ func newStore(options Options, release func() error) *Store {
 		wake:    make(chan struct{}, 1),
 		stop:    make(chan struct{}),
 	}
+	s.shelf = &shelf{store: s, folder: filepath.Join(options.Dir, shelfFolder)}
 	s.cache, _ = lru.New[messageKey, *message](cachedMessages) // It refuses only a size below 1.
 	s.close = sync.OnceValue(s.shutDown)
 	return s
@@ -126,14 +136,13 @@ func (s *Store) Close() error { return s.close() }
 
 func (s *Store) shutDown() error {
 	s.mu.Lock()
-	isCopy := s.readOnly
 	s.readOnly = true
 	s.mu.Unlock()
 	close(s.stop)
 	s.stopped.Wait()
 
 	var err error
-	if !isCopy {
+	if !s.isCopy {
 		ctx := context.Background()
 		if err = s.recoverFromFault(ctx); err == nil {
 			err = s.moveBacklog(ctx)
@@ -152,5 +161,5 @@ func (s *Store) shutDown() error {
 	s.closed = true
 	s.replaceStreamsLocked(nil)
 	s.mu.Unlock()
-	return errors.Join(err, s.release())
+	return errors.Join(err, s.shelf.close(), s.release())
 }

@@ -30,15 +30,19 @@ type stream struct {
 	name, folder string
 	catalog      *catalog
 	replaced     atomic.Bool // set before the name can come to mean another generation
+	tip
+}
 
-	// For the writer only.
-	last    uint64 // the sequence of the last message
-	block   int    // the number of the last block file
-	end     int64  // and its size
-	listed  bool   // that file's entry in its folder is synced, which JetStream does not see to
-	bytes   uint64
-	written time.Time
-	damaged bool // it is kept as evidence, however idle
+// tip is where a stream ends. It is for the writer only.
+type tip struct {
+	last       uint64 // the sequence of the last message
+	block      int    // the number of the last block file
+	end        int64  // and its size
+	blockStart uint64 // and its first sequence, if it was begun in this generation
+	listed     bool   // its entry in its folder is synced, which JetStream does not see to
+	bytes      uint64
+	written    time.Time
+	damaged    bool // it is kept as evidence, however idle
 }
 
 func streamConfig(name string) jetstream.StreamConfig {
@@ -81,8 +85,8 @@ func (e *engine) createStream(ctx context.Context, name string) (*stream, error)
 func (e *engine) newStream(info *jetstream.StreamInfo, c *catalog) (_ *stream, err error) {
 	name, state := info.Config.Name, info.State
 	st := &stream{
-		engine: e, name: name, folder: filepath.Join(streamsFolder(e.dir), name), catalog: c,
-		last: state.LastSeq, bytes: state.Bytes, written: state.LastTime,
+		engine: e, name: name, folder: streamFolder(e.dir, name), catalog: c,
+		tip: tip{last: state.LastSeq, bytes: state.Bytes, written: state.LastTime},
 	}
 	if c == nil || c.messages != state.Msgs { // JetStream has cut a block.
 		if st.catalog, err = readCatalog(st.folder, name); err != nil {
@@ -92,11 +96,9 @@ func (e *engine) newStream(info *jetstream.StreamInfo, c *catalog) (_ *stream, e
 	if lane, ok := laneOf(name, ""); ok && st.catalog.lastSeq < state.LastSeq {
 		st.catalog.add(lane, location{}, unknownID)
 	}
-	blocks, err := listBlocks(st.folder)
-	if err != nil || len(blocks) == 0 {
+	if st.block, err = lastBlock(st.folder); err != nil || st.block == 0 {
 		return st, err
 	}
-	st.block = blocks[len(blocks)-1]
 	st.end, err = fileSize(blockPath(st.folder, st.block))
 	return st, err
 }
@@ -124,24 +126,33 @@ func (st *stream) write(msg *nats.Msg) (location, error) {
 	}
 	at := location{uint32(st.block), uint32(st.end), uint32(length)} //nolint:gosec // A block has 32 MiB at most.
 	st.last, st.end, st.bytes, st.written = st.last+1, end, st.bytes+uint64(at.length), time.Now()
+	if at.offset == 0 {
+		st.blockStart = st.last
+	}
 	return at, nil
 }
 
-// suspect has the next start check every message of the stream and mend it. Left alone, JetStream
-// would one day cut off the sound messages behind a damaged one.
-func (st *stream) suspect() {
+// suspect returns errUnreadable, and has the next start check every message of the stream and mend
+// it. Left alone, JetStream would one day cut off the sound messages behind a damaged one.
+func (st *stream) suspect() error {
 	if err := os.WriteFile(filepath.Join(st.folder, suspectFile), nil, 0o600); err != nil {
 		st.engine.logger.Error("cannot mark a stream for checking", "stream", st.name, "error", err)
 	}
+	return errUnreadable
 }
 
-// manage runs one of the rarer requests, for which the client wants a handle.
-func (st *stream) manage(ctx context.Context, request func(context.Context, jetstream.Stream) error) error {
-	return st.engine.do(ctx, st.name, func(ctx context.Context, js jetstream.JetStream) error {
+// dropBefore deletes the blocks before the one that begins with a sequence. At any other sequence
+// JetStream would rewrite a block.
+func (st *stream) dropBefore(ctx context.Context, blockStart uint64) error {
+	err := st.engine.do(ctx, st.name, func(ctx context.Context, js jetstream.JetStream) error {
 		handle, err := js.Stream(ctx, st.name)
 		if err != nil {
 			return err
 		}
-		return request(ctx, handle)
+		return handle.Purge(ctx, jetstream.WithPurgeSequence(blockStart))
 	})
+	if err != nil {
+		return err
+	}
+	return SyncPaths(blocksFolder(st.folder))
 }

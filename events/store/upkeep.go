@@ -3,21 +3,15 @@ package store
 import (
 	"context"
 	"errors"
-	"runtime"
-	"runtime/debug"
 	"time"
 )
 
-const (
-	// retryAfter is the pause between tries to write again.
-	retryAfter = time.Second
-	// buffersExpire is a little more than the time for which JetStream keeps an unused buffer.
-	buffersExpire = 12 * time.Second
-)
+// retryAfter is the pause between tries to write again.
+const retryAfter = time.Second
 
 // maintain does the background work, and sleeps when there is none.
 func (s *Store) maintain() {
-	timer, quiet := time.NewTimer(0), time.NewTimer(buffersExpire)
+	timer, quiet := time.NewTimer(0), time.NewTimer(restAfter)
 	defer timer.Stop()
 	defer quiet.Stop()
 	var moveAt time.Time
@@ -27,7 +21,7 @@ func (s *Store) maintain() {
 		case <-s.stop:
 			return
 		case <-quiet.C:
-			releaseMemory()
+			s.rest()
 			continue
 		case <-s.wake:
 		case <-timer.C:
@@ -46,24 +40,16 @@ func (s *Store) maintain() {
 		}
 		failing = err != nil
 		timer.Reset(wait)
-		quiet.Reset(buffersExpire)
-	}
-}
-
-// releaseMemory gives JetStream's spent buffers back to the system, which an idle process takes
-// minutes to do.
-func releaseMemory() {
-	const worthwhile = 24 << 20
-	var stats runtime.MemStats
-	if runtime.ReadMemStats(&stats); stats.HeapSys-stats.HeapReleased > worthwhile {
-		runtime.GC() // A pool lets go at the second collection.
-		debug.FreeOSMemory()
+		quiet.Reset(restAfter)
 	}
 }
 
 // tend does what is due, and returns how long it is until more will be.
 func (s *Store) tend(ctx context.Context, moveAt *time.Time) (time.Duration, error) {
 	if err := s.recoverFromFault(ctx); err != nil {
+		return 0, err
+	}
+	if err := s.shelve(ctx); err != nil {
 		return 0, err
 	}
 	s.mu.Lock()

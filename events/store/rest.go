@@ -1,0 +1,32 @@
+package store
+
+import (
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+// restAfter is a little more than the time for which JetStream keeps an unused buffer.
+const restAfter = 12 * time.Second
+
+// noteRead has the store rest again later, though nothing is written.
+func (s *Store) noteRead() {
+	if s.rested.CompareAndSwap(true, false) {
+		s.wakeUpkeep()
+	}
+}
+
+// rest forgets all that can be read again, and gives that memory and JetStream's spent buffers back
+// to the system, which an idle process takes minutes to do.
+func (s *Store) rest() {
+	s.rested.Store(true)
+	s.cache.Purge()
+	s.shelf.release()
+	s.mu.Lock()
+	maps.DeleteFunc(s.lanes, func(_ string, l *lane) bool { return s.mayForgetLocked(l) })
+	s.lanes = maps.Collect(maps.All(s.lanes)) // A map never shrinks.
+	s.mu.Unlock()
+	runtime.GC() // A pool lets go at the second collection.
+	debug.FreeOSMemory()
+}

@@ -69,6 +69,12 @@ func (w world) timeDailyWork(b *testing.B) {
 			return wantCount("cards", count, seeded, err)
 		})
 	})
+	b.Run("open-tickets", func(b *testing.B) {
+		timeEach(b, nil, func() error {
+			page, err := w.agent().Tickets(w.ctx, "open", api.Page{})
+			return wantCount("tickets", len(page.Tickets), seeded, err)
+		})
+	})
 	_, err := w.reviewer().RejectRange(w.ctx, lane, api.Range{From: last.Ticket - seeded + 1, To: last.Ticket})
 	check(b, err)
 

@@ -16,8 +16,10 @@ const (
 	// inspectedRecords is how much of each lane's end a start reads. Older damage stops a lane when
 	// something reads it, and `inturn audit verify` reads everything.
 	inspectedRecords = 512
-	// inspectAtStart is how long a start waits for that. The rest is inspected in the background.
+	// inspectAtStart is how long a start waits for that. It goes on in the background, for as many
+	// lanes as it gets to within inspectAtMost.
 	inspectAtStart = 150 * time.Millisecond
+	inspectAtMost  = 10 * time.Second
 )
 
 // damageOf returns why a lane is stopped, or "".
@@ -61,13 +63,13 @@ func (g *Gateway) inspect(ctx context.Context, lane string) error {
 	return g.stopIfDamaged(g.index.CheckTail(ctx, lane, inspectedRecords))
 }
 
-// inspectAll inspects every lane and closes early once it has, or has taken as long as a start may.
+// inspectIdle inspects lane after lane, and closes early when it ends or has taken as long as a start may.
 // After that it rests most of the time, so as not to slow down calls.
-func (g *Gateway) inspectAll(early chan<- struct{}) {
+func (g *Gateway) inspectIdle(early chan<- struct{}) {
 	release := sync.OnceFunc(func() { close(early) })
 	defer release()
 	started := time.Now()
-	for page := (api.Page{Limit: 16}); g.life.Err() == nil; {
+	for page := (api.Page{Limit: 16}); g.life.Err() == nil && time.Since(started) < inspectAtMost; {
 		list, pageStarted := g.index.Lanes(page), time.Now()
 		for _, l := range list.Lanes {
 			if err := g.inspect(g.life, l.Lane); err != nil && g.life.Err() == nil {

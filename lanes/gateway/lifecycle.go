@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	upkeepEvery     = time.Second
-	checkpointEvery = 2 // rounds of upkeep
+	upkeepEvery = time.Second
+	// These count rounds of upkeep.
+	checkpointEvery   = 2
+	releasePagesEvery = 4
 )
 
 // Start brings the index up to date, checks the log, takes up what the last run left open and
@@ -86,7 +88,7 @@ func (g *Gateway) load(ctx context.Context, note []byte) error {
 		return err
 	}
 	inspected := make(chan struct{})
-	g.chores.start(func() { g.inspectAll(inspected) })
+	g.chores.start(func() { g.inspectIdle(inspected) })
 	<-inspected
 	return nil
 }
@@ -128,6 +130,9 @@ func (g *Gateway) upkeep() {
 			g.retireIdle()
 		} else {
 			err = flushErr
+		}
+		if round%releasePagesEvery == 0 {
+			g.index.ReleasePages()
 		}
 		if err != nil && (failing == nil || err.Error() != failing.Error()) {
 			g.parts.Logger.Error("upkeep failed and will be tried again", "error", err)

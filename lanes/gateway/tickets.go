@@ -8,6 +8,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
+	"github.com/inturn-gateway/inturn/projections/index"
 )
 
 // Ticket returns a ticket as soon as it is final or unknown or, when wait is over, as it stands.
@@ -57,14 +58,13 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 	if err != nil {
 		return api.Tickets{}, err
 	}
-	if state != "" && state != "open" && !slices.Contains(lanes.States(), state) {
+	if state != "" && state != index.AnyOpen && !slices.Contains(lanes.States(), state) {
 		return api.Tickets{}, badInput("%.40q is not a state; use open or one of %v", state, lanes.States())
 	}
-	matches := func(s lanes.State) bool { return state == "" || s == state || state == "open" && s.Open() }
 	if err := g.flush(); err != nil { // unlike Activity, this list may not trail
 		return api.Tickets{}, unwritable(err)
 	}
-	listed, err := g.index.TicketsOf(id.standIn, matches, page.Cursor, page.Size()+1)
+	listed, err := g.index.TicketsOf(id.standIn, state, page.Cursor, page.Size()+1)
 	if err != nil {
 		return api.Tickets{}, err
 	}
@@ -78,7 +78,7 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 		if err != nil && g.damageOf(item.Ref.Lane) == "" {
 			return api.Tickets{}, err
 		}
-		if t != nil && matches(t.State) {
+		if t != nil && index.Selects(state, t.State) {
 			list.Tickets, weight = append(list.Tickets, projections.Card(l, t, g.stopped())), weight+projections.Weight(t)
 		}
 	}

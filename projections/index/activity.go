@@ -9,7 +9,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -63,10 +62,7 @@ func (x *Index) selectEvents(q api.ActivityQuery, from events.ID) (entries []ent
 		if q.Session != "" && q.Caller != "" && !x.sessionIsOf(tx, q.Session, q.Caller) {
 			return
 		}
-		for e := range walk(tx, l, from, q.Latest) {
-			if q.Lane != "" && e.lane != q.Lane {
-				continue
-			}
+		for e := range walkIn(tx, l, q.Lane, from, q.Latest) {
 			if more = len(entries) == q.Size(); more {
 				return
 			}
@@ -92,32 +88,6 @@ func (x *Index) lines(ctx context.Context, entries []entry) (lines []api.Event, 
 		}
 	}
 	return lines, nil
-}
-
-// Listed is a ticket in an agent's list. Its Cursor continues the list after it.
-type Listed struct {
-	Ref    api.Ref
-	Cursor string
-}
-
-// TicketsOf returns up to n of an agent's tickets whose states match, newest first.
-func (x *Index) TicketsOf(agent events.StandIn, matches func(lanes.State) bool, cursor string, n int) (found []Listed, _ error) {
-	from, err := parseCursor(cursor)
-	if err != nil {
-		return nil, err
-	}
-	x.view(func(tx *bolt.Tx) {
-		tickets := tx.Bucket(ticketsBucket)
-		for e := range walk(tx, agentTickets(agent), from, true) {
-			if len(found) == n {
-				return
-			}
-			if matches(decodeTicket(tickets.Get(numbered(e.lane, e.number))).state) {
-				found = append(found, Listed{api.Ref{Lane: e.lane, Ticket: e.number}, e.id.String()})
-			}
-		}
-	})
-	return found, nil
 }
 
 func parseCursor(cursor string) (events.ID, error) {

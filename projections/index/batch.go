@@ -18,7 +18,7 @@ type batch struct {
 	entries []entry
 	lanes   map[string]laneState // until the batch is cut
 	rows    map[string]laneRow   // from then on
-	tickets map[api.Ref]*ticketRow
+	tickets map[api.Ref]*ticketChange
 	keys    map[events.StandIn]api.Ref
 	gaps    []gap
 }
@@ -28,6 +28,13 @@ type laneState struct {
 	hash events.Hash
 }
 
+// ticketChange is a ticket's state now, and the positions that are new to its row.
+type ticketChange struct {
+	ticketRow
+	agent    events.StandIn
+	accepted events.ID
+}
+
 // gap is what a recovery gave up: the positions between after and until.
 type gap struct {
 	lane         string
@@ -35,7 +42,7 @@ type gap struct {
 }
 
 func newBatch() *batch {
-	return &batch{lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketRow{}, keys: map[events.StandIn]api.Ref{}}
+	return &batch{lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketChange{}, keys: map[events.StandIn]api.Ref{}}
 }
 
 // Add takes in steps that are in the log and have left a lane in the state l, with this chain hash.
@@ -64,7 +71,8 @@ func (b *batch) place(step Step) {
 		ref := api.Ref{Lane: step.Event.Lane, Ticket: t.Number}
 		row := b.tickets[ref]
 		if row == nil {
-			row = &ticketRow{positions: make([]uint64, 0, 4)}
+			row = &ticketChange{agent: t.Accepted.By, accepted: t.Accepted.ID}
+			row.positions = make([]uint64, 0, 4)
 			b.tickets[ref] = row
 		}
 		row.state, row.positions = t.State, append(row.positions, step.Event.Position)

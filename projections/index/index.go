@@ -20,7 +20,7 @@ import (
 )
 
 // layout changes whenever the buckets do. An index of another layout is rebuilt.
-const layout = "2"
+const layout = "3"
 
 var (
 	metaBucket     = []byte("meta")
@@ -30,6 +30,7 @@ var (
 	gapsBucket     = []byte("gaps")     // lane, last sound position → position of the recovery
 	ticketsBucket  = []byte("tickets")  // lane, ticket → state, positions
 	openBucket     = []byte("open")     // lane, ticket
+	statesBucket   = []byte("states")   // agent, state, id of the acceptance → ref
 	keysBucket     = []byte("keys")     // stand-in of agent and key → ref
 	sessionsBucket = []byte("sessions") // session → sessionRow
 	startsBucket   = []byte("starts")   // id of a session's first event → session
@@ -38,7 +39,7 @@ var (
 
 	buckets = [][]byte{
 		metaBucket, lanesBucket, activeBucket, damageBucket, gapsBucket, ticketsBucket, openBucket,
-		keysBucket, sessionsBucket, startsBucket, settingsBucket, listsBucket,
+		statesBucket, keysBucket, sessionsBucket, startsBucket, settingsBucket, listsBucket,
 	}
 
 	identityKey   = []byte("identity")

@@ -18,6 +18,9 @@ import (
 // than recording the event did.
 const chunkBytes = 1800
 
+// lastID is above every id.
+var lastID = events.ID(bytes.Repeat([]byte{0xff}, len(events.ID{})))
+
 // entry points at an event. A list stores its first three fields.
 type entry struct {
 	id     events.ID
@@ -121,7 +124,7 @@ func walk(tx *bolt.Tx, l list, from events.ID, backwards bool) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		prefix, c := l.prefix(), tx.Bucket(listsBucket).Cursor()
 		if backwards && from.IsZero() {
-			from = events.ID(bytes.Repeat([]byte{0xff}, len(from)))
+			from = lastID
 		}
 		k, v := c.Seek(append(slices.Clip(prefix), from[:]...))
 		step, direction := c.Next, 1
@@ -145,6 +148,41 @@ func walk(tx *bolt.Tx, l list, from events.ID, backwards bool) iter.Seq[entry] {
 			}
 		}
 	}
+}
+
+// walkIn is walk for the entries of one lane or, given "", of all. Where many of other lanes come
+// in a row, the lane's own list says how far to jump.
+func walkIn(tx *bolt.Tx, l list, lane string, from events.ID, backwards bool) iter.Seq[entry] {
+	const worthAJump = 256
+	return func(yield func(entry) bool) {
+		for {
+			others := 0
+			for e := range walk(tx, l, from, backwards) {
+				if from = e.id; lane == "" || e.lane == lane {
+					if others = 0; !yield(e) {
+						return
+					}
+				} else if others++; others == worthAJump {
+					break
+				}
+			}
+			if others < worthAJump {
+				return
+			}
+			next := firstID(walk(tx, laneEvents(lane), from, backwards))
+			if next.IsZero() {
+				return
+			}
+			from = firstID(walk(tx, l, next, !backwards)) // the last one short of it
+		}
+	}
+}
+
+func firstID(entries iter.Seq[entry]) events.ID {
+	for e := range entries {
+		return e.id
+	}
+	return events.ID{}
 }
 
 func (l list) sessionID() string {

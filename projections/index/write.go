@@ -86,14 +86,7 @@ func (w *writer) batch(b *batch) {
 		w.putRow(lanesBucket, name, &row)
 		w.mark(activeBucket, []byte(name), row.View.Open > 0 || row.Mark.Paused || len(row.Mark.Grants) > 0)
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(b.tickets), compareRefs) {
-		key, added := numbered(ref.Lane, ref.Ticket), b.tickets[ref]
-		row := decodeTicket(w.get(ticketsBucket, key))
-		if row.state.Open() || added.state.Open() {
-			w.mark(openBucket, key, added.state.Open())
-		}
-		w.put(ticketsBucket, key, ticketRow{added.state, append(row.positions, added.positions...)}.encode())
-	}
+	w.tickets(b.tickets)
 	for _, standIn := range slices.SortedFunc(maps.Keys(b.keys), compareStandIns) {
 		w.put(keysBucket, standIn[:], []byte(b.keys[standIn].String()))
 	}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package index
+
+// ReleasePages does nothing on this system.
+func (*Index) ReleasePages() {}

@@ -1,0 +1,115 @@
+package index
+
+import (
+	"bytes"
+	"iter"
+	"maps"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// AnyOpen selects the tickets in any open state.
+const AnyOpen lanes.State = "open"
+
+// Selects reports whether a ticket in a state is among those wanted: all for "", the open ones, or
+// those in one state.
+func Selects(wanted, state lanes.State) bool {
+	return wanted == "" || state == wanted || wanted == AnyOpen && state.Open()
+}
+
+// Listed is a ticket in an agent's list. Its Cursor continues the list after it.
+type Listed struct {
+	Ref    api.Ref
+	Cursor string
+}
+
+// TicketsOf returns up to n of an agent's tickets that are wanted, newest first.
+func (x *Index) TicketsOf(agent events.StandIn, wanted lanes.State, cursor string, n int) (found []Listed, _ error) {
+	before, err := parseCursor(cursor)
+	if err != nil {
+		return nil, err
+	}
+	x.view(func(tx *bolt.Tx) {
+		tickets := tx.Bucket(ticketsBucket)
+		for id, ref := range candidates(tx, agent, wanted, before) {
+			if len(found) == n {
+				return
+			}
+			if Selects(wanted, decodeTicket(tickets.Get(numbered(ref.Lane, ref.Ticket))).state) {
+				found = append(found, Listed{ref, id.String()})
+			}
+		}
+	})
+	return found, nil
+}
+
+// candidates yields, newest first, the id of the acceptance and the ref of the tickets that may be wanted.
+func candidates(tx *bolt.Tx, agent events.StandIn, wanted lanes.State, before events.ID) iter.Seq2[events.ID, api.Ref] {
+	return func(yield func(events.ID, api.Ref) bool) {
+		prefix := statePrefix(agent, wanted)
+		if prefix == nil {
+			for e := range walk(tx, agentTickets(agent), before, true) {
+				if !yield(e.id, api.Ref{Lane: e.lane, Ticket: e.number}) {
+					return
+				}
+			}
+			return
+		}
+		if before.IsZero() {
+			before = lastID
+		}
+		c := tx.Bucket(statesBucket).Cursor()
+		start := c.Prev
+		if k, _ := c.Seek(slices.Concat(prefix, before[:])); k == nil {
+			start = c.Last
+		}
+		for k, v := start(); bytes.HasPrefix(k, prefix); k, v = c.Prev() {
+			if ref, err := api.ParseRef(string(v)); err == nil && !yield(events.ID(k[len(prefix):]), ref) {
+				return
+			}
+		}
+	}
+}
+
+// statePrefix starts the keys of an agent's tickets in a state. The open states share one. Most
+// tickets succeed, and are found quickly enough among all, so they have none.
+func statePrefix(agent events.StandIn, state lanes.State) []byte {
+	switch {
+	case state == "" || state == lanes.Succeeded:
+		return nil
+	case state.Open():
+		state = AnyOpen
+	}
+	return append(append(agent[:], state...), 0)
+}
+
+// tickets adds a batch's changes to the tickets' rows, and files each under its new state.
+func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
+	filed := map[string][]byte{} // nil takes the key away
+	for _, ref := range slices.SortedFunc(maps.Keys(changes), compareRefs) {
+		key, change := numbered(ref.Lane, ref.Ticket), changes[ref]
+		row := decodeTicket(w.get(ticketsBucket, key))
+		w.put(ticketsBucket, key, ticketRow{change.state, append(row.positions, change.positions...)}.encode())
+		if row.state.Open() || change.state.Open() {
+			w.mark(openBucket, key, change.state.Open())
+		}
+		if was := statePrefix(change.agent, row.state); was != nil {
+			filed[string(append(was, change.accepted[:]...))] = nil
+		}
+		if is := statePrefix(change.agent, change.state); is != nil {
+			filed[string(append(is, change.accepted[:]...))] = []byte(ref.String())
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(filed)) {
+		if ref := filed[key]; ref != nil {
+			w.put(statesBucket, []byte(key), ref)
+		} else {
+			w.mark(statesBucket, []byte(key), false)
+		}
+	}
+}

@@ -75,7 +75,7 @@ func (d *Door) operate(op *ops.Operation) handler {
 		if err != nil {
 			return err
 		}
-		if _, none := output.(ops.Nothing); none {
+		if _, none := output.(*ops.Nothing); none {
 			w.WriteHeader(http.StatusNoContent)
 			return nil
 		}

@@ -40,7 +40,7 @@ func (t *tenant) publishCards(feed iter.Seq[api.Change]) {
 			continue
 		}
 		for _, card := range change.Cards {
-			if t.publish(subject, card) {
+			if t.publish(subject, &card) {
 				t.door.gw.Shown(t.who, card)
 			}
 		}

@@ -132,7 +132,7 @@ func (t *tenant) publish(subject string, output any) bool {
 func tooLarge(output any) *api.Problem {
 	problem := api.Errorf(http.StatusRequestEntityTooLarge,
 		"the request was carried out, but its answer is larger than a message of %d MiB; read it over HTTP, or lower the limit of a list", api.MaxRequestBytes>>20)
-	if ticket, ok := output.(api.Ticket); ok {
+	if ticket, ok := output.(*api.Ticket); ok {
 		problem.Ref, problem.State = ticket.Ref, ticket.State
 	}
 	return problem

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
@@ -63,7 +64,7 @@ type call struct {
 // NewInput returns a pointer to an empty input, for a door to fill.
 func (o *Operation) NewInput() any { return reflect.New(o.input).Interface() }
 
-// Run carries out the operation on an input from NewInput.
+// Run carries out the operation on an input from NewInput, and returns a pointer to its output.
 func (o *Operation) Run(ctx context.Context, gw *gateway.Gateway, who gateway.Caller, input any) (any, error) {
 	for _, param := range o.Params {
 		switch field := param.In(input); {
@@ -88,13 +89,14 @@ func Cards(who gateway.Caller, output any) []api.Ticket {
 		return nil
 	}
 	switch output := output.(type) {
-	case api.Cards:
+	case *api.Cards:
 		return output.Cards
-	case api.Ticket:
-		return []api.Ticket{output}
-	default:
-		return nil
+	case *api.Ticket:
+		if output.State == lanes.Pending { // no other is recorded as shown
+			return []api.Ticket{*output}
+		}
 	}
+	return nil
 }
 
 func define[In, Out any](name, route string, audience Audience, summary string, run func(call, *In) (Out, error)) *Operation {
@@ -102,7 +104,10 @@ func define[In, Out any](name, route string, audience Audience, summary string, 
 		Name: name, Route: route, Audience: audience, Summary: summary,
 		Output: reflect.TypeFor[Out](),
 		input:  reflect.TypeFor[In](),
-		run:    func(c call, input any) (any, error) { return run(c, input.(*In)) },
+		run: func(c call, input any) (any, error) {
+			output, err := run(c, input.(*In))
+			return &output, err
+		},
 	}
 	hasBody := strings.HasPrefix(route, http.MethodPost) || strings.HasPrefix(route, http.MethodPut)
 	for _, field := range reflect.VisibleFields(o.input) {

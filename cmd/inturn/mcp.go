@@ -1,7 +1,8 @@
 package main
 
 import (
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/mcpdoor"
@@ -24,7 +25,7 @@ with it. It starts even if the gateway is away. The gateway serves the same tool
 				return err
 			}
 			defer endSession(cmd, gateway)
-			return mcpdoor.Serve(cmd.Context(), gateway, &mcp.StdioTransport{}, currentVersion())
+			return mcpdoor.Serve(cmd.Context(), gateway, os.Stdin, os.Stdout, currentVersion())
 		},
 	}
 }

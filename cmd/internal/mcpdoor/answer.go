@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
@@ -23,15 +21,8 @@ type answer struct {
 	failed bool
 }
 
-func (a answer) result() (*mcp.CallToolResult, error) {
-	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: a.text}}, IsError: a.failed}
-	if a.value == nil {
-		return result, nil
-	}
-	// Encoded here, since the SDK's encoder spells the wire types differently.
-	value, err := json.Marshal(a.value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	result.StructuredContent = jsontext.Value(value)
-	return result, err
+func (a answer) result() *mcp.CallToolResult {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: a.text}}, StructuredContent: a.value, IsError: a.failed}
 }
 
 func refusal(err error) answer { return answer{text: text.Visible(err.Error()), failed: true} }

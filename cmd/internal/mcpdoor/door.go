@@ -47,12 +47,13 @@ type agentGateway interface {
 type visit struct {
 	gateway  agentGateway
 	lifetime context.Context
+	shelf    *shelf
 }
 
 type visitKey struct{}
 
 func withVisit(ctx context.Context, gateway agentGateway) context.Context {
-	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx})
+	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx, new(shelf)})
 }
 
 func visitOf(ctx context.Context) visit { return ctx.Value(visitKey{}).(visit) }
@@ -79,7 +80,7 @@ func newDoor(version string, announcesChanges bool) *door {
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: announcesChanges}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})}
-	d.server.AddReceivingMiddleware(d.keepCurrent)
+	d.server.AddReceivingMiddleware(restoreArguments, d.keepCurrent)
 	d.offer(api.Catalog{})
 	return d
 }

@@ -1,7 +1,9 @@
 package mcpdoor
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -41,8 +43,19 @@ func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, 
 			return
 		}
 		who.Via = "mcp"
-		streamable.ServeHTTP(w, r.WithContext(withVisit(r.Context(), local{gw, who})))
+		r = r.WithContext(withVisit(r.Context(), local{gw, who}))
+		lightenBody(r)
+		streamable.ServeHTTP(w, r)
 	}))
+}
+
+// lightenBody leaves a body that is too long, or that breaks off, for the SDK to refuse.
+func lightenBody(r *http.Request) {
+	message, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequestBytes+1))
+	if err == nil && len(message) <= api.MaxRequestBytes {
+		message = visitOf(r.Context()).shelf.lighten(message)
+	}
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(message), r.Body))
 }
 
 // local is an agentGateway in the gateway's own process.

@@ -1,7 +1,10 @@
 package mcpdoor
 
 import (
+	"bufio"
 	"context"
+	"fmt"
+	"io"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,14 +29,30 @@ func CheckToken(ctx context.Context, gateway *client.Client) error {
 }
 
 // Serve answers one MCP client through a remote gateway, until the client leaves or ctx ends.
-func Serve(ctx context.Context, gateway *client.Client, transport mcp.Transport, version string) error {
+func Serve(ctx context.Context, gateway *client.Client, in io.Reader, out io.WriteCloser, version string) error {
 	ctx = withVisit(ctx, remote{gateway})
 	d := newDoor(version, true)
 	_, _ = d.refresh(ctx) // now, so that the first list announces no change; every list tries again
-	if err := d.server.Run(ctx, transport); ctx.Err() == nil {
+	if err := d.server.Run(ctx, &mcp.IOTransport{Reader: lightenLines(in, visitOf(ctx).shelf), Writer: out}); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// lightenLines passes on the messages of a stream, which has one on each line.
+func lightenLines(in io.Reader, s *shelf) io.ReadCloser {
+	light, feed := io.Pipe()
+	go func() {
+		lines := bufio.NewScanner(in)
+		lines.Buffer(nil, mcp.DefaultMaxLineLength)
+		for lines.Scan() {
+			if _, err := fmt.Fprintf(feed, "%s\n", s.lighten(lines.Bytes())); err != nil {
+				return
+			}
+		}
+		feed.CloseWithError(lines.Err())
+	}()
+	return light
 }
 
 // remote is an agentGateway across a connection.

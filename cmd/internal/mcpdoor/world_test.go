@@ -106,6 +106,7 @@ func (w world) connect(token string) model {
 // reply is a tool's result.
 type reply struct {
 	api.Ticket
+	value   any // the structured content, as the client decoded it
 	text    string
 	isError bool
 }
@@ -118,7 +119,7 @@ func (m model) call(tool, arguments string, phrases ...string) reply {
 		m.t.Errorf("%s %s: %v", tool, arguments, err)
 		return reply{}
 	}
-	got := reply{text: result.Content[0].(*mcp.TextContent).Text, isError: result.IsError}
+	got := reply{value: result.StructuredContent, text: result.Content[0].(*mcp.TextContent).Text, isError: result.IsError}
 	if err := json.Unmarshal(must(json.Marshal(result.StructuredContent)), &got.Ticket); err != nil {
 		m.t.Error(err)
 	}

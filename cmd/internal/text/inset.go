@@ -48,7 +48,7 @@ func measure(content string) string {
 	if lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1; lines > 1 {
 		size += ", " + Count(lines, "line")
 	}
-	if flat := strings.ReplaceAll(content, "\n", " "); Visible(flat) != flat {
+	if _, found, _ := cutHidden(content, "\n"); found != "" {
 		size += ", with unprintable characters shown as escapes"
 	}
 	return size

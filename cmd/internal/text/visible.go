@@ -13,11 +13,11 @@ import (
 
 // Visible returns s on one line, with each control, bidirectional or invisible character, and each
 // byte that is not UTF-8, written as an escape such as \n, \x1b or \u202e.
-func Visible(s string) string { return escape(s, hidden) }
+func Visible(s string) string { return escape(s, "") }
 
 // Lines is Visible for text of several lines: it keeps line ends and tabs.
 func Lines(s string) string {
-	return escape(strings.ReplaceAll(s, "\r\n", "\n"), func(r rune) bool { return r != '\n' && r != '\t' && hidden(r) })
+	return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t")
 }
 
 // JSON respells valid JSON so that it is safe in a terminal. Its value stays the same.
@@ -46,21 +46,35 @@ func hidden(r rune) bool {
 		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-func escape(s string, needsEscape func(rune) bool) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, needsEscape) {
+// cutHidden splits s around its first hidden character that is not to be kept, or byte that is
+// not UTF-8. If there is none, found is empty.
+func cutHidden(s, keep string) (before, found, after string) {
+	for i := 0; i < len(s); {
+		if ' ' <= s[i] && s[i] <= '~' { // most of any text, and a card may hold megabytes
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if broken := r == utf8.RuneError && size == 1; broken || hidden(r) && !strings.ContainsRune(keep, r) {
+			return s[:i], s[i : i+size], s[i+size:]
+		}
+		i += size
+	}
+	return s, "", ""
+}
+
+func escape(s, keep string) string {
+	before, found, after := cutHidden(s, keep)
+	if found == "" {
 		return s
 	}
 	var escaped strings.Builder
-	for s != "" {
-		r, size := utf8.DecodeRuneInString(s)
-		if broken := r == utf8.RuneError && size == 1; broken || needsEscape(r) {
-			quoted := strconv.QuoteToASCII(s[:size])
-			escaped.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			escaped.WriteString(s[:size])
-		}
-		s = s[size:]
+	for ; found != ""; before, found, after = cutHidden(after, keep) {
+		quoted := strconv.QuoteToASCII(found)
+		escaped.WriteString(before)
+		escaped.WriteString(quoted[1 : len(quoted)-1])
 	}
+	escaped.WriteString(before)
 	return escaped.String()
 }
 

@@ -19,17 +19,29 @@ import (
 // filler makes a call large enough for its arguments to go round the SDK.
 var filler = strings.Repeat("x", 100_000)
 
+// send makes a plain HTTP call as agent A.
+func (w world) send(method, route, body string) (status int, answer string) {
+	w.t.Helper()
+	request := must(http.NewRequestWithContext(w.t.Context(), method, w.URL+route, strings.NewReader(body)))
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	response, err := bearer(w.Token(rig.AgentA)).RoundTrip(request)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+}
+
 // The SDK encodes with another JSON library than the HTTP API does.
 func TestValuesAreSpelledAsInTheHTTPAPI(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, w world) {
-		a, plain := w.connect(w.Token(rig.AgentA)), &http.Client{Transport: bearer(w.Token(rig.AgentA))}
+		a := w.connect(w.Token(rig.AgentA))
 		compare := func(tool, arguments, route string) {
 			t.Helper()
 			got := a.call(tool, arguments).value
-			response := must(plain.Get(w.URL + route))
-			defer response.Body.Close()
+			_, answer := w.send(http.MethodGet, route, "")
 			var want any
-			if err := json.UnmarshalRead(response.Body, &want); err != nil {
+			if err := json.Unmarshal([]byte(answer), &want); err != nil {
 				t.Fatal(err)
 			}
 			if diff := cmp.Diff(want, got); diff != "" {
@@ -80,13 +92,8 @@ func TestALargeMessageIsStillJudgedByTheSDK(t *testing.T) {
 		"an unknown tool":   {strings.Replace(call(filler), "write", "wrote", 1), http.StatusOK, "unknown tool"},
 		"in a batch":        {"[" + call(filler) + "]", http.StatusOK, "prod:1"},
 	} {
-		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, w.URL+"/mcp", strings.NewReader(c.message)))
-		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-		response := must(bearer(w.Token(rig.AgentA)).RoundTrip(request))
-		answer := string(must(io.ReadAll(response.Body)))
-		response.Body.Close()
-		if response.StatusCode != c.status || !strings.Contains(answer, c.says) {
-			t.Errorf("%s: got %s: %.200s", name, response.Status, answer)
+		if status, answer := w.send(http.MethodPost, "/mcp", c.message); status != c.status || !strings.Contains(answer, c.says) {
+			t.Errorf("%s: got %d: %.200s", name, status, answer)
 		}
 	}
 }

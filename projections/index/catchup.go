@@ -1,9 +1,12 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/projections"
@@ -25,35 +28,43 @@ type CatchUpOptions struct {
 // checkpoints. A lane that fails them is left at its last sound record, and Damage says why.
 // Nothing may append to the log or use the index meanwhile.
 func (x *Index) CatchUp(ctx context.Context, o CatchUpOptions) error {
-	fresh := x.Through().IsZero()
-	err := x.catchUp(ctx, o, fresh)
+	err := x.catchUp(ctx, o, catchUpBatch)
 	if errors.Is(err, errOvertaken) {
 		if err = x.reset(); err == nil {
-			err = x.catchUp(ctx, o, true)
+			err = x.catchUp(ctx, o, catchUpBatch)
 		}
 	}
 	return err
 }
 
+// catchUp takes in one batch while the batch before is written and later records are read.
 type catchUp struct {
 	*Index
-	fresh   bool
-	replays map[string]*projections.Replay
-	known   map[string]uint64 // of damaged lanes, the highest position heard of
+	since   events.ID // how far the index was at the start
+	replays map[string]*laneReplay
+	writes  errgroup.Group
 }
 
-func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, fresh bool) error {
-	c := catchUp{x, fresh, map[string]*projections.Replay{}, map[string]uint64{}}
+type laneReplay struct {
+	projections.Replay
+	known uint64 // if it is damaged, the highest position heard of
+	busy  bool   // it is in the batch under way
+}
+
+func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64) (err error) {
+	c := catchUp{Index: x, since: x.Through(), replays: map[string]*laneReplay{}}
+	defer func() { err = cmp.Or(c.writes.Wait(), err) }()
 	var count uint64
-	for record, err := range merge(ctx, x.log, x.Through(), func(lane string) uint64 { return x.Mark(lane).Position }) {
+	for next := range prefetch(merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Mark(lane).Position }, mergeBytes)) {
+		record, err := next.parse()
 		if !o.Until.IsZero() && record.ID.Compare(o.Until) > 0 {
 			break
 		}
 		if err := c.take(ctx, &record, err); err != nil {
 			return err
 		}
-		if count++; count%catchUpBatch == 0 {
-			if err := c.write(); err != nil {
+		if count++; count%batchSize == 0 {
+			if err := c.startWrite(); err != nil {
 				return err
 			}
 			if o.Progress != nil {
@@ -61,7 +72,7 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, fresh bool) error
 			}
 		}
 	}
-	return c.write()
+	return c.startWrite()
 }
 
 func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error) error {
@@ -76,13 +87,14 @@ func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error
 	}
 	e, ok := r.Add(record, c.key)
 	switch {
-	case !ok && record.Kind == events.Recovered && !c.fresh && record.ID.Compare(c.Through()) > 0:
+	case !ok && record.Kind == events.Recovered && !c.since.IsZero() && record.ID.Compare(c.since) > 0:
 		return errOvertaken
 	case !ok:
-		c.known[record.Lane] = max(c.known[record.Lane], record.Position)
+		r.known = max(r.known, record.Position)
 		return nil
 	}
 	c.Add(r.Lane, r.Head.Hash, Step{&e, r.About})
+	r.About = nil // or each lane would keep its last ticket's bodies alive
 	if e.Kind == events.Checkpointed {
 		return c.compare(ctx, &e)
 	}
@@ -116,20 +128,21 @@ func (c *catchUp) fail(ctx context.Context, lane string, known uint64, cause err
 	r, err := c.replay(ctx, lane)
 	if err == nil {
 		r.Fail(cause)
-		c.known[lane] = max(c.known[lane], known)
+		r.known = max(r.known, known)
 	}
 	return err
 }
 
-func (c *catchUp) replay(ctx context.Context, lane string) (*projections.Replay, error) {
+func (c *catchUp) replay(ctx context.Context, lane string) (*laneReplay, error) {
 	if r := c.replays[lane]; r != nil {
+		r.busy = true
 		return r, nil
 	}
 	l, head, err := c.Restore(ctx, lane)
 	if ignoreDamage(err) != nil {
 		return nil, err
 	}
-	r := &projections.Replay{Lane: l, Head: head}
+	r := &laneReplay{Replay: projections.Replay{Lane: l, Head: head}, busy: true}
 	if err != nil {
 		r.Fail(err)
 	}
@@ -137,31 +150,48 @@ func (c *catchUp) replay(ctx context.Context, lane string) (*projections.Replay,
 	return r, nil
 }
 
-// write puts the work so far on disk and forgets the lanes that are cheap to restore.
-func (c *catchUp) write() error {
-	c.Cut()
-	if err := c.Write(); err != nil {
+// startWrite begins to put the batch on disk, once the one before is there. It forgets the lanes
+// that are written and cheap to restore.
+func (c *catchUp) startWrite() error {
+	if err := c.writes.Wait(); err != nil {
 		return err
 	}
+	var damaged []damagedLane
 	for lane, r := range c.replays {
 		if r.Damage != nil {
-			if err := c.noteDamage(r); err != nil {
-				return err
-			}
-		} else if r.Lane.Len() == 0 {
+			damaged = append(damaged, c.describe(r))
+		} else if !r.busy && r.Lane.Len() == 0 {
 			delete(c.replays, lane)
 		}
+		r.busy = false
 	}
+	c.Cut()
+	c.writes.Go(func() error {
+		if err := c.Write(); err != nil || damaged == nil {
+			return err
+		}
+		return c.update(func(w *writer) {
+			for _, d := range damaged {
+				w.putRow(damageBucket, d.row.Mark.Name, d.damage)
+				w.putRow(lanesBucket, d.row.Mark.Name, d.row)
+			}
+		})
+	})
 	return nil
 }
 
-func (c *catchUp) noteDamage(r *projections.Replay) error {
-	lane, known := r.Head.Lane, c.known[r.Head.Lane]
-	if before := c.Damage(lane); before != nil {
+type damagedLane struct {
+	damage Damage
+	row    laneRow
+}
+
+func (c *catchUp) describe(r *laneReplay) damagedLane {
+	known := r.known
+	if before := c.Damage(r.Head.Lane); before != nil {
 		known = max(known, before.Known)
 	}
-	return c.update(func(w *writer) {
-		w.putRow(damageBucket, lane, Damage{Detail: r.Damage.Error(), Known: known})
-		w.putRow(lanesBucket, lane, laneRow{Mark: r.Lane.Mark, Hash: r.Head.Hash, View: projections.Lane(r.Lane)})
-	})
+	return damagedLane{
+		Damage{Detail: r.Damage.Error(), Known: known},
+		laneRow{Mark: r.Lane.Mark, Hash: r.Head.Hash, View: projections.Lane(r.Lane)},
+	}
 }

@@ -8,49 +8,52 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-const (
-	// How much of one lane a merge reads at a time.
-	fewestMerged, mostMerged = 16, 256
-	mergeBytes               = 128 << 10
-	// mergeBudget is the records that all lanes share, as they may all be under way at once.
-	mergeBudget = 48_000
-)
+// mergeBytes bounds the records of all lanes that are read before their turn.
+const mergeBytes = 96 << 20
 
 // Merge yields the records of all lanes in the order of their ids. Like events.Log's Read, it
 // yields a *DamageError where records cannot be read and carries on.
 func Merge(ctx context.Context, log events.Log) iter.Seq2[events.Record, error] {
-	return merge(ctx, log, events.ID{}, func(string) uint64 { return 0 })
-}
-
-// merge covers the lanes that changed since an id, each after the position that known gives.
-func merge(ctx context.Context, log events.Log, since events.ID, known func(lane string) uint64) iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
-		waiting, err := startFeeds(ctx, log, since, known)
-		if err != nil {
-			yield(events.Record{}, err)
-			return
-		}
-		for len(waiting) > 0 {
-			f := waiting[0]
-			if len(f.ahead) > 0 {
-				next := f.ahead[0]
-				if !yield(next.record, next.err) {
-					return
-				}
-				f.ahead = f.ahead[1:]
-			}
-			share := min(max(mergeBudget/len(waiting), fewestMerged), mostMerged)
-			if err := f.fill(ctx, log, share); err != nil {
-				yield(events.Record{}, err)
+		for next := range merge(ctx, log, events.ID{}, func(string) uint64 { return 0 }, mergeBytes) {
+			if !yield(next.parse()) {
 				return
 			}
+		}
+	}
+}
+
+// merge covers the lanes that changed since an id, each after the position that known gives. Of
+// sound lanes it holds at most limit bytes, apart from the record in turn.
+func merge(ctx context.Context, log events.Log, since events.ID, known func(lane string) uint64, limit int) iter.Seq[unparsed] {
+	return func(yield func(unparsed) bool) {
+		waiting, err := startFeeds(ctx, log, since, known)
+		for held := 0; err == nil && len(waiting) > 0; {
+			f := waiting[0]
+			held -= f.size
 			if len(f.ahead) == 0 {
+				err = f.fill(ctx, log, share(limit, held, len(waiting)))
+			} else if !yield(f.pop()) {
+				return
+			}
+			held += f.size
+			if f.settle(); len(f.ahead) == 0 && f.ended {
 				heap.Pop(&waiting)
 			} else {
 				heap.Fix(&waiting, 0)
 			}
 		}
+		if err != nil {
+			yield(unparsed{err: err})
+		}
 	}
+}
+
+// share is how many bytes of one lane to read at a time. Each read costs a whole stored message, so
+// a lane gets a few tickets' worth even among very many, of which few are usually under way at once.
+func share(limit, held, lanes int) int {
+	const few, most = 8 << 10, 128 << 10
+	return min(max(limit/3/lanes, few), most, limit-held)
 }
 
 // startFeeds learns each lane's first id and keeps no record, so that a lane costs next to nothing
@@ -65,53 +68,16 @@ func startFeeds(ctx context.Context, log events.Log, since events.ID, known func
 		}
 	}
 	for _, f := range waiting {
-		probe := *f
-		if err := probe.fill(ctx, log, 1); err != nil {
-			return nil, err
+		for record, err := range log.Read(ctx, f.lane, f.from) {
+			if ignoreDamage(err) != nil {
+				return nil, err
+			}
+			f.id = record.ID
+			break
 		}
-		f.id = probe.id
 	}
 	heap.Init(&waiting)
 	return waiting, nil
-}
-
-// feed is a place in one lane.
-type feed struct {
-	lane  string
-	from  uint64    // the first position not yet read
-	id    events.ID // of the next record
-	ahead []read
-	ended bool
-}
-
-type read struct {
-	record events.Record
-	err    error
-}
-
-// fill reads up to n records if none is at hand.
-func (f *feed) fill(ctx context.Context, log events.Log, n int) error {
-	if len(f.ahead) == 0 && !f.ended {
-		f.ahead, f.ended = nil, true
-		size := 0
-		for record, err := range log.Read(ctx, f.lane, f.from) {
-			if ignoreDamage(err) != nil {
-				return err
-			}
-			f.ahead, size = append(f.ahead, read{record, err}), size+len(record.Raw)
-			if err != nil || record.Position < f.from {
-				continue
-			}
-			if f.from = record.Position + 1; len(f.ahead) >= n || size >= mergeBytes {
-				f.ended = f.from == 0 // a wild position must not start the lane again
-				break
-			}
-		}
-	}
-	if len(f.ahead) > 0 && f.ahead[0].err == nil {
-		f.id = f.ahead[0].record.ID
-	}
-	return nil
 }
 
 // feeds is a heap by next id.

@@ -158,7 +158,8 @@ func findLastID(frame []byte) events.ID {
 // read returns the data of the message at a location, having checked it against its checksum.
 func (st *stream) read(at location) ([]byte, error) {
 	frame := make([]byte, at.length)
-	f, err := os.Open(blockPath(st.folder, int(at.block)))
+	// Without O_NONBLOCK, os sets and clears that flag itself, in four more system calls.
+	f, err := os.OpenFile(blockPath(st.folder, int(at.block)), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err == nil {
 		_, err = f.ReadAt(frame, int64(at.offset))
 		f.Close()

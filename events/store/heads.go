@@ -36,27 +36,35 @@ func (s *Store) Head(ctx context.Context, name string) (events.Head, error) {
 // some others. A lane with nothing but unreadable records has a head at position 0.
 func (s *Store) Heads(ctx context.Context, since events.ID) iter.Seq2[events.Head, error] {
 	return func(yield func(events.Head, error) bool) {
-		s.mu.Lock()
-		names := slices.Collect(maps.Keys(s.backlog.lanes))
-		streams := append(slices.Collect(maps.Values(s.streams)), s.archive)
-		s.mu.Unlock()
-		err := s.despiteCatalog(ctx, func() error {
-			shelved, err := s.shelf.lanesSince(since) // This comes last, as blocks go to the shelf.
-			names = append(names, shelved...)
-			return err
-		})
+		names, err := s.Lanes(ctx, since)
 		if err != nil {
 			yield(events.Head{}, err)
-			return
 		}
-		for _, st := range streams {
-			names = st.catalog.appendSince(names, since)
-		}
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for _, name := range names {
 			if head, err := s.Head(ctx, name); !yield(head, err) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+// Lanes returns the names of the lanes that Heads would yield, and reads none of their records.
+func (s *Store) Lanes(ctx context.Context, since events.ID) ([]string, error) {
+	s.mu.Lock()
+	names := slices.Collect(maps.Keys(s.backlog.lanes))
+	streams := append(slices.Collect(maps.Values(s.streams)), s.archive)
+	s.mu.Unlock()
+	for _, st := range streams {
+		names = st.catalog.appendSince(names, since)
+	}
+	err := s.despiteCatalog(ctx, func() error {
+		shelved, err := s.shelf.lanesSince(since) // The shelf comes last, as blocks go there.
+		names = append(names, shelved...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }

@@ -27,9 +27,9 @@ func (h *history) answers(x *Index) map[string]any {
 	}
 	for n := range historyAgents {
 		agent := agentName(n)
-		found[agent] = []any{
-			must(x.TicketsOf(h.keys.ActorStandIn(agent), lanes.State.Open, "", steps)),
-			must(x.Activity(ctx, api.ActivityQuery{Page: all, Caller: agent})),
+		found[agent] = must(x.Activity(ctx, api.ActivityQuery{Page: all, Caller: agent}))
+		for _, state := range append(lanes.States(), "", "open") {
+			found[agent+" "+string(state)] = must(x.TicketsOf(h.keys.ActorStandIn(agent), state, "", steps))
 		}
 	}
 	for step := range steps {

@@ -45,15 +45,15 @@ type agentGateway interface {
 
 // visit is who calls, and for how long anyone is there to answer to.
 type visit struct {
-	gateway  agentGateway
-	lifetime context.Context
-	shelf    *shelf
+	gateway   agentGateway
+	lifetime  context.Context
+	cloakroom *cloakroom
 }
 
 type visitKey struct{}
 
 func withVisit(ctx context.Context, gateway agentGateway) context.Context {
-	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx, new(shelf)})
+	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx, new(cloakroom)})
 }
 
 func visitOf(ctx context.Context) visit { return ctx.Value(visitKey{}).(visit) }

@@ -53,7 +53,7 @@ func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, 
 func lightenBody(r *http.Request) {
 	message, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequestBytes+1))
 	if err == nil && len(message) <= api.MaxRequestBytes {
-		message = visitOf(r.Context()).shelf.lighten(message)
+		message = visitOf(r.Context()).cloakroom.lighten(message)
 	}
 	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(message), r.Body))
 }

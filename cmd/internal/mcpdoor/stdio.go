@@ -33,20 +33,20 @@ func Serve(ctx context.Context, gateway *client.Client, in io.Reader, out io.Wri
 	ctx = withVisit(ctx, remote{gateway})
 	d := newDoor(version, true)
 	_, _ = d.refresh(ctx) // now, so that the first list announces no change; every list tries again
-	if err := d.server.Run(ctx, &mcp.IOTransport{Reader: lightenLines(in, visitOf(ctx).shelf), Writer: out}); ctx.Err() == nil {
+	if err := d.server.Run(ctx, &mcp.IOTransport{Reader: lightenLines(in, visitOf(ctx).cloakroom), Writer: out}); ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
 // lightenLines passes on the messages of a stream, which has one on each line.
-func lightenLines(in io.Reader, s *shelf) io.ReadCloser {
+func lightenLines(in io.Reader, c *cloakroom) io.ReadCloser {
 	light, feed := io.Pipe()
 	go func() {
 		lines := bufio.NewScanner(in)
 		lines.Buffer(nil, mcp.DefaultMaxLineLength)
 		for lines.Scan() {
-			if _, err := fmt.Fprintf(feed, "%s\n", s.lighten(lines.Bytes())); err != nil {
+			if _, err := fmt.Fprintf(feed, "%s\n", c.lighten(lines.Bytes())); err != nil {
 				return
 			}
 		}

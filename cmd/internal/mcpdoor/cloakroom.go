@@ -11,19 +11,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// largeMessage is the size from which a call's arguments go on the shelf.
+// largeMessage is the size from which a call's arguments are left in the cloakroom.
 const largeMessage = 4 << 10
 
-// shelf holds a large call's arguments while the rest of its message passes through the SDK, which
+// cloakroom holds a large call's arguments while the rest of its message passes through the SDK, which
 // decodes all that it is given up to seven times. A call that the SDK refuses leaves its arguments
-// here, so a shelf lasts no longer than a request or a connection.
-type shelf struct {
+// here, so a cloakroom lasts no longer than a request or a connection.
+type cloakroom struct {
 	held sync.Map // a receipt → arguments
 }
 
 // lighten returns a message with a receipt in place of its arguments. Anything but a large,
 // well-formed call of a tool is left as it is, for the SDK to judge.
-func (s *shelf) lighten(message []byte) []byte {
+func (c *cloakroom) lighten(message []byte) []byte {
 	var call struct {
 		Method string `json:"method"`
 		Params struct {
@@ -41,7 +41,7 @@ func (s *shelf) lighten(message []byte) []byte {
 	if err != nil {
 		return message
 	}
-	s.held.Store(receipt, []byte(arguments))
+	c.held.Store(receipt, []byte(arguments))
 	return light
 }
 
@@ -49,7 +49,7 @@ func (s *shelf) lighten(message []byte) []byte {
 func restoreArguments(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if call, ok := request.(*mcp.CallToolRequest); ok {
-			if arguments, held := visitOf(ctx).shelf.held.LoadAndDelete(string(call.Params.Arguments)); held {
+			if arguments, held := visitOf(ctx).cloakroom.held.LoadAndDelete(string(call.Params.Arguments)); held {
 				call.Params.Arguments = arguments.([]byte)
 			}
 		}

@@ -10,9 +10,9 @@ type Log interface {
 	// Head returns the last readable record of a lane, or a head at position 0 if there is none.
 	// It first settles any append to that lane whose fate is in doubt.
 	Head(ctx context.Context, lane string) (Head, error)
-	// Heads yields, once each and in any order, the head of at least every lane that has a record
-	// with an id above since.
-	Heads(ctx context.Context, since ID) iter.Seq2[Head, error]
+	// Lanes names, in order, at least every lane that has a record with an id above since, readable
+	// or not.
+	Lanes(ctx context.Context, since ID) ([]string, error)
 	// Read yields a lane's records in stored order, from the first one at or after a position.
 	// It checks no hashes. Where records cannot be read it yields a *DamageError and carries on
 	// with those behind them; any other error ends it.

@@ -94,9 +94,8 @@ func TestBurstOfLanesGoesToTheArchive(t *testing.T) {
 	equal(t, "unknown lane", head(t, s, "other"), events.Head{Lane: "other"})
 	equal(t, "lanes in memory", len(s.lanes), cachedLanes)
 	count := 0
-	for h, err := range s.Heads(t.Context(), events.ID{}) {
-		check(t, err)
-		count += int(h.Position)
+	for _, lane := range lanesSince(t, s, events.ID{}) {
+		count += int(head(t, s, lane).Position)
 	}
 	equal(t, "sum of the heads", count, lanes)
 }
@@ -113,7 +112,7 @@ func TestCrowdedMoveMakesNoStream(t *testing.T) {
 	equal(t, "streams after a quiet move", streamNames(t, s.options.Dir), []string{archiveName, "lane-doc-7"})
 }
 
-func TestHeadsSinceLeavesOutUnchangedLanes(t *testing.T) {
+func TestLanesSinceLeavesOutUnchangedLanes(t *testing.T) {
 	s := open(t, Options{MaxStreams: 1})
 	add(t, s, "own", 1, 0)
 	move(t, s)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"slices"
 
@@ -32,23 +31,8 @@ func (s *Store) Head(ctx context.Context, name string) (events.Head, error) {
 	return events.Head{}, ctx.Err()
 }
 
-// Heads yields, by name, the head of every lane that has a record with an id above since, and of
-// some others. A lane with nothing but unreadable records has a head at position 0.
-func (s *Store) Heads(ctx context.Context, since events.ID) iter.Seq2[events.Head, error] {
-	return func(yield func(events.Head, error) bool) {
-		names, err := s.Lanes(ctx, since)
-		if err != nil {
-			yield(events.Head{}, err)
-		}
-		for _, name := range names {
-			if head, err := s.Head(ctx, name); !yield(head, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// Lanes returns the names of the lanes that Heads would yield, and reads none of their records.
+// Lanes names, in order, every lane that has a record with an id above since, and some others. It
+// reads none of their records.
 func (s *Store) Lanes(ctx context.Context, since events.ID) ([]string, error) {
 	s.mu.Lock()
 	names := slices.Collect(maps.Keys(s.backlog.lanes))

@@ -167,11 +167,8 @@ func holds(t testing.TB, s *Store, lane string, want []events.Record) {
 
 func lanesSince(t testing.TB, s *Store, since events.ID) []string {
 	t.Helper()
-	var names []string
-	for h, err := range s.Heads(t.Context(), since) {
-		check(t, err)
-		names = append(names, h.Lane)
-	}
+	names, err := s.Lanes(t.Context(), since)
+	check(t, err)
 	return names
 }
 

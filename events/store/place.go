@@ -9,6 +9,8 @@ const (
 	maxLargeStreams  = 12
 	// maxStreamBytes bounds what JetStream reads of a lane after a kill.
 	maxStreamBytes = 8 << 20
+	// A lane that grows by more than slowGrowth in one move would soon outgrow a small stream.
+	slowGrowth = smallStreamBytes / 8
 	// shortHistory is about as many records as fill a small stream.
 	shortHistory = 256
 
@@ -43,7 +45,7 @@ func (s *Store) place(ctx context.Context, l *lane, newStreams *int) error {
 	if size == 0 || size > maxStreamBytes/2 || streams >= s.options.MaxStreams || *newStreams == 0 {
 		return nil
 	}
-	staysSmall := size <= smallStreamBytes && c.archivedThrough() < shortHistory
+	staysSmall := size <= slowGrowth && c.archivedThrough() < shortHistory
 	if (staysSmall || s.mayGrowLarge()) && s.needRoom(roomForStreams) == nil {
 		*newStreams--
 		s.giveStream(ctx, l)

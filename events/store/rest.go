@@ -7,8 +7,12 @@ import (
 	"time"
 )
 
-// restAfter is a little more than the time for which JetStream keeps an unused buffer.
-const restAfter = 12 * time.Second
+const (
+	// restAfter is a little more than the time for which JetStream keeps an unused buffer.
+	restAfter = 12 * time.Second
+	// restAfterStart is when a gateway has done the reading that comes with its start.
+	restAfterStart = 2 * time.Second
+)
 
 // noteRead has the store rest again later, though nothing is written.
 func (s *Store) noteRead() {

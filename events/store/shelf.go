@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store/boltfile"
 )
 
 // shelf holds the archive's finished blocks, out of JetStream's sight, in a folder laid out like a
@@ -129,7 +130,7 @@ func (sh *shelf) use(f func(*shelfCatalog) error) error {
 		return nil
 	}
 	err := f(sh.catalog)
-	if errors.Is(err, errCatalogDamaged) {
+	if errors.Is(err, boltfile.ErrDamaged) {
 		return sh.store.fail(errors.Join(err, os.RemoveAll(sh.catalogPath())))
 	}
 	return err
@@ -180,7 +181,7 @@ func (sh *shelf) skimSince(blocks []shelvedBlock, since events.ID) (_ *catalog, 
 }
 
 func (sh *shelf) release() {
-	_ = sh.use(func(c *shelfCatalog) error { c.release(); return nil }) // Nothing here fails.
+	_ = sh.use(func(c *shelfCatalog) error { boltfile.Release(c.db); return nil }) // Nothing here fails.
 }
 
 func (sh *shelf) close() error {
@@ -199,7 +200,7 @@ func (sh *shelf) closeLocked() error {
 // despiteCatalog runs a read, and once more if that found the catalog damaged and it was rebuilt.
 func (s *Store) despiteCatalog(ctx context.Context, read func() error) error {
 	err := read()
-	if errors.Is(err, errCatalogDamaged) && s.recoverFromFault(ctx) == nil {
+	if errors.Is(err, boltfile.ErrDamaged) && s.recoverFromFault(ctx) == nil {
 		return read()
 	}
 	return err

@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
-	"golang.org/x/sys/unix"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store/boltfile"
 )
 
 // The shelf's catalog is a bbolt file. bbolt checks no data, so each value ends in a checksum.
@@ -31,7 +30,7 @@ const (
 	lanesPerWrite, readsPerRelease = 256, 128
 )
 
-var errCatalogDamaged = errors.New("the shelf's catalog is damaged, and is being rebuilt")
+var errCatalogDamaged = fmt.Errorf("the shelf's catalog is being rebuilt: %w", boltfile.ErrDamaged)
 
 var be = binary.BigEndian
 
@@ -56,41 +55,22 @@ type page struct {
 
 func openShelfCatalog(path string, synced bool) (*shelfCatalog, error) {
 	c := new(shelfCatalog)
-	return c, survive(func() (err error) {
+	return c, boltfile.Survive(func() (err error) {
 		c.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, NoSync: !synced})
 		return err
 	})
 }
 
-// survive turns the panics and faults with which bbolt meets a damaged file into an error.
-func survive(use func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%w: %v", errCatalogDamaged, p)
-		}
-	}()
-	return use()
-}
-
 func (c *shelfCatalog) view(read func(*bolt.Tx) error) error {
 	if c.reads.Add(1)%readsPerRelease == 0 {
-		defer c.release()
+		defer boltfile.Release(c.db)
 	}
-	return survive(func() error { return c.db.View(read) })
+	return boltfile.Survive(func() error { return c.db.View(read) })
 }
 
 func (c *shelfCatalog) update(write func(*bolt.Tx) error) error {
-	defer c.release()
-	return survive(func() error { return c.db.Update(write) })
-}
-
-// release unmaps the pages that were read, which count as the process's memory.
-func (c *shelfCatalog) release() {
-	_ = c.db.View(func(tx *bolt.Tx) error { // Inside it, the mapping stays where it is.
-		_, _, _ = unix.Syscall(unix.SYS_MADVISE, c.db.Info().Data, uintptr(tx.Size()), unix.MADV_DONTNEED) //nolint:gosec // A size is not negative.
-		return nil
-	})
+	defer boltfile.Release(c.db)
+	return boltfile.Survive(func() error { return c.db.Update(write) })
 }
 
 // create makes the buckets of a new catalog.
@@ -196,7 +176,7 @@ func seekPage(lanes *bolt.Bucket, lane string, sought []byte) (p page, _ error) 
 
 // lanes returns the name of every lane.
 func (c *shelfCatalog) lanes() (names []string, _ error) {
-	defer c.release()
+	defer boltfile.Release(c.db)
 	var lane string
 	err := c.each(lanesBucket, func(key, _ []byte) {
 		if name, _, _ := bytes.Cut(key, []byte{0}); string(name) != lane {

@@ -277,7 +277,7 @@ func TestLostArchiveDoesNotReuseTheShelfsNumbers(t *testing.T) {
 	}
 }
 
-func TestHeadsSinceLeavesOutUnchangedShelvedLanes(t *testing.T) {
+func TestLanesSinceLeavesOutUnchangedShelvedLanes(t *testing.T) {
 	s, h := shelved(t)
 	equal(t, "since the first block", lanesSince(t, s, h["a"][39].ID), []string{"a", "late", "wide"})
 	equal(t, "since the second", lanesSince(t, s, h["a"][79].ID), []string{"wide"})

@@ -14,12 +14,16 @@ func (s *Store) maintain() {
 	timer, quiet := time.NewTimer(0), time.NewTimer(restAfter)
 	defer timer.Stop()
 	defer quiet.Stop()
+	started := time.After(restAfterStart)
 	var moveAt time.Time
 	failing := false
 	for {
 		select {
 		case <-s.stop:
 			return
+		case <-started:
+			s.rest()
+			continue
 		case <-quiet.C:
 			s.rest()
 			continue

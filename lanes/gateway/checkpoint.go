@@ -151,11 +151,12 @@ func (g *Gateway) checkSigned(ctx context.Context, note []byte) error {
 // noteUnsigned finds the lanes that changed after the last checkpoint of a run that was killed.
 func (g *Gateway) noteUnsigned(ctx context.Context) error {
 	last := g.index.LastCheckpoint()
-	for stored, err := range g.parts.Store.Heads(ctx, last) {
-		if err := g.stopIfDamaged(err); err != nil {
-			return err
-		}
-		if head := g.index.Head(stored.Lane); head.ID.Compare(last) > 0 {
+	changed, err := g.parts.Store.Lanes(ctx, last)
+	if err != nil {
+		return err
+	}
+	for _, lane := range changed {
+		if head := g.index.Head(lane); head.ID.Compare(last) > 0 {
 			g.checkpoints.note(head)
 		}
 	}

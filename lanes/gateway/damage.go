@@ -19,7 +19,7 @@ const (
 	// inspectAtStart is how long a start waits for that. It goes on in the background, for as many
 	// lanes as it gets to within inspectAtMost.
 	inspectAtStart = 150 * time.Millisecond
-	inspectAtMost  = 10 * time.Second
+	inspectAtMost  = time.Second
 )
 
 // damageOf returns why a lane is stopped, or "".
@@ -64,13 +64,12 @@ func (g *Gateway) inspect(ctx context.Context, lane string) error {
 }
 
 // inspectIdle inspects lane after lane, and closes early when it ends or has taken as long as a start may.
-// After that it rests most of the time, so as not to slow down calls.
 func (g *Gateway) inspectIdle(early chan<- struct{}) {
 	release := sync.OnceFunc(func() { close(early) })
 	defer release()
 	started := time.Now()
 	for page := (api.Page{Limit: 16}); g.life.Err() == nil && time.Since(started) < inspectAtMost; {
-		list, pageStarted := g.index.Lanes(page), time.Now()
+		list := g.index.Lanes(page)
 		for _, l := range list.Lanes {
 			if err := g.inspect(g.life, l.Lane); err != nil && g.life.Err() == nil {
 				g.parts.Logger.Warn("a lane could not be inspected", "lane", l.Lane, "error", err)
@@ -81,7 +80,6 @@ func (g *Gateway) inspectIdle(early chan<- struct{}) {
 		}
 		if time.Since(started) > inspectAtStart {
 			release()
-			g.life.sleep(9 * time.Since(pageStarted))
 		}
 	}
 }

@@ -88,17 +88,10 @@ func (m *memoryLog) Head(_ context.Context, lane string) (events.Head, error) {
 	return m.head(lane), nil
 }
 
-func (m *memoryLog) Heads(ctx context.Context, _ events.ID) iter.Seq2[events.Head, error] {
+func (m *memoryLog) Lanes(context.Context, events.ID) ([]string, error) {
 	m.mu.Lock()
-	names := slices.Sorted(maps.Keys(m.lanes))
-	m.mu.Unlock()
-	return func(yield func(events.Head, error) bool) {
-		for _, lane := range names {
-			if !yield(m.Head(ctx, lane)) {
-				return
-			}
-		}
-	}
+	defer m.mu.Unlock()
+	return slices.Sorted(maps.Keys(m.lanes)), nil
 }
 
 func (m *memoryLog) Read(_ context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {

@@ -13,10 +13,8 @@ import (
 )
 
 const (
-	upkeepEvery = time.Second
-	// These count rounds of upkeep.
-	checkpointEvery   = 2
-	releasePagesEvery = 4
+	upkeepEvery     = time.Second
+	checkpointEvery = 2 // rounds of upkeep
 )
 
 // Start brings the index up to date, checks the log, takes up what the last run left open and
@@ -128,11 +126,9 @@ func (g *Gateway) upkeep() {
 		if flushErr := g.flush(); flushErr == nil {
 			g.recent.age()
 			g.retireIdle()
+			g.index.Release()
 		} else {
 			err = flushErr
-		}
-		if round%releasePagesEvery == 0 {
-			g.index.ReleasePages()
 		}
 		if err != nil && (failing == nil || err.Error() != failing.Error()) {
 			g.parts.Logger.Error("upkeep failed and will be tried again", "error", err)

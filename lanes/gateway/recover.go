@@ -110,13 +110,14 @@ func (g *Gateway) rebuildControl(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for stored, err := range g.parts.Store.Heads(ctx, events.ID{}) {
-		if err := g.stopIfDamaged(err); err != nil {
-			return err
-		}
-		if stored.Lane != "" && stored.Lane != events.ControlLane {
-			g.checkpoints.note(g.index.Head(stored.Lane))
-			g.control.post(command(registration(stored.Lane)))
+	stored, err := g.parts.Store.Lanes(ctx, events.ID{})
+	if err != nil {
+		return err
+	}
+	for _, lane := range stored {
+		if lane != events.ControlLane {
+			g.checkpoints.note(g.index.Head(lane))
+			g.control.post(command(registration(lane)))
 		}
 	}
 	var revoked []*events.Event

@@ -91,16 +91,8 @@ func chooseLanes(ctx context.Context, log events.Log, asked []string) ([]string,
 
 // storedLanes returns, in order and without the control lane, the lanes that have records.
 func storedLanes(ctx context.Context, log events.Log) ([]string, error) {
-	names := map[string]bool{}
-	for head, err := range log.Heads(ctx, events.ID{}) {
-		if damage, ok := errors.AsType[*events.DamageError](err); ok {
-			head.Lane = damage.Lane
-		} else if err != nil {
-			return nil, err
-		}
-		names[head.Lane] = true
-	}
-	return sortedLanes(names), nil
+	names, err := log.Lanes(ctx, events.ID{})
+	return slices.DeleteFunc(names, func(lane string) bool { return lane == events.ControlLane }), err
 }
 
 func sortedLanes(names map[string]bool) []string {

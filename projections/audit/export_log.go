@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -73,14 +74,8 @@ func (l *exportLog) Head(_ context.Context, lane string) (events.Head, error) {
 	return events.Head{Lane: lane}, nil
 }
 
-func (l *exportLog) Heads(context.Context, events.ID) iter.Seq2[events.Head, error] {
-	return func(yield func(events.Head, error) bool) {
-		for _, s := range l.lanes {
-			if len(s.frames) > 0 && !yield(s.head, nil) {
-				return
-			}
-		}
-	}
+func (l *exportLog) Lanes(context.Context, events.ID) ([]string, error) {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.lanes)), func(lane string) bool { return len(l.lanes[lane].frames) == 0 }), nil
 }
 
 func (l *exportLog) Read(ctx context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {

@@ -156,14 +156,8 @@ func (s storedLanes) Head(_ context.Context, lane string) (events.Head, error) {
 	return events.Head{Lane: lane}, nil
 }
 
-func (s storedLanes) Heads(ctx context.Context, _ events.ID) iter.Seq2[events.Head, error] {
-	return func(yield func(events.Head, error) bool) {
-		for lane := range s {
-			if !yield(s.Head(ctx, lane)) {
-				return
-			}
-		}
-	}
+func (s storedLanes) Lanes(context.Context, events.ID) ([]string, error) {
+	return slices.Sorted(maps.Keys(s)), nil
 }
 
 func (s storedLanes) Read(_ context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {

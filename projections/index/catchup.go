@@ -167,6 +167,7 @@ func (c *catchUp) startWrite() error {
 	}
 	c.Cut()
 	c.writes.Go(func() error {
+		defer c.Release()
 		if err := c.Write(); err != nil || damaged == nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store/boltfile"
 )
 
 // layout changes whenever the buckets do. An index of another layout is rebuilt.
@@ -80,24 +81,23 @@ func Open(path string, log events.Log, logID events.ID, key *events.ReadingKey) 
 	return x, nil
 }
 
-func (x *Index) open(path string) (err error) {
+func (x *Index) open(path string) error {
 	x.db = nil
-	defer func() {
-		if p := recover(); p != nil { // bbolt panics on a damaged page
-			err = fmt.Errorf("%v", p)
-		} else if err != nil && x.db != nil {
-			err = errors.Join(err, x.db.Close())
+	err := boltfile.Survive(func() (err error) {
+		options := &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType, InitialMmapSize: 64 << 20}
+		if x.db, err = bolt.Open(path, 0o600, options); err != nil {
+			return err
 		}
-	}()
-	options := &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType, InitialMmapSize: 64 << 20}
-	if x.db, err = bolt.Open(path, 0o600, options); err != nil {
-		return err
+		x.db.AllocSize = 256 << 10 // or a new gateway's index would take 16 MB
+		if !bytes.Equal(x.get(metaBucket, identityKey), x.identity()) {
+			return x.reset()
+		}
+		return nil
+	})
+	if err != nil && x.db != nil && !errors.Is(err, boltfile.ErrDamaged) { // after a panic it may hold its own locks
+		return errors.Join(err, x.db.Close())
 	}
-	x.db.AllocSize = 256 << 10 // or a new gateway's index would take 16 MB
-	if !bytes.Equal(x.get(metaBucket, identityKey), x.identity()) {
-		return x.reset()
-	}
-	return nil
+	return err
 }
 
 func (x *Index) identity() []byte {
@@ -124,6 +124,9 @@ func (x *Index) reset() error {
 
 // Close closes the index. What was not written is caught up from the log next time.
 func (x *Index) Close() error { return x.db.Close() }
+
+// Release gives back the memory that reads have taken.
+func (x *Index) Release() { boltfile.Release(x.db) }
 
 // Through returns the id up to which every event is written in the index.
 func (x *Index) Through() events.ID { return x.metaID(throughKey) }

@@ -59,15 +59,13 @@ func share(limit, held, lanes int) int {
 // startFeeds learns each lane's first id and keeps no record, so that a lane costs next to nothing
 // until its turn comes.
 func startFeeds(ctx context.Context, log events.Log, since events.ID, known func(string) uint64) (waiting feeds, _ error) {
-	for head, err := range log.Heads(ctx, since) {
-		if err = ignoreDamage(err); err != nil {
-			return nil, err
-		}
-		if head.Lane != "" {
-			waiting = append(waiting, &feed{lane: head.Lane, from: known(head.Lane) + 1})
-		}
+	names, err := log.Lanes(ctx, since)
+	if err != nil {
+		return nil, err
 	}
-	for _, f := range waiting {
+	for _, lane := range names {
+		f := &feed{lane: lane, from: known(lane) + 1}
+		waiting = append(waiting, f)
 		for record, err := range log.Read(ctx, f.lane, f.from) {
 			if ignoreDamage(err) != nil {
 				return nil, err

@@ -59,15 +59,16 @@ func (r *restorer) fill(ctx context.Context, dir string) error {
 	if err := errors.Join(os.WriteFile(filepath.Join(dir, store.RestoredFile), nil, 0o600), r.folder.SaveCheckpoint(r.Note, r.Signer)); err != nil {
 		return err
 	}
+	stored, err := r.Records.Lanes(ctx, events.ID{})
+	if err != nil {
+		return err
+	}
 	writers, writing := errgroup.WithContext(ctx)
 	writers.SetLimit(restoreWriters)
-	for head, err := range r.Records.Heads(writing, events.ID{}) {
-		writers.Go(func() error {
-			if err != nil || head.Lane == events.ControlLane {
-				return err
-			}
-			return r.copyLane(writing, head.Lane)
-		})
+	for _, lane := range stored {
+		if lane != events.ControlLane {
+			writers.Go(func() error { return r.copyLane(writing, lane) })
+		}
 	}
 	if err := writers.Wait(); err != nil {
 		return err

@@ -85,7 +85,9 @@ func bePatient(conn net.Conn) error { return conn.SetDeadline(time.Now().Add(fil
 // positions returns how far each lane goes.
 func positions(ctx context.Context, log *store.Store) (map[string]uint64, error) {
 	byLane := map[string]uint64{}
-	for head, err := range log.Heads(ctx, events.ID{}) {
+	stored, err := log.Lanes(ctx, events.ID{})
+	for _, lane := range stored {
+		head, err := log.Head(ctx, lane)
 		if err != nil {
 			return nil, err
 		}
@@ -93,7 +95,7 @@ func positions(ctx context.Context, log *store.Store) (map[string]uint64, error)
 			byLane[head.Lane] = head.Position
 		}
 	}
-	return byLane, nil
+	return byLane, err
 }
 
 func (n *Node) giveFill(conn net.Conn) {

@@ -147,7 +147,9 @@ func (r *replica) newest(ctx context.Context) (id events.ID, _ error) {
 		return id, err
 	}
 	id = control.ID
-	for head, err := range log.Heads(ctx, control.ID) {
+	changed, err := log.Lanes(ctx, control.ID)
+	for _, lane := range changed {
+		head, err := log.Head(ctx, lane)
 		if err != nil {
 			return id, err
 		}
@@ -155,7 +157,7 @@ func (r *replica) newest(ctx context.Context) (id events.ID, _ error) {
 			id = head.ID
 		}
 	}
-	return id, nil
+	return id, err
 }
 
 func (r *replica) close() (err error) {

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package index
-
-// ReleasePages does nothing on this system.
-func (*Index) ReleasePages() {}

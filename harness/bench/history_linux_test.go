@@ -55,7 +55,11 @@ func (w world) timeDailyWork(b *testing.B) {
 	for range pageEvents / eventsPerCall {
 		check(b, w.call(usual, lane))
 	}
-	b.Run("call", func(b *testing.B) { timeEach(b, nil, func() error { return w.call(usual, lane) }) })
+	b.Run("call/busy-lane", func(b *testing.B) { timeEach(b, nil, func() error { return w.call(usual, lane) }) })
+	b.Run("call/resting-lane", func(b *testing.B) {
+		n := 0
+		timeEach(b, nil, func() error { n++; return w.call(usual, historyLane(n)) })
+	})
 
 	var last api.Ticket
 	for range seeded {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,10 +20,13 @@ func queueRef(ticket int) string { return api.Ref{Lane: queueLane, Ticket: uint6
 // BenchmarkQueue times the approval of a lane's head. A new ticket replaces each one that ends, so
 // the queue keeps its length.
 func BenchmarkQueue(b *testing.B) {
+	var files syscall.Rlimit
+	check(b, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files))
+	mostWaiting := int(min(files.Cur, 1<<20) * 9 / 10) // each has a connection
 	for _, size := range []struct{ open, waiting int }{
 		{10, 0}, {10, 5},
 		{scaled(b, 1000), 0}, {scaled(b, 1000), scaled(b, 500)},
-		{scaled(b, 10_000), 0}, {scaled(b, 10_000), scaled(b, 5000)},
+		{scaled(b, 10_000), 0}, {scaled(b, 10_000), min(scaled(b, 5000), mostWaiting)},
 	} {
 		b.Run(fmt.Sprintf("open=%d/waiting=%d", size.open, size.waiting), func(b *testing.B) {
 			w := startWorld(b)

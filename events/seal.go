@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -71,7 +72,8 @@ func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
 	raw = appendSealed(binary.AppendUvarint(raw, uint64(sealedSize)), aead, body.Bytes(), r.clear) //nolint:gosec // It is a length.
 	r.sealed = raw[len(raw)-sealedSize:]
 	r.Hash = link(prev, r.clear, r.sealed)
-	r.Raw = append(raw, r.Hash[:]...)
+	raw = append(raw, r.Hash[:]...)
+	r.Raw = slices.Clip(raw)
 	return r, nil
 }
 

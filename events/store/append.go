@@ -44,7 +44,7 @@ func (s *Store) Append(ctx context.Context, lane string, after uint64, records [
 	if err := s.admit(ctx); err != nil {
 		return err
 	}
-	l, err := s.acquire(lane)
+	l, err := s.acquireDespiteCatalog(ctx, lane)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -21,6 +22,8 @@ const requestTimeout = 10 * time.Second
 type engine struct {
 	dir    string
 	logger *slog.Logger
+	// mending is set while frames may move under those who read them.
+	mending atomic.Bool
 
 	mu     sync.RWMutex
 	server *server.Server

@@ -76,8 +76,8 @@ func (s *Store) failLocked(err error) error {
 	return s.fault
 }
 
-// recoverFromFault restarts the engine after a failed write, since JetStream refuses all further
-// writes to that stream. The restart also settles every doubt: what the journal then holds counts.
+// recoverFromFault starts anew from the files after a failed write. That settles every doubt, as
+// what the journal then holds counts, and JetStream would refuse all further writes to a stream.
 func (s *Store) recoverFromFault(ctx context.Context) error {
 	s.upkeep.Lock()
 	defer s.upkeep.Unlock()

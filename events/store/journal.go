@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,8 +103,10 @@ func (j *journal) trim(through int) error {
 func (s *Store) replayJournal(ctx context.Context) error {
 	j := &s.journal
 	j.endBlock()
-	if err := os.MkdirAll(blocksFolder(j.folder), 0o700); err != nil {
-		return err
+	if !exists(blocksFolder(j.folder)) {
+		if err := cmp.Or(os.MkdirAll(blocksFolder(j.folder), 0o700), SyncPaths(j.folder, s.options.Dir)); err != nil {
+			return err
+		}
 	}
 	m := mender{store: s, stream: journalName, folder: j.folder, catalog: newCatalog()}
 	if err := m.run(ctx); err != nil {

@@ -22,6 +22,9 @@ import (
 // suspectFile, in a stream's folder, asks for a check of every message.
 const suspectFile = "suspect"
 
+// sector is the least that a disk writes whole.
+const sector = 512
+
 // lostData is the data of a stand-in. It does not parse as a record.
 const lostData = "lost to damage"
 
@@ -58,16 +61,36 @@ func (m *mender) run(ctx context.Context) error {
 	}
 	last, suspect := blocks[len(blocks)-1], filepath.Join(m.folder, suspectFile)
 	m.thorough = m.stream == journalName || exists(suspect)
+	var frames []frameInfo
 	for _, block := range blocks {
-		if _, err := m.check(block, block == last); err != nil || ctx.Err() != nil {
+		if frames, err = m.check(block, block == last); err != nil || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		}
 	}
-	// A process that died may have written a message and not synced it. From now on it counts.
+	// The last message may have been written and not synced. From now on it counts.
+	if unmoved, _ := lastBlock(m.store.journal.folder); unmoved > 0 && len(frames) > 0 {
+		if err := rewrite(m.folder, frames[len(frames)-1].location); err != nil {
+			return err
+		}
+	}
 	if err := SyncPaths(blockPath(m.folder, last), blocksFolder(m.folder), m.folder); err != nil {
 		return err
 	}
 	return os.RemoveAll(suspect)
+}
+
+// rewrite writes a frame over itself. After a failed sync Linux keeps the bytes for readers, but
+// no longer means to store them.
+func rewrite(folder string, at location) error {
+	f, err := os.OpenFile(blockPath(folder, int(at.block)), os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	frame := make([]byte, at.length)
+	if _, err = f.ReadAt(frame, int64(at.offset)); err == nil {
+		_, err = f.WriteAt(frame, int64(at.offset))
+	}
+	return cmp.Or(err, f.Close())
 }
 
 // check mends a block if need be, and catalogs and returns its frames.
@@ -115,7 +138,7 @@ func (m *mender) mend(block int, isLast bool) error {
 		next := nextSound(f, data, offset)
 		bad := data[offset:next]
 		if next == end && m.stream == journalName {
-			if bad = withoutRoom(f, bad); len(bad) == 0 {
+			if bad = withoutRoom(f, bad, offset); len(bad) == 0 {
 				end = offset
 				break
 			}
@@ -171,7 +194,6 @@ func nextSound(f framer, data []byte, bad int) int {
 // isTorn reports whether the bad end of a stream is what a crash leaves: the start of a frame, or
 // a frame with sectors that were never written. A frame with a flipped bit is neither.
 func isTorn(f framer, end []byte) bool {
-	const sector = 512
 	if len(end) < frameHead {
 		return true
 	}

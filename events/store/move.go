@@ -75,7 +75,7 @@ func (s *Store) moveTail(ctx context.Context, name string, newStreams *int) erro
 	return s.writePart(l, to, tail)
 }
 
-// writePart adds entries to p, which is one of the lane's two stored parts.
+// writePart adds entries to p, which is the lane's part of the archive or its own stream.
 func (s *Store) writePart(l *lane, p *part, entries []entry) error {
 	st := p.stream
 	var data []byte

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"maps"
+	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -13,6 +15,28 @@ var (
 	errMissing = errors.New("records are missing")
 	errEnough  = errors.New("the caller wants no more records")
 )
+
+// Lanes names, in order, every lane that has a record with an id above since, and some others. It
+// reads none of their records.
+func (s *Store) Lanes(ctx context.Context, since events.ID) ([]string, error) {
+	s.mu.Lock()
+	names := slices.Collect(maps.Keys(s.backlog.lanes))
+	streams := append(slices.Collect(maps.Values(s.streams)), s.archive)
+	s.mu.Unlock()
+	for _, st := range streams {
+		names = st.catalog.appendSince(names, since)
+	}
+	err := s.despiteCatalog(ctx, func() error {
+		shelved, err := s.shelf.lanesSince(since) // The shelf comes last, as blocks go there.
+		names = append(names, shelved...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
 
 // Read yields a lane's records in stored order, from the first one at or after a position. Where
 // records cannot be read it yields an *events.DamageError and carries on. The records share memory

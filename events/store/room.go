@@ -15,14 +15,28 @@ const (
 
 // withoutRoom cuts the zeros off what follows a block's last sound frame, but for those that end a
 // frame's checksum.
-func withoutRoom(f framer, end []byte) []byte {
+func withoutRoom(f framer, end []byte, offset int) []byte {
 	written := len(bytes.TrimRight(end, "\x00"))
+	if (offset+written)%sector == 0 && endsInChecksum(f, end, written) {
+		return end[:written]
+	}
 	for n := written; written >= frameHead && n < written+frameChecksum && n <= len(end); n++ {
 		if _, sound := f.open(end[:n]); sound || frameLength(end) == n {
 			return end[:n]
 		}
 	}
 	return end[:written]
+}
+
+// endsInChecksum reports whether a frame is sound as far as it is written, which is into its checksum.
+func endsInChecksum(f framer, end []byte, written int) bool {
+	const dataStart = frameHead + len(journalName)
+	if written < dataStart {
+		return false
+	}
+	dataEnd := frameLength(end) - frameChecksum
+	return dataStart <= dataEnd && dataEnd < written &&
+		bytes.HasPrefix(f.appendFrame(nil, frameSequence(end), []byte(journalName), end[dataStart:dataEnd]), end[:written])
 }
 
 // copyWritten copies a block whose room may be filling. A single read could find zeros in one place

@@ -30,12 +30,12 @@ func TestRoomHidesNoFlippedBitAndNoTear(t *testing.T) {
 	for bit := range 8 * len(frame) {
 		end := slices.Concat(frame, room)
 		end[bit/8] ^= 1 << (bit % 8)
-		if isTorn(f, withoutRoom(f, end)) {
+		if isTorn(f, withoutRoom(f, end, 0)) {
 			t.Errorf("bit %d of byte %d passes for torn", bit%8, bit/8)
 		}
 	}
-	for written := range len(frame) - frameChecksum + 1 {
-		if !isTorn(f, withoutRoom(f, slices.Concat(frame[:written], room))) {
+	for written := range len(bytes.TrimRight(frame, "\x00")) {
+		if !isTorn(f, withoutRoom(f, slices.Concat(frame[:written], room), sector-written)) {
 			t.Errorf("a write of %d bytes passes for damage", written)
 		}
 	}

@@ -29,6 +29,13 @@ func (sh *shelf) catalogPath() string { return filepath.Join(sh.folder, catalogF
 func (sh *shelf) open(ctx context.Context) error {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
+	if err := sh.openLocked(ctx); err != nil {
+		return errors.Join(err, sh.closeLocked()) // Half a catalog would make lanes look shorter.
+	}
+	return nil
+}
+
+func (sh *shelf) openLocked(ctx context.Context) error {
 	blocks, err := listBlocks(sh.folder)
 	if err := errors.Join(err, sh.closeLocked()); err != nil {
 		return err
@@ -204,4 +211,9 @@ func (s *Store) despiteCatalog(ctx context.Context, read func() error) error {
 		return read()
 	}
 	return err
+}
+
+func (s *Store) acquireDespiteCatalog(ctx context.Context, name string) (l *lane, _ error) {
+	err := s.despiteCatalog(ctx, func() (err error) { l, err = s.acquire(name); return err })
+	return l, err
 }

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -54,11 +53,8 @@ type page struct {
 }
 
 func openShelfCatalog(path string, synced bool) (*shelfCatalog, error) {
-	c := new(shelfCatalog)
-	return c, boltfile.Survive(func() (err error) {
-		c.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, NoSync: !synced})
-		return err
-	})
+	db, err := boltfile.Open(path, bolt.Options{NoSync: !synced})
+	return &shelfCatalog{db: db}, err
 }
 
 func (c *shelfCatalog) view(read func(*bolt.Tx) error) error {

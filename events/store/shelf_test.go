@@ -308,3 +308,20 @@ func TestReadersAndCopiesSeeWholeLanesWhileBlocksAreShelved(t *testing.T) {
 	}
 	await(t, "blocks are shelved", func() bool { return len(blocksOf(t, s.options.Dir)[0]) > smallArchive })
 }
+
+func TestFailedRestartMakesNoLaneLookShorterOrDamaged(t *testing.T) {
+	s, h := shelved(t)
+	holds(t, s, "a", h["a"])
+	s.upkeep.Lock()
+	defer s.upkeep.Unlock()
+	edit(t, blockPath(s.shelf.folder, 1), func(b []byte) []byte { return b[1:] }) // as mending moves frames
+	check(t, os.Mkdir(blockPath(s.shelf.folder, 3), 0o700))
+	if s.start(t.Context()) == nil {
+		t.Fatal("the restart succeeded")
+	}
+	if h, err := s.Head(t.Context(), "unloaded"); err == nil {
+		t.Errorf("half a catalog gave the head %d", h.Position)
+	}
+	_, err := s.shelved.read(location{1, 0, 100})
+	equal(t, "a moved frame passes for damage", isDamage(err), false)
+}

@@ -53,7 +53,7 @@ func (s *Store) create(ctx context.Context) error {
 		return err
 	}
 	account := filepath.Dir(streamsFolder(dir))
-	if err := SyncPaths(account, filepath.Dir(account), s.journal.folder); err != nil {
+	if err := SyncPaths(account, filepath.Dir(account)); err != nil {
 		return err
 	}
 	if err := SyncPaths(filepath.Join(dir, "..")); err != nil && !errors.Is(err, fs.ErrPermission) {
@@ -68,6 +68,7 @@ func (s *Store) create(ctx context.Context) error {
 // start (re)starts the engine, and brings the store in line with what is on disk. Nothing else
 // may be writing.
 func (s *Store) start(ctx context.Context) error {
+	s.engine.mending.Store(true)
 	var catalogs map[string]*catalog
 	err := s.engine.restart(func() (err error) {
 		catalogs, err = s.prepareFiles(ctx)
@@ -83,6 +84,7 @@ func (s *Store) start(ctx context.Context) error {
 	s.mu.Lock()
 	s.replaceStreamsLocked(found)
 	s.mu.Unlock()
+	s.engine.mending.Store(false)
 	return s.replayJournal(ctx)
 }
 

@@ -21,6 +21,7 @@ const (
 
 var (
 	errUnreadable = errors.New("a stored message is missing or fails its checksum")
+	errMending    = errors.New("the log's files are being mended; try again shortly")
 	errReplaced   = errors.New("the stream was archived or reopened")
 )
 
@@ -135,6 +136,12 @@ func (st *stream) write(msg *nats.Msg) (location, error) {
 // suspect returns errUnreadable, and has the next start check every message of the stream and mend
 // it. Left alone, JetStream would one day cut off the sound messages behind a damaged one.
 func (st *stream) suspect() error {
+	switch {
+	case st.engine.mending.Load():
+		return errMending
+	case st.replaced.Load():
+		return errReplaced
+	}
 	if err := os.WriteFile(filepath.Join(st.folder, suspectFile), nil, 0o600); err != nil {
 		st.engine.logger.Error("cannot mark a stream for checking", "stream", st.name, "error", err)
 	}

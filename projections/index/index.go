@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -81,20 +80,18 @@ func Open(path string, log events.Log, logID events.ID, key *events.ReadingKey) 
 	return x, nil
 }
 
-func (x *Index) open(path string) error {
-	x.db = nil
-	err := boltfile.Survive(func() (err error) {
-		options := &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType, InitialMmapSize: 64 << 20}
-		if x.db, err = bolt.Open(path, 0o600, options); err != nil {
-			return err
-		}
-		x.db.AllocSize = 256 << 10 // or a new gateway's index would take 16 MB
+func (x *Index) open(path string) (err error) {
+	if x.db, err = boltfile.Open(path, bolt.Options{FreelistType: bolt.FreelistMapType, InitialMmapSize: 64 << 20}); err != nil {
+		return err
+	}
+	x.db.AllocSize = 256 << 10 // or a new gateway's index would take 16 MB
+	err = boltfile.Survive(func() error {
 		if !bytes.Equal(x.get(metaBucket, identityKey), x.identity()) {
 			return x.reset()
 		}
 		return nil
 	})
-	if err != nil && x.db != nil && !errors.Is(err, boltfile.ErrDamaged) { // after a panic it may hold its own locks
+	if err != nil && !errors.Is(err, boltfile.ErrDamaged) { // after a panic it may hold its own locks
 		return errors.Join(err, x.db.Close())
 	}
 	return err

@@ -1,14 +1,17 @@
 package mcpdoor
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/inturn-gateway/inturn/cmd/internal/ops"
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -21,8 +24,15 @@ type answer struct {
 	failed bool
 }
 
-func (a answer) result() *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: a.text}}, StructuredContent: a.value, IsError: a.failed}
+func (a answer) result() (*mcp.CallToolResult, error) {
+	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: a.text}}, IsError: a.failed}
+	if a.value == nil {
+		return result, nil
+	}
+	var value bytes.Buffer // encoded here, since the SDK's encoder spells an empty map or list as null
+	err := ops.Encode(&value, a.value)
+	result.StructuredContent = jsontext.Value(value.Bytes())
+	return result, err
 }
 
 func refusal(err error) answer { return answer{text: text.Visible(err.Error()), failed: true} }

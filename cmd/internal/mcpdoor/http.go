@@ -44,18 +44,22 @@ func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, 
 		}
 		who.Via = "mcp"
 		r = r.WithContext(withVisit(r.Context(), local{gw, who}))
-		lightenBody(r)
+		if err := lightenBody(r); err != nil {
+			http.Error(w, "the body did not arrive whole; nothing was done, so send it again", http.StatusBadRequest)
+			return
+		}
 		streamable.ServeHTTP(w, r)
 	}))
 }
 
-// lightenBody leaves a body that is too long, or that breaks off, for the SDK to refuse.
-func lightenBody(r *http.Request) {
+// lightenBody leaves a body that is too long for the SDK to refuse.
+func lightenBody(r *http.Request) error {
 	message, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequestBytes+1))
-	if err == nil && len(message) <= api.MaxRequestBytes {
+	if len(message) <= api.MaxRequestBytes {
 		message = visitOf(r.Context()).cloakroom.lighten(message)
 	}
 	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(message), r.Body))
+	return err
 }
 
 // local is an agentGateway in the gateway's own process.

@@ -51,13 +51,13 @@ func (t tool) definition() *mcp.Tool {
 // handle reports every failure as a tool error, which the model gets to read.
 func (t tool) handle(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	if err := t.checkNames(call.Params.Arguments); err != nil {
-		return refusal(err).result(), nil
+		return refusal(err).result()
 	}
 	answer, err := t.run(ctx, visitOf(ctx).gateway, call.Params.Arguments)
 	if err != nil {
-		return refusal(err).result(), nil
+		return refusal(err).result()
 	}
-	return answer.result(), nil
+	return answer.result()
 }
 
 // checkNames holds a call to this tool's own fields, of the many that a request can have.

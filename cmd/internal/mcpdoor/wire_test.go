@@ -32,7 +32,6 @@ func (w world) send(method, route, body string) (status int, answer string) {
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }
 
-// The SDK encodes with another JSON library than the HTTP API does.
 func TestValuesAreSpelledAsInTheHTTPAPI(t *testing.T) {
 	onBothTransports(t, func(t *testing.T, w world) {
 		a := w.connect(w.Token(rig.AgentA))

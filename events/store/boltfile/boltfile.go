@@ -5,7 +5,9 @@ package boltfile
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
@@ -13,6 +15,27 @@ import (
 
 // ErrDamaged reports a file that has to be made anew.
 var ErrDamaged = errors.New("the file is damaged")
+
+// Open opens or makes a file. It refuses one that is cut short, whose pages would lie beyond the mapping.
+func Open(path string, options bolt.Options) (db *bolt.DB, _ error) {
+	options.Timeout = time.Second
+	err := Survive(func() (err error) {
+		if db, err = bolt.Open(path, 0o600, &options); err != nil {
+			return err
+		}
+		return db.View(func(tx *bolt.Tx) error {
+			info, err := os.Stat(path)
+			if err == nil && info.Size() < tx.Size() {
+				return fmt.Errorf("%w: it is cut short", ErrDamaged)
+			}
+			return err
+		})
+	})
+	if err != nil && db != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, err
+}
 
 // Survive turns the panics and faults with which bbolt meets a damaged file into ErrDamaged.
 func Survive(use func() error) (err error) {

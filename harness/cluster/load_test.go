@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
@@ -72,7 +73,7 @@ func (l *load) oneTicket(pick func() *node, lane, key string, contested bool) {
 }
 
 func (l *load) submit(pick func() *node, lane, key string) (ticket api.Ticket) {
-	for called := time.Now(); l.Context().Err() == nil; {
+	for called := time.Now(); l.mayGoOn(called); {
 		err := l.try(callTimeout, func(ctx context.Context) (err error) {
 			ticket, err = pick().agent.Submit(ctx, request("asked", lane, key), client.SubmitOptions{})
 			return err
@@ -87,7 +88,8 @@ func (l *load) submit(pick func() *node, lane, key string) (ticket api.Ticket) {
 }
 
 func (l *load) settle(pick func() *node, ticket api.Ticket, contested bool) {
-	for seen := undecided; seen == undecided && l.Context().Err() == nil; seen = l.look(pick(), ticket, callTimeout) {
+	began := time.Now()
+	for seen := undecided; seen == undecided && l.mayGoOn(began); seen = l.look(pick(), ticket, callTimeout) {
 		var reviewers sync.WaitGroup
 		if rival := pick(); contested {
 			reviewers.Go(func() { l.decide(rival.reviewer.Reject, rejected, ticket) })
@@ -95,6 +97,14 @@ func (l *load) settle(pick func() *node, ticket api.Ticket, contested bool) {
 		l.decide(pick().reviewer.Approve, approved, ticket)
 		reviewers.Wait()
 	}
+}
+
+// mayGoOn fails the test when a call has been repeated for so long that the cluster must be stuck.
+func (l *load) mayGoOn(began time.Time) bool {
+	if time.Since(began) > 2*rig.Patience {
+		l.Errorf("no node has taken a call for %s", 2*rig.Patience)
+	}
+	return l.Context().Err() == nil && !l.Failed()
 }
 
 // look gives undecided if no answer comes.

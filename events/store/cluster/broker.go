@@ -88,11 +88,12 @@ func startBroker(options Options, routes []net.Addr) (_ *broker, err error) {
 	return b, err
 }
 
-// hasCaughtUp reports whether this server has been level with the others since it started. Until
-// then it may not count towards a majority, though the node can follow through the others.
+// hasCaughtUp reports whether this server has been level with the others since it started, and has
+// not fallen behind since, as in a freeze. Otherwise it may not count towards a majority, though
+// the node can follow through the others.
 func (b *broker) hasCaughtUp() bool {
 	b.voter = b.voter || b.server.JetStreamIsCurrent() && b.server.JetStreamIsStreamCurrent(server.DEFAULT_GLOBAL_ACCOUNT, streamName)
-	return b.voter
+	return b.voter && b.server.Healthz(nil).Error == ""
 }
 
 func (b *broker) stop() {

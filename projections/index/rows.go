@@ -2,6 +2,7 @@ package index
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"iter"
@@ -80,6 +81,21 @@ func within(b *bolt.Bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
 		c := b.Cursor()
 		for k, v := c.Seek(prefix); k != nil && bytes.HasPrefix(k, prefix) && yield(k[len(prefix):], v); {
 			k, v = c.Next()
+		}
+	}
+}
+
+// newestBefore yields, backwards, the id that follows the prefix in each key and the value. It
+// starts below an id or, given zero, at the end.
+func newestBefore(b *bolt.Bucket, prefix []byte, before events.ID) iter.Seq2[events.ID, []byte] {
+	return func(yield func(events.ID, []byte) bool) {
+		c, bound := b.Cursor(), cmp.Or(before, lastID)
+		start := c.Prev
+		if k, _ := c.Seek(slices.Concat(prefix, bound[:])); k == nil {
+			start = c.Last
+		}
+		for k, v := start(); k != nil && bytes.HasPrefix(k, prefix) && yield(events.ID(k[len(prefix):]), v); {
+			k, v = c.Prev()
 		}
 	}
 }

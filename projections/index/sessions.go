@@ -106,12 +106,10 @@ func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, erro
 
 func (x *Index) sessionsBefore(before events.ID, n int) (ids []string) {
 	x.view(func(tx *bolt.Tx) {
-		c := tx.Bucket(startsBucket).Cursor()
-		start := c.Prev
-		if k, _ := c.Seek(before[:]); k == nil || before.IsZero() {
-			start = c.Last
-		}
-		for k, id := start(); k != nil && len(ids) < n; k, id = c.Prev() {
+		for _, id := range newestBefore(tx.Bucket(startsBucket), nil, before) {
+			if len(ids) == n {
+				return
+			}
 			ids = append(ids, string(id))
 		}
 	})

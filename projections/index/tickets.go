@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bytes"
 	"iter"
 	"maps"
 	"slices"
@@ -60,16 +59,8 @@ func candidates(tx *bolt.Tx, agent events.StandIn, wanted lanes.State, before ev
 			}
 			return
 		}
-		if before.IsZero() {
-			before = lastID
-		}
-		c := tx.Bucket(statesBucket).Cursor()
-		start := c.Prev
-		if k, _ := c.Seek(slices.Concat(prefix, before[:])); k == nil {
-			start = c.Last
-		}
-		for k, v := start(); bytes.HasPrefix(k, prefix); k, v = c.Prev() {
-			if ref, err := api.ParseRef(string(v)); err == nil && !yield(events.ID(k[len(prefix):]), ref) {
+		for id, v := range newestBefore(tx.Bucket(statesBucket), prefix, before) {
+			if ref, err := api.ParseRef(string(v)); err == nil && !yield(id, ref) {
 				return
 			}
 		}

@@ -8,8 +8,9 @@ import (
 	"time"
 )
 
-// FormatVersion is the version of the record format that this build writes.
-const FormatVersion = 1
+// FormatVersion is the version of the record format that this build writes. It reads every
+// earlier one too.
+const FormatVersion = 2
 
 // ErrMalformed reports bytes that are not a record.
 var ErrMalformed = errors.New("malformed record")
@@ -17,8 +18,9 @@ var ErrMalformed = errors.New("malformed record")
 // Record is an event as it is stored: clear header, sealed body and chain hash.
 type Record struct {
 	Header
-	Hash Hash   // the chain up to and including this record
-	Raw  []byte // the whole encoding; records can be laid end to end
+	Version uint64 // of the format that it was written in
+	Hash    Hash   // the chain up to and including this record
+	Raw     []byte // the whole encoding; records can be laid end to end
 
 	clear, sealed []byte // parts of Raw
 }
@@ -39,7 +41,7 @@ func ParseRecord(b []byte) (Record, error) {
 	}
 	size := len(b) - len(f.rest)
 	r.Raw = b[:size:size]
-	if err := r.parse(r.clear); err != nil {
+	if err := r.parseHeader(); err != nil {
 		return Record{}, err
 	}
 	return r, nil
@@ -92,10 +94,10 @@ func (h *Header) appendTo(b []byte) []byte {
 	return appendField(b, h.Public)
 }
 
-func (h *Header) parse(b []byte) error {
-	f := fields{rest: b}
-	if version := f.number(); version != FormatVersion && !f.broken {
-		return fmt.Errorf("%w: it has format version %d, and this build reads %d", ErrMalformed, version, FormatVersion)
+func (r *Record) parseHeader() error {
+	f, h := fields{rest: r.clear}, &r.Header
+	if r.Version = f.number(); (r.Version == 0 || r.Version > FormatVersion) && !f.broken {
+		return fmt.Errorf("%w: it has format version %d, and this build reads 1 to %d", ErrMalformed, r.Version, FormatVersion)
 	}
 	copy(h.ID[:], f.take(len(h.ID)))
 	h.Lane, h.Kind = string(f.field()), Kind(f.field())

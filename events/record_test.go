@@ -73,8 +73,8 @@ func TestABodyIsNotReadableWithoutTheKey(t *testing.T) {
 func TestALaterVersionIsNamed(t *testing.T) {
 	v, _ := loadVectors()
 	raw := slices.Clone(v.record(1).Raw)
-	raw[1] = 2
-	if _, err := events.ParseRecord(raw); err == nil || !strings.Contains(err.Error(), "format version 2") {
+	raw[1] = 3
+	if _, err := events.ParseRecord(raw); err == nil || !strings.Contains(err.Error(), "format version 3") {
 		t.Errorf("got %v", err)
 	}
 }

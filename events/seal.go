@@ -66,7 +66,7 @@ func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
 	aead, header := k.ciphers[e.KeyID-1], e.appendTo(make([]byte, 0, 256))
 	sealedSize := aead.NonceSize() + body.Len() + aead.Overhead()
 
-	r := Record{Header: e.Header}
+	r := Record{Header: e.Header, Version: FormatVersion}
 	raw := appendField(make([]byte, 0, len(header)+sealedSize+len(r.Hash)+binary.MaxVarintLen64), header)
 	r.clear = raw[len(raw)-len(header):]
 	raw = appendSealed(binary.AppendUvarint(raw, uint64(sealedSize)), aead, body.Bytes(), r.clear) //nolint:gosec // It is a length.

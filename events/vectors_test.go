@@ -118,6 +118,8 @@ func TestRecordVectors(t *testing.T) {
 	// The nonce is random, so what is written can equal the vector only up to the header's end.
 	written, stored := must(keys.Seal(&want[1], prev)).Raw, v.record(1).Raw
 	header := bytes.Index(stored, []byte("public")) + len("public")
+	same(t, "stored version", v.record(1).Version, 1)
+	stored[1] = events.FormatVersion // the one byte in which the versions' headers differ
 	same(t, "written header", written[:header], stored[:header])
 	same(t, "written length", len(written), len(stored))
 }

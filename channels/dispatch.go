@@ -16,4 +16,7 @@ type Dispatch struct {
 	ID      events.ID // of the accepted event; it is the idempotency token
 	Call    *events.Call
 	Policy  *events.Policy
+	// Permit, if set, is asked just before each write of the call to its socket, and must not block.
+	// An error before the first byte leaves the call unsent, and a later one leaves it unknown.
+	Permit func() error
 }

@@ -51,7 +51,7 @@ func (c *httpChannel) send(ctx context.Context, d Dispatch) events.Evidence {
 	if d.Policy.Read {
 		idleLimit = readIdle
 	}
-	a, sent, err := c.exchange(request, idleLimit)
+	a, sent, err := c.exchange(request, idleLimit, d.Permit)
 	switch {
 	case !sent:
 		return unsent(c.keys.clean(err))
@@ -74,7 +74,7 @@ func (c *httpChannel) send(ctx context.Context, d Dispatch) events.Evidence {
 
 // exchange sends a request at most once and reads the answer to its end. An error with sent false
 // proves that the target read nothing of it.
-func (c *httpChannel) exchange(r request, idleLimit time.Duration) (a *answer, sent bool, err error) {
+func (c *httpChannel) exchange(r request, idleLimit time.Duration, permit func() error) (a *answer, sent bool, err error) {
 	conn := c.conns.reuse(r.clientCert.cert, idleLimit)
 	for {
 		if conn == nil {
@@ -82,23 +82,23 @@ func (c *httpChannel) exchange(r request, idleLimit time.Duration) (a *answer, s
 				return nil, false, err
 			}
 		}
-		conn.socket.begin(conn.reused)
-		response, err := conn.client.RoundTrip(r.withBody())
-		if err == nil {
-			a = readAnswer(response, c.resultBytes+c.keys.redactor().Margin())
-			_ = response.Body.Close()
+		conn.socket.begin(permit)
+		conn.socket.wasIdle.Store(conn.reused)
+		if a, err = conn.roundTrip(r, c.resultBytes+c.keys.redactor().Margin()); err == nil {
 			c.conns.release(conn)
 			if a.status == http.StatusUnauthorized && c.oauth != nil {
 				c.oauth.forget()
 			}
 			return a, true, nil
 		}
-		nothingWritten := conn.socket.seal()
-		conn.close()
+		written, refusal := conn.socket.seal()
+		conn.reset()
 		switch {
+		case refusal != nil:
+			return nil, written, refusal
 		case !conn.reused && refusedCertificate(err):
 			return nil, false, fmt.Errorf("the target refused the TLS login: %w; check its client_cert", err)
-		case !nothingWritten:
+		case written:
 			return nil, true, explainHTTP(err)
 		case !conn.reused || r.Context().Err() != nil:
 			return nil, false, err

@@ -32,13 +32,31 @@ const (
 // connection, whose loss would leave them all unknown.
 type httpConn struct {
 	client   *http.ClientConn
-	socket   *socket
+	socket   *httpSocket
 	identity string // the client certificate it was made with
 	reused   bool
 	idleFor  time.Duration // before its present request
 }
 
 func (c *httpConn) close() { _ = c.client.Close() }
+
+// roundTrip sends a request and keeps up to room bytes of the answer's body.
+func (c *httpConn) roundTrip(r request, room int) (*answer, error) {
+	// Left to net/http, a timeout would first wait for room to write the closing alert of TLS.
+	defer context.AfterFunc(r.Context(), c.reset)()
+	response, err := c.client.RoundTrip(r.withBody())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return readAnswer(response, room), nil
+}
+
+// reset gives up the request under way. Once it returns, no more of it can leave this machine.
+func (c *httpConn) reset() {
+	_ = c.socket.Close()
+	c.close()
+}
 
 // httpConns dials one target and decides which idle connections are safe to use again.
 type httpConns struct {
@@ -119,9 +137,10 @@ func (h *httpConns) release(conn *httpConn) {
 		h.mu.Unlock()
 	}
 	if conn.client.Available() == 0 {
-		conn.close()
+		conn.reset()
 		return
 	}
+	conn.socket.end()
 	h.idle.put(conn)
 }
 
@@ -134,19 +153,18 @@ func (h *httpConns) dial(ctx context.Context, tlsConfig *tls.Config, identity st
 		TLSClientConfig:        tlsConfig,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			tcp, err := new(net.Dialer).DialContext(ctx, network, address)
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			tcp, err := dial(ctx, address)
 			if err != nil {
 				return nil, err
 			}
-			raw, err := tcp.(*net.TCPConn).SyscallConn()
-			conn.socket = &socket{Conn: tcp, raw: raw, onClose: func() {
+			conn.socket = &httpSocket{socket: tcp, onClose: func() {
 				// The gateway closes a connection only after taking it out of the pool.
 				if idleFor, ok := h.idle.remove(conn); ok {
 					h.sawClose(idleFor)
 				}
 			}}
-			return conn.socket, err
+			return conn.socket, nil
 		},
 	}
 	var err error

@@ -99,24 +99,25 @@ func TestIdleBoundsFollowTheTarget(t *testing.T) {
 func TestSocketProvesThatNothingWasWritten(t *testing.T) {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
-	tcp := must(net.Dial("tcp", listener.Addr().String()))
-	s := &socket{Conn: tcp, raw: must(tcp.(*net.TCPConn).SyscallConn()), onClose: func() {}}
+	s := &httpSocket{socket: must(dial(t.Context(), listener.Addr().String())), onClose: func() {}}
 	defer s.Close()
 	peer := must(listener.Accept())
 
-	s.begin(true)
+	s.begin(nil)
 	must(fmt.Fprintln(s, "first"))
-	wantEqual(t, "sealed after a write", s.seal(), false)
 	must(bufio.NewReader(peer).ReadString('\n'))
+	s.end()
 
 	peer.Close()
 	for s.quiet() {
 		runtime.Gosched()
 	}
-	s.begin(true)
+	s.begin(nil)
+	s.wasIdle.Store(true)
 	n, _ := fmt.Fprintln(s, "second")
 	wantEqual(t, "bytes written after the close", n, 0)
-	wantEqual(t, "sealed", s.seal(), true)
+	written, _ := s.seal()
+	wantEqual(t, "written", written, false)
 }
 
 func TestCloseLetsCallsInFlightFinish(t *testing.T) {

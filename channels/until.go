@@ -32,7 +32,7 @@ func (c *httpChannel) poll(ctx context.Context, d Dispatch, path string) events.
 	if err != nil {
 		return noWord(c.keys.clean(err).Error())
 	}
-	a, _, err := c.exchange(request, readIdle)
+	a, _, err := c.exchange(request, readIdle, d.Permit)
 	if err != nil {
 		return noWord(interruption(ctx, d.Policy, c.keys.clean(err)))
 	}

@@ -21,6 +21,9 @@ type Ticket struct {
 	Attempt int
 	Phase   Phase
 	InDoubt bool // an earlier attempt may have arrived
+	// Inherited says that one node of a cluster began an attempt and another recorded its end.
+	Inherited bool
+	epoch     uint64 // of its last event
 
 	ChangedAt   time.Time // when it entered its state
 	FirstSentAt time.Time
@@ -91,6 +94,7 @@ func (t *Ticket) votedBy(reviewer events.StandIn) bool {
 // after returns the ticket as it stands after an event.
 func (t *Ticket) after(e *events.Event) *Ticket {
 	next := *t
+	next.Inherited, next.epoch = t.Inherited || t.Phase == Sending && e.Epoch != t.epoch, e.Epoch
 	switch e.Kind {
 	case events.Accepted:
 		next.Number, next.State, next.Accepted = e.Ticket, Pending, e

@@ -63,6 +63,8 @@ type Resolution struct {
 	As     events.Resolution `json:"as"`
 	Reason string            `json:"reason"`
 	Digest string            `json:"digest,omitzero"`
+	// OldNodeDead states that the cluster node which was sending the call will never run again.
+	OldNodeDead bool `json:"old_node_dead,omitzero"`
 }
 
 // Range selects the tickets From to To of a lane, both included, to reject or cancel in one step.

@@ -154,6 +154,7 @@ func (t *Term) entryOf(commits []*commit) *entry {
 			t.header.Phase, t.header.Routing = serving, c.routing
 		}
 	}
+	t.header.Predecessors = *t.predecessors.Load()
 	e.Header = t.header
 	return e
 }

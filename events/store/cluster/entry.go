@@ -34,6 +34,8 @@ type header struct {
 	Phase   phase     `json:"phase"`
 	Routing string    `json:"routing,omitzero"` // what was last served with
 	Key     uint64    `json:"key"`              // the id of the key that seals
+	// Predecessors are the nodes that lost the log and have not been seen to stand down.
+	Predecessors []string `json:"predecessors,omitzero"`
 }
 
 // checkpoint is a signed note and its public key.

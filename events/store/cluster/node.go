@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/store"
@@ -47,6 +48,7 @@ type Node struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
+	inTerm  atomic.Bool
 
 	mu      sync.Mutex
 	routing string

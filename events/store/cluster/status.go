@@ -21,6 +21,8 @@ type Status struct {
 	Node    string `json:"node"` // empty if it did not answer
 	Version string `json:"version"`
 	Active  bool   `json:"active"`
+	// InTerm holds from its claim of the log until it has ended its last call.
+	InTerm bool `json:"in_term"`
 	// Problem says why it did not answer, or why it could not take over now.
 	Problem string `json:"problem"`
 	Routing string `json:"routing"`
@@ -79,7 +81,7 @@ func (m *mesh) ask(ctx context.Context, address string) (status Status, _ error)
 
 func (n *Node) status() Status {
 	at := n.replica.place()
-	s := Status{Node: n.options.Name, Version: n.options.Version, Cluster: at.Cluster, Applied: at.Applied}
+	s := Status{Node: n.options.Name, Version: n.options.Version, InTerm: n.inTerm.Load(), Cluster: at.Cluster, Applied: at.Applied}
 	if log := n.replica.log.Load(); log != nil {
 		s.Log = log.LogID()
 	}

@@ -13,7 +13,10 @@ import (
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
-var errResigned = errors.New("this node has stepped down")
+var (
+	errResigned  = errors.New("this node has stepped down")
+	errLeaseOver = errors.New("this node's lease has run out, so another may have taken over")
+)
 
 // Term is a node's time as the active one, and the log as its gateway sees it.
 type Term struct {
@@ -28,6 +31,8 @@ type Term struct {
 	quietAt  time.Time                 // when no earlier term can be sending any more
 	running  sync.WaitGroup
 
+	predecessors atomic.Pointer[[]string]
+
 	queue chan *commit
 	// Only the goroutine that publishes uses these.
 	header   header
@@ -40,6 +45,8 @@ func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
 	local := n.replica.log.Load()
 	t := &Term{Log: local, node: n, local: local, header: last.Header, sequence: last.sequence + 1, queue: make(chan *commit, lanesAtOnce)}
 	t.header.Node, t.header.Term, t.header.Phase, t.header.Key = n.options.Name, rand.Text(), starting, n.options.Keys.Newest()
+	t.header.Predecessors = last.Header.predecessors(n.options.Name)
+	t.predecessors.Store(new(t.header.Predecessors))
 
 	began, first := time.Now(), &entry{Header: t.header, sequence: t.sequence}
 	claiming, cancel := context.WithTimeoutCause(ctx, claimAfter, errNoMajority)
@@ -56,11 +63,13 @@ func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
 		t.quietAt = time.Now().Add(giveUpAfter)
 	}
 	n.follow(nil)
+	n.inTerm.Store(true)
 	n.setRole(false, "it is taking over")
 	t.ctx, t.end = context.WithCancelCause(n.life)
 	t.watchdog = time.AfterFunc(giveUpAfter, func() { t.end(errNoMajority) })
 	t.renew(began)
 	t.start()
+	t.running.Go(t.watchPredecessors)
 	if err := t.awaitSecondCopy(ctx); err != nil {
 		t.Close()
 		return nil, err
@@ -102,13 +111,20 @@ func (t *Term) over() error {
 // Hold returns nil at a moment when no other node can have taken over. If the lease has run out it
 // waits, for a few seconds at most, until that is renewed or the term is over.
 func (t *Term) Hold() error {
-	for t.ctx.Err() == nil {
-		if time.Since(*t.renewed.Load()) < leaseFor {
-			return nil
+	for {
+		if err := t.Held(); err == nil || t.ctx.Err() != nil {
+			return err
 		}
 		sleep(t.ctx, pollEvery)
 	}
-	return t.over()
+}
+
+// Held is Hold without the wait.
+func (t *Term) Held() error {
+	if err := t.over(); err != nil || time.Since(*t.renewed.Load()) < leaseFor {
+		return err
+	}
+	return errLeaseOver
 }
 
 // Overlap returns for how much longer the node that was active before may be sending.
@@ -124,11 +140,12 @@ func (t *Term) Serve(routing string) error {
 	return err
 }
 
-// Close ends the term. If it was not over, another node may take over at once.
+// Close ends the term, whose calls must have ended. If it was not over, another node may take over at once.
 func (t *Term) Close() {
 	t.end(errResigned)
 	t.running.Wait()
 	t.watchdog.Stop()
+	t.node.inTerm.Store(false)
 	t.node.setRole(false, "it has just stepped down")
 	ctx, cancel := context.WithTimeout(t.node.life, requestTimeout)
 	defer cancel()

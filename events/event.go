@@ -132,24 +132,6 @@ type Body struct {
 	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256
 }
 
-// Role is what a token may do: ask or decide, never both.
-type Role string
-
-// The roles.
-const (
-	Agent    Role = "agent"
-	Reviewer Role = "reviewer"
-)
-
-// Token is an identity. The token itself is never stored.
-type Token struct {
-	Name    string   `json:"name"`
-	Role    Role     `json:"role"`
-	SHA256  string   `json:"sha256"`           // lower-case hex
-	Targets []string `json:"targets,omitzero"` // if set, the only targets that an agent may call
-	Actions []string `json:"actions,omitzero"` // if set, the only actions that an agent may call
-}
-
 // Secret is an entry of the vault. Its value is sealed a second time, under a key that readers of
 // the log do not get.
 type Secret struct {

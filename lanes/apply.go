@@ -50,6 +50,10 @@ func (l *Lane) advance(e *events.Event, tickets []*Ticket) []*Ticket {
 
 func grantOf(t *Ticket, e *events.Event) Grant {
 	g := Grant{Position: e.Position, Ticket: t.Number, Agent: t.Accepted.By, Scope: t.Accepted.Scope}
+	for _, vote := range t.Votes {
+		g.Givers = append(g.Givers, vote.By)
+	}
+	g.Givers = append(g.Givers, e.By)
 	if a := t.Admission(); a != nil && a.Session != nil {
 		g.Session, g.Until = a.Session.ID, a.Policy.GrantFor.After(e.Time)
 	}

@@ -39,10 +39,11 @@ type Mark struct {
 
 // Grant is an approval that covers later calls with the same scope.
 type Grant struct {
-	Position uint64         `json:"position"`
-	Ticket   uint64         `json:"ticket"` // whose approval made it
-	Agent    events.StandIn `json:"agent"`
-	Scope    events.StandIn `json:"scope"`
+	Position uint64           `json:"position"`
+	Ticket   uint64           `json:"ticket"` // whose approval made it
+	Agent    events.StandIn   `json:"agent"`
+	Scope    events.StandIn   `json:"scope"`
+	Givers   []events.StandIn `json:"givers"` // the reviewers who approved that ticket
 	// Session and Until are known only to a reader with the key.
 	Session string    `json:"session,omitzero"`
 	Until   time.Time `json:"until,omitzero"`

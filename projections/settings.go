@@ -33,7 +33,10 @@ func (s Settings) After(e *events.Event) Settings {
 	case events.Configured:
 		s.Config = e.Config
 	case events.TokenCreated:
-		s.Tokens = with(s.Tokens, e.Token.Name, *e.Token)
+		token := *e.Token
+		token.CreatedBy = e.Actor
+		token.SetRoles(token.Roles...) // format 1 has none
+		s.Tokens = with(s.Tokens, token.Name, token)
 	case events.TokenRevoked:
 		s.Tokens, s.RevokedTokens = without(s.Tokens, e.Token.Name), with(s.RevokedTokens, e.Token.SHA256, true)
 	case events.SecretSet:

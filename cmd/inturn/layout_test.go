@@ -10,7 +10,7 @@ import (
 // layers is the table in docs/development.md. A package is in the layer of its longest prefix.
 var layers = []string{
 	"cmd/inturn", "cmd/internal", "harness", "lanes/gateway", "lanes/client", "projections", "channels",
-	"lanes/config", "lanes/api", "lanes", "events/store", "events",
+	"lanes/config", "lanes/access", "lanes/api", "lanes", "events/store", "events",
 }
 
 func TestImportsPointDown(t *testing.T) {

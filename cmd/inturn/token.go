@@ -7,26 +7,35 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
 func newTokenCommand() *cobra.Command {
-	return newParentCommand("token", "Create, list and revoke tokens (needs a reviewer's)",
+	return newParentCommand("token", "Create, list and revoke tokens (needs an admin's)",
 		newCreateTokenCommand(), newListTokensCommand(), newRevokeTokenCommand())
 }
 
 func newCreateTokenCommand() *cobra.Command {
 	var wanted api.NewToken
+	var roles []string
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Make a token for an agent or a reviewer",
-		Long:  "Make a token and print it alone on stdout. It works at once, and only its hash is kept.",
+		Long:  "Make a token and print it alone on stdout. It works at once, and only its hash is kept.\nIt is revoked when your own token is revoked or leaves the configuration.",
 		Example: `  inturn token create deploy-bot --target docs --action write-release
-  inturn token create on-call --role reviewer`,
+  inturn token create on-call --role reviewer
+  inturn token create siem --roles audit`,
 		Args: cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
 			wanted.Name = args[0]
+			for _, role := range roles {
+				wanted.Roles = append(wanted.Roles, events.ReviewerRole(strings.TrimSpace(role)))
+			}
+			if cmd.Flags().Changed("roles") && !cmd.Flags().Changed("role") {
+				wanted.Role = events.Reviewer
+			}
 			token, err := gateway.CreateToken(cmd.Context(), wanted)
 			if err != nil {
 				return err
@@ -36,6 +45,7 @@ func newCreateTokenCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&wanted.Role), "role", string(events.Agent), "agent or reviewer")
+	cmd.Flags().StringSliceVar(&roles, "roles", nil, "make a reviewer with these `ROLES`: review (the default), admin, audit")
 	// Not StringSlice, which takes an empty value for no limit at all.
 	cmd.Flags().StringArrayVar(&wanted.Targets, "target", nil, "limit an agent to this `TARGET` (repeatable)")
 	cmd.Flags().StringArrayVar(&wanted.Actions, "action", nil, "limit an agent to this `ACTION` (repeatable)")
@@ -53,8 +63,11 @@ func newListTokensCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printTable(cmd, "tokens", whole(found.Tokens), []string{"NAME", "ROLE", "SOURCE", "TARGETS", "ACTIONS"}, func(t api.Token) []string {
-				return []string{t.Name, string(t.Role), t.Source, cmp.Or(strings.Join(t.Targets, ","), "all"), cmp.Or(strings.Join(t.Actions, ","), "all")}
+			return printTable(cmd, "tokens", whole(found.Tokens), []string{"NAME", "ROLE", "SOURCE", "TARGETS", "ACTIONS", "ROLES", "CREATED BY"}, func(t api.Token) []string {
+				return []string{
+					t.Name, string(t.Role), t.Source, cmp.Or(strings.Join(t.Targets, ","), "all"), cmp.Or(strings.Join(t.Actions, ","), "all"),
+					cmp.Or(access.JoinRoles(t.Roles, ","), "-"), cmp.Or(t.CreatedBy, "-"),
+				}
 			})
 		}),
 	}
@@ -64,7 +77,7 @@ func newRevokeTokenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "revoke NAME",
 		Short:   "Revoke a token",
-		Long:    "Revoke a token on every door at once, open connections included. An agent's unsent tickets are cancelled.",
+		Long:    "Revoke a token and those made with it, on every door at once, open connections included.\nAn agent's unsent tickets are cancelled, and a reviewer's grants end.",
 		Example: "  inturn token revoke deploy-bot",
 		Args:    cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {

@@ -34,7 +34,7 @@ type Options struct {
 	// agents and reviewers.
 	Config    string
 	Agents    []string          // default: AgentA and AgentB
-	Reviewers []string          // default: Reviewer
+	Reviewers []string          // each with every role; default: Reviewer
 	Files     map[string][]byte // written to Dir, for Config to name
 	Env       []string          // NAME=VALUE, added to the environment of serve
 	Wrapper   []string          // a command that runs serve in its own process, such as strace -D
@@ -95,15 +95,23 @@ func (g *Gateway) DataDir() string { return g.Path("data") }
 func (g *Gateway) WriteConfig(config string) error {
 	var file strings.Builder
 	file.WriteString("listen: 127.0.0.1:0\nnats_listen: 127.0.0.1:0\ndata: ./data\n")
-	g.writeTokens(&file, "agents", g.options.Agents)
-	g.writeTokens(&file, "reviewers", g.options.Reviewers)
+	g.writeTokens(&file, "agents", g.options.Agents, "")
+	g.writeTokens(&file, "reviewers", g.options.Reviewers, g.roles())
 	file.WriteString(config)
 	return renameio.WriteFile(g.ConfigPath(), []byte(file.String()), 0o600)
 }
 
-func (g *Gateway) writeTokens(file *strings.Builder, section string, names []string) {
+// roles gives every reviewer every role. An only reviewer has them anyway.
+func (g *Gateway) roles() string {
+	if len(g.options.Reviewers) == 1 {
+		return ""
+	}
+	return ", roles: [review, admin, audit]"
+}
+
+func (g *Gateway) writeTokens(file *strings.Builder, section string, names []string, more string) {
 	fmt.Fprintf(file, "%s:\n", section)
 	for _, name := range names {
-		fmt.Fprintf(file, "  %q: {token: {sha256: \"%x\"}}\n", name, sha256.Sum256([]byte(g.tokens[name])))
+		fmt.Fprintf(file, "  %q: {token: {sha256: \"%x\"}%s}\n", name, sha256.Sum256([]byte(g.tokens[name])), more)
 	}
 }

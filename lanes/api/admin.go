@@ -43,17 +43,19 @@ type Param struct {
 
 // NewToken asks for a token.
 type NewToken struct {
-	Name    string      `json:"name"`
-	Role    events.Role `json:"role"`
-	Targets []string    `json:"targets,omitzero"`
-	Actions []string    `json:"actions,omitzero"`
+	Name    string                `json:"name"`
+	Role    events.Role           `json:"role"`
+	Roles   []events.ReviewerRole `json:"roles,omitzero"` // of a reviewer; the default is review
+	Targets []string              `json:"targets,omitzero"`
+	Actions []string              `json:"actions,omitzero"`
 }
 
 // Token is an identity that the gateway accepts.
 type Token struct {
 	NewToken
-	Source string `json:"source"`         // "config" or "created"
-	Token  string `json:"token,omitzero"` // shown once, when it is created
+	Source    string `json:"source"`              // "config" or "created"
+	CreatedBy string `json:"created_by,omitzero"` // whose token it was made with, and ends with
+	Token     string `json:"token,omitzero"`      // shown once, when it is created
 }
 
 // Tokens lists identities by name.

@@ -33,7 +33,8 @@ type agentFile struct {
 }
 
 type reviewerFile struct {
-	Token tokenFile `json:"token"`
+	Token tokenFile             `json:"token"`
+	Roles []events.ReviewerRole `json:"roles,omitzero" jsonschema:"What this reviewer may do. Default: review, or all three for the only reviewer."`
 }
 
 type tokenFile struct {

@@ -88,9 +88,9 @@ func (at place) reviewers(p *events.Policy, file *rulesFile) {
 	if p.Reviewers != nil && p.Quorum > len(p.Reviewers) {
 		at.in("quorum").errorf("%d approvals cannot come from %d reviewers; lower quorum or add to reviewers", p.Quorum, len(p.Reviewers))
 	}
-	listed := slices.DeleteFunc(slices.Clone(at.config.Tokens), func(t events.Token) bool { return t.Role != events.Reviewer })
+	listed := slices.DeleteFunc(slices.Clone(at.config.Tokens), func(t events.Token) bool { return !t.Has(events.Review) })
 	if file.Quorum > max(1, len(listed)) && p.Reviewers == nil {
-		at.in("quorum").warnf("only reviewers in this file count for a quorum, and it lists %d; add to reviewers", len(listed))
+		at.in("quorum").warnf("only reviewers in this file count for a quorum, and it lists %d who may decide; add to reviewers", len(listed))
 	}
 	for _, name := range file.Reviewers {
 		at := at.in("reviewers")
@@ -100,6 +100,8 @@ func (at place) reviewers(p *events.Policy, file *rulesFile) {
 			at.warnf("this file has no reviewer %q; nobody can decide under that name until it is listed under reviewers", name)
 		case at.config.Tokens[i].Role != events.Reviewer:
 			at.errorf("%s is an agent, and agents never decide; name a reviewer", name)
+		case !at.config.Tokens[i].Has(events.Review):
+			at.warnf("%s cannot decide without the role review; add it to their roles, or name another reviewer", name)
 		}
 	}
 }

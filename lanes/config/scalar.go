@@ -22,11 +22,12 @@ type (
 
 // choices lists the values of each type that has only a few.
 var choices = map[reflect.Type][]string{
-	reflect.TypeFor[events.Approval](): {"ask", "session", "allow", "deny"},
-	reflect.TypeFor[events.Outcome]():  {"succeeded", "failed", "unknown"},
-	reflect.TypeFor[unmatched]():       {"ask", "deny"},
-	reflect.TypeFor[operation]():       {"query", "mutation"},
-	reflect.TypeFor[NoticeKind]():      {"card", "expiring", "held"},
+	reflect.TypeFor[events.Approval]():     {"ask", "session", "allow", "deny"},
+	reflect.TypeFor[events.Outcome]():      {"succeeded", "failed", "unknown"},
+	reflect.TypeFor[events.ReviewerRole](): {"review", "admin", "audit"},
+	reflect.TypeFor[unmatched]():           {"ask", "deny"},
+	reflect.TypeFor[operation]():           {"query", "mutation"},
+	reflect.TypeFor[NoticeKind]():          {"card", "expiring", "held"},
 }
 
 var (

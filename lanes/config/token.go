@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 )
 
 // guessableBelow is the length under which a token earns a warning.
@@ -22,13 +23,32 @@ func (at place) tokens(file *configFile) {
 		at.token(events.Token{Name: name, Role: events.Agent, Targets: agent.Targets, Actions: agent.Actions}, agent.Token)
 	}
 	for _, name := range names(file.Reviewers) {
-		at := at.in("reviewers").in(name)
-		at.token(events.Token{Name: name, Role: events.Reviewer}, file.Reviewers[name].Token)
+		at, reviewer := at.in("reviewers").in(name), file.Reviewers[name]
+		if reviewer.Roles == nil && len(file.Reviewers) == 1 {
+			reviewer.Roles = events.ReviewerRoles()
+		}
+		token := events.Token{Name: name, Role: events.Reviewer}
+		token.SetRoles(reviewer.Roles...)
+		at.token(token, reviewer.Token)
 		if at.in("token").has("file") {
 			at.in("token").warnf("an agent that can read this file can approve its own calls; keep only the token's sha256")
 		}
 	}
+	if len(file.Reviewers) > 0 {
+		at.in("reviewers").missingRoles(names(file.Reviewers)[0])
+	}
 	slices.SortFunc(at.config.Tokens, func(a, b events.Token) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// missingRoles warns of work that no reviewer may do, and suggests one who could.
+func (at place) missingRoles(example string) {
+	const fix = "give one the role, as in %s: {token: …, roles: [review, admin]}"
+	if !access.Anyone(at.config.Tokens, access.CreateToken) {
+		at.warnf("no reviewer has the role admin, so nobody can manage tokens or secrets, back up or recover; "+fix, example)
+	}
+	if !access.Anyone(at.config.Tokens, access.Approve) {
+		at.warnf("no reviewer has the role review, so there may be nobody to approve a call; "+fix, example)
+	}
 }
 
 func (at place) known(kind string, used, defined []string) {

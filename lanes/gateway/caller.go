@@ -1,10 +1,9 @@
 package gateway
 
 import (
-	"net/http"
-
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -57,58 +56,42 @@ func (g *Gateway) Authenticate(token string) (Caller, error) {
 		return Caller{}, errNoToken
 	}
 	who := Caller{Name: id.Name, Role: id.Role, identity: id}
-	_, err := g.allow(who, anyone)
+	_, err := g.allow(who, access.Status)
 	return who, err
 }
 
 // Observer returns a caller for the process's own use. It may read and watch, and never decide.
 func (g *Gateway) Observer() Caller {
-	return Caller{Role: events.Reviewer, identity: &identity{Token: events.Token{Role: events.Reviewer}, observer: true}}
+	token := events.Token{Name: lanes.ViaGateway, Role: events.Reviewer, Roles: []events.ReviewerRole{events.Audit}}
+	return Caller{Role: events.Reviewer, identity: &identity{Token: token, observer: true}}
 }
 
-// audience is who may call a method.
-type audience int
+// Authorize refuses a caller who may not call an operation. Every method does so by itself; a door
+// asks first, so that it reads no input of such a caller.
+func (g *Gateway) Authorize(who Caller, op access.Operation) error {
+	_, err := g.allow(who, op)
+	return err
+}
 
-const (
-	anyone audience = iota // any agent or reviewer
-	agents
-	reviewers
-	viewers // reviewers and the observer
-)
-
-// allow checks a caller and returns its identity as it now stands.
-func (g *Gateway) allow(who Caller, to audience) (*identity, error) {
+// allow checks a caller against the table in package access, and returns its identity as it now stands.
+func (g *Gateway) allow(who Caller, op access.Operation) (*identity, error) {
 	if err := g.leading(); err != nil {
 		return nil, err
 	}
 	id := who.identity
-	switch {
-	case id == nil, id.observer && to != viewers:
-		return nil, errNoToken
-	case id.observer:
-		return id, nil
+	if id != nil && !id.observer {
+		id = g.regime.Load().current(id)
 	}
-	if id = g.regime.Load().current(id); id == nil {
+	if id == nil {
 		return nil, errNoToken
 	}
 	if id.created && g.damageOf(events.ControlLane) != "" { // its revocation may be among the lost records
 		return nil, damaged(events.ControlLane, "only the configuration's tokens work meanwhile")
 	}
-	switch {
-	case to == agents && id.Role != events.Agent:
-		return nil, api.Errorf(http.StatusForbidden, "%s is a reviewer, and this is for agents; use an agent's token", id.Name)
-	case (to == reviewers || to == viewers) && id.Role != events.Reviewer:
-		return nil, api.Errorf(http.StatusForbidden, "%s is an agent, and this is for reviewers; agents never decide", id.Name)
+	if err := access.Check(&id.Token, op); err != nil {
+		return nil, err
 	}
 	return id, nil
-}
-
-// allowTicket admits those who may see some tickets; see sees.
-func (g *Gateway) allowTicket(who Caller) (*identity, error) {
-	if who.Role == events.Reviewer {
-		return g.allow(who, viewers)
-	}
-	return g.allow(who, agents)
 }
 
 func (id *identity) sees(t *lanes.Ticket) bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections/audit"
 )
@@ -89,7 +90,7 @@ func (g *Gateway) checkpoint() (api.Checkpoint, error) {
 
 // Checkpoint returns a signed checkpoint that covers every acknowledged event.
 func (g *Gateway) Checkpoint(_ context.Context, who Caller) (api.Checkpoint, error) {
-	if _, err := g.allow(who, reviewers); err != nil {
+	if _, err := g.allow(who, access.Checkpoint); err != nil {
 		return api.Checkpoint{}, err
 	}
 	return g.checkpoint()
@@ -97,7 +98,10 @@ func (g *Gateway) Checkpoint(_ context.Context, who Caller) (api.Checkpoint, err
 
 // Export writes the log, or some of its lanes, as one file that verifies on its own.
 func (g *Gateway) Export(ctx context.Context, who Caller, w io.Writer, lanes []string) error {
-	c, err := g.Checkpoint(ctx, who)
+	if err := g.Authorize(who, access.Export); err != nil {
+		return err
+	}
+	c, err := g.checkpoint()
 	if err != nil {
 		return err
 	}

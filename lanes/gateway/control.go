@@ -8,6 +8,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
@@ -28,7 +29,7 @@ func (g *Gateway) Resume(ctx context.Context, who Caller, lane string, r api.Rea
 
 func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused bool, reason string) error {
 	lane = cmp.Or(lane, events.ControlLane)
-	_, err := g.allow(who, reviewers)
+	_, err := g.allow(who, g.pauseOperation(lane, paused))
 	if err = cmp.Or(err, g.checkExists(lane), checkReason(reason)); err != nil {
 		return err
 	}
@@ -37,6 +38,19 @@ func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused 
 		g.rouse()
 	}
 	return err
+}
+
+func (g *Gateway) pauseOperation(lane string, paused bool) access.Operation {
+	switch whole := lane == events.ControlLane; {
+	case whole && paused:
+		return access.Pause
+	case whole:
+		return access.EndPause
+	case paused:
+		return access.PauseLane
+	default:
+		return access.ResumeLane
+	}
 }
 
 // register records a lane in the control lane, before the lane's first ticket.
@@ -100,6 +114,9 @@ func (g *Gateway) configure(d *draft, cfg *config.Config) error {
 		return api.Errorf(http.StatusConflict, "the configuration would move %s, dispatched or unknown, to another lane; "+
 			"keep the old one until that has ended or been resolved", strings.Join(moved, ", "))
 	}
+	if err := revokeOrphans(d, registry(cfg, d.regime.settings)); err != nil {
+		return err
+	}
 	if d.regime.settings.Config == cfg.SHA256 && d.lane.Epoch == g.epoch {
 		return nil
 	}
@@ -108,18 +125,24 @@ func (g *Gateway) configure(d *draft, cfg *config.Config) error {
 
 // set records the setting that body makes, which sees every earlier one. It returns once
 // every lane has taken the setting in.
-func (g *Gateway) set(who Caller, kind events.Kind, body func(*regime) (events.Body, error)) error {
-	if _, err := g.allow(who, reviewers); err != nil {
+func (g *Gateway) set(who Caller, op access.Operation, kind events.Kind, body func(*regime) (events.Body, error)) error {
+	if _, err := g.allow(who, op); err != nil {
 		return err
 	}
 	g.setting.Lock()
 	defer g.setting.Unlock()
 	err := g.control.do(&order{decide: func(d *draft) error {
+		if _, err := g.allow(who, op); err != nil { // the setting before this one may have revoked the caller
+			return err
+		}
 		b, err := body(d.regime)
 		if err != nil {
 			return err
 		}
-		return d.do(lanes.Note{By: who.actor(), Kind: kind, Body: b})
+		if err := d.do(lanes.Note{By: who.actor(), Kind: kind, Body: b}); err != nil {
+			return err
+		}
+		return revokeOrphans(d, registry(d.regime.config, d.regime.settings.After(d.steps[len(d.steps)-1].Event)))
 	}})
 	if err == nil {
 		g.rouse()

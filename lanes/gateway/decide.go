@@ -7,25 +7,25 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 // verb is one way to decide a ticket.
 type verb struct {
-	name    string
-	by      audience
+	name    access.Operation
 	command func(lanes.Verdict, *lanes.Ticket) lanes.Command
 }
 
 var (
-	reject = verb{"reject", reviewers, func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Reject{Verdict: v} }}
-	cancel = verb{"cancel", anyone, func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Cancel{Verdict: v} }}
+	reject = verb{access.Reject, func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Reject{Verdict: v} }}
+	cancel = verb{access.Cancel, func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Cancel{Verdict: v} }}
 )
 
 // Approve is a reviewer's vote for a pending ticket. It changes the ticket's state and nothing
 // else: the call goes when its turn comes.
 func (g *Gateway) Approve(ctx context.Context, who Caller, ref string, d api.Decision) (api.Ticket, error) {
-	return g.decide(ctx, who, ref, d, verb{"approve", reviewers, func(v lanes.Verdict, t *lanes.Ticket) lanes.Command {
+	return g.decide(ctx, who, ref, d, verb{access.Approve, func(v lanes.Verdict, t *lanes.Ticket) lanes.Command {
 		return lanes.Approve{Verdict: v, SessionOver: !t.Accepted.Scope.IsZero() && g.sessionOver(t.Admission().Session)}
 	}})
 }
@@ -43,7 +43,7 @@ func (g *Gateway) Cancel(ctx context.Context, who Caller, ref string, d api.Deci
 
 // Resolve closes an unknown ticket on a reviewer's word and frees its lane. It sends nothing again.
 func (g *Gateway) Resolve(ctx context.Context, who Caller, ref string, r api.Resolution) (api.Ticket, error) {
-	_, err := g.allow(who, reviewers)
+	_, err := g.allow(who, access.Resolve)
 	if err == nil && r.As != events.Applied && r.As != events.NotApplied && r.As != events.Abandon {
 		err = badInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
 	}
@@ -51,11 +51,11 @@ func (g *Gateway) Resolve(ctx context.Context, who Caller, ref string, r api.Res
 		return api.Ticket{}, err
 	}
 	resolve := func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Resolve{Verdict: v, As: r.As} }
-	return g.decide(ctx, who, ref, api.Decision{Digest: r.Digest, Reason: r.Reason}, verb{"resolve", reviewers, resolve})
+	return g.decide(ctx, who, ref, api.Decision{Digest: r.Digest, Reason: r.Reason}, verb{access.Resolve, resolve})
 }
 
 func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision api.Decision, v verb) (api.Ticket, error) {
-	id, err := g.allow(who, v.by)
+	id, err := g.allow(who, v.name)
 	ref, refErr := api.ParseRef(name)
 	if err = cmp.Or(err, refErr, checkReason(decision.Reason)); err != nil {
 		return api.Ticket{}, err

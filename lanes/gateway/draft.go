@@ -76,6 +76,7 @@ func (d *draft) judge() {
 		}
 	}
 	d.offer(lanes.EndGrants{By: gatewayActor, Reason: "its agent or session was revoked", Where: d.regime.voids})
+	d.offer(lanes.EndGrants{By: gatewayActor, Reason: "a reviewer who gave it was revoked or lost the role review", Where: d.regime.disowns})
 	d.judged = true
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
@@ -45,7 +46,7 @@ type change struct {
 // Watch yields each change to a lane from now on. It ends with ctx, when the caller is revoked or
 // the gateway stops, or when the reader has fallen far behind; then list the cards and watch again.
 func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], error) {
-	if err := g.allowView(who, ""); err != nil {
+	if err := g.Authorize(who, access.Changes); err != nil {
 		return nil, err
 	}
 	if g.waits.Err() != nil {
@@ -59,7 +60,7 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 		for {
 			select {
 			case c, ok := <-w.changes:
-				if !ok || g.allowView(who, "") != nil || !yield(g.render(w, c)) {
+				if !ok || g.Authorize(who, access.Changes) != nil || !yield(g.render(w, c)) {
 					return
 				}
 			case <-who.Revoked():

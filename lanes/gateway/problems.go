@@ -9,12 +9,13 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 var (
 	errStopping = api.Errorf(http.StatusServiceUnavailable, "the gateway is stopping; try again when it is back")
-	errNoToken  = api.Errorf(http.StatusUnauthorized, "the token is missing, wrong or revoked; a reviewer makes one with `inturn token create`")
+	errNoToken  = api.Errorf(http.StatusUnauthorized, "the token is missing, wrong or revoked; an admin makes one with `inturn token create`")
 )
 
 func unwritable(err error) error {
@@ -33,7 +34,7 @@ func unreadable(err error) error {
 
 func damaged(lane, why string) error {
 	return api.Errorf(http.StatusServiceUnavailable,
-		"stopped by damage to the log (%s); a reviewer starts it again with `inturn recover %s --reason TEXT`", why, lane)
+		"stopped by damage to the log (%s); an admin starts it again with `inturn recover %s --reason TEXT`", why, lane)
 }
 
 func badInput(format string, args ...any) error {
@@ -75,7 +76,7 @@ func checkLane(lane string) error {
 }
 
 // refusal explains why the rules refused to act on a ticket, which now stands as t.
-func refusal(err error, ref api.Ref, t *lanes.Ticket, verb string) error {
+func refusal(err error, ref api.Ref, t *lanes.Ticket, verb access.Operation) error {
 	problem := api.Errorf(http.StatusConflict, "cannot %s %s: ", verb, ref)
 	switch {
 	case errors.Is(err, lanes.ErrWrongDigest):

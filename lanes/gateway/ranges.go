@@ -6,23 +6,24 @@ import (
 	"slices"
 
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 // RejectRange rejects the pending tickets of a range.
 func (g *Gateway) RejectRange(ctx context.Context, who Caller, lane string, r api.Range) (api.RangeResult, error) {
-	return g.decideRange(ctx, who, lane, r, reject)
+	return g.decideRange(ctx, who, access.RejectRange, lane, r, reject)
 }
 
-// CancelRange cancels the unsent tickets of a range; for an agent, its own among them.
+// CancelRange cancels the unsent tickets of a range.
 func (g *Gateway) CancelRange(ctx context.Context, who Caller, lane string, r api.Range) (api.RangeResult, error) {
-	return g.decideRange(ctx, who, lane, r, cancel)
+	return g.decideRange(ctx, who, access.CancelRange, lane, r, cancel)
 }
 
 // decideRange may take several commits. It goes from the last ticket to the first, because
 // stopping the first ones could release a later one that the range was meant to stop.
-func (g *Gateway) decideRange(ctx context.Context, who Caller, lane string, r api.Range, v verb) (api.RangeResult, error) {
-	id, err := g.allow(who, v.by)
+func (g *Gateway) decideRange(ctx context.Context, who Caller, op access.Operation, lane string, r api.Range, v verb) (api.RangeResult, error) {
+	id, err := g.allow(who, op)
 	if err = cmp.Or(err, g.checkExists(lane), checkReason(r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
 		err = badInput("the range %d to %d is empty; tickets count from 1, and from comes before to", r.From, r.To)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -16,7 +17,7 @@ import (
 // Recover starts a damaged lane again from its last sound record. Its open tickets become unknown.
 // Recovering the control lane also ends the tokens created at run time and leaves the gateway paused.
 func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Recovery) (api.Lane, error) {
-	_, err := g.allow(who, reviewers)
+	_, err := g.allow(who, access.Recover)
 	if err = cmp.Or(err, g.checkExists(lane), requireReason(r.Reason, "a recovery")); err != nil {
 		return api.Lane{}, err
 	}

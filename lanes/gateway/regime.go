@@ -6,6 +6,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -25,21 +26,13 @@ type regime struct {
 func (g *Gateway) enact(cfg *config.Config, reach Channels, settings projections.Settings) {
 	old := g.regime.Load()
 	next := &regime{cfg, reach, settings, map[string]*identity{}, map[string]*identity{}}
-	add := func(token events.Token, created bool) {
-		if settings.RevokedTokens[token.SHA256] || next.byName[token.Name] != nil || next.byHash[token.SHA256] != nil {
-			return
-		}
-		id := &identity{Token: token, standIn: g.parts.Keys.ActorStandIn(token.Name), created: created, revoked: make(chan struct{})}
+	tokens, _ := registry(cfg, settings).InForce()
+	for _, token := range tokens {
+		id := &identity{Token: token, standIn: g.parts.Keys.ActorStandIn(token.Name), created: token.CreatedBy != "", revoked: make(chan struct{})}
 		if same := old.current(id); same != nil {
 			id.revoked = same.revoked
 		}
 		next.byHash[token.SHA256], next.byName[token.Name] = id, id
-	}
-	for _, token := range cfg.Tokens {
-		add(token, false)
-	}
-	for _, token := range settings.Tokens {
-		add(token, true)
 	}
 	g.regime.Store(next)
 	for _, id := range old.byName {
@@ -47,6 +40,10 @@ func (g *Gateway) enact(cfg *config.Config, reach Channels, settings projections
 			close(id.revoked)
 		}
 	}
+}
+
+func registry(cfg *config.Config, settings projections.Settings) access.Registry {
+	return access.Registry{Configured: cfg.Tokens, Created: settings.Tokens, Revoked: settings.RevokedTokens}
 }
 
 // current returns the identity with the same token, name and role, or nil.
@@ -83,12 +80,25 @@ func (r *regime) objection(t *lanes.Ticket) string {
 
 // voids reports whether a grant's agent or session is revoked.
 func (r *regime) voids(g lanes.Grant) bool {
+	return r.behind(g.Agent) == nil || r.settings.RevokedSessions[g.Session]
+}
+
+// disowns reports whether a reviewer who gave a grant may approve no more.
+func (r *regime) disowns(g lanes.Grant) bool {
+	return len(g.Givers) == 0 || slices.ContainsFunc(g.Givers, func(giver events.StandIn) bool {
+		id := r.behind(giver)
+		return id == nil || !access.Approve.Callers().Include(&id.Token)
+	})
+}
+
+// behind returns the identity that a stand-in is for, or nil.
+func (r *regime) behind(standIn events.StandIn) *identity {
 	for _, id := range r.byName {
-		if id.standIn == g.Agent {
-			return r.settings.RevokedSessions[g.Session]
+		if id.standIn == standIn {
+			return id
 		}
 	}
-	return true
+	return nil
 }
 
 func stricter(now, before *events.Policy) bool {

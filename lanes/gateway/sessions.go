@@ -10,6 +10,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -61,7 +62,7 @@ func (g *Gateway) sessionOver(s *events.Session) bool {
 
 // EndSession ends the caller's session and its grants. Its open tickets stay as they are.
 func (g *Gateway) EndSession(_ context.Context, who Caller) error {
-	if _, err := g.allow(who, agents); err != nil {
+	if _, err := g.allow(who, access.EndSession); err != nil {
 		return err
 	}
 	if who.Session == "" {
@@ -92,10 +93,10 @@ func (g *Gateway) endSession(id string, by lanes.Actor) error {
 
 // RevokeSession ends a session's grants, cancels its unsent tickets and refuses its later calls.
 func (g *Gateway) RevokeSession(_ context.Context, who Caller, id string, r api.Reasoned) error {
-	if err := g.allowIndexed(who, ""); err != nil {
+	if err := g.allowIndexed(who, access.RevokeSession, ""); err != nil {
 		return err
 	}
-	return g.set(who, events.SessionRevoked, func(now *regime) (events.Body, error) {
+	return g.set(who, access.RevokeSession, events.SessionRevoked, func(now *regime) (events.Body, error) {
 		for _, agent := range now.byName {
 			if agent.standIn.String() == id {
 				return events.Body{}, api.Errorf(http.StatusConflict, "these are the calls of %s that name no session; revoke its token instead", agent.Name)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/projections"
@@ -31,7 +32,7 @@ type SubmitOptions struct {
 
 // Submit gives a call its ticket, and then waits like Ticket. A refused call uses no number.
 func (g *Gateway) Submit(ctx context.Context, who Caller, req *api.Request, o SubmitOptions) (api.Ticket, error) {
-	id, err := g.allow(who, agents)
+	id, err := g.allow(who, access.Submit)
 	if err != nil {
 		return api.Ticket{}, err
 	}
@@ -67,7 +68,7 @@ type submission struct {
 
 func (s *submission) place(ctx context.Context) error {
 	under := s.regime.Load()
-	id, err := s.allow(s.who, agents)
+	id, err := s.allow(s.who, access.Submit)
 	if err = cmp.Or(err, checkReason(s.req.Reason), checkText("the key", s.req.Key, api.MaxNameBytes)); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
@@ -13,7 +14,7 @@ import (
 
 // Ticket returns a ticket as soon as it is final or unknown or, when wait is over, as it stands.
 func (g *Gateway) Ticket(ctx context.Context, who Caller, name string, wait time.Duration) (api.Ticket, error) {
-	id, err := g.allowTicket(who)
+	id, err := g.allow(who, access.Wait)
 	if err != nil {
 		return api.Ticket{}, err
 	}
@@ -54,7 +55,7 @@ func (g *Gateway) answer(ctx context.Context, id *identity, ref api.Ref, wait ti
 
 // Tickets lists an agent's own tickets, newest first: all, those in one state, or the "open" ones.
 func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page api.Page) (api.Tickets, error) {
-	id, err := g.allow(who, agents)
+	id, err := g.allow(who, access.Tickets)
 	if err != nil {
 		return api.Tickets{}, err
 	}
@@ -87,7 +88,7 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 
 // Catalog lists the targets and actions that an agent may use.
 func (g *Gateway) Catalog(_ context.Context, who Caller) (api.Catalog, error) {
-	id, err := g.allow(who, anyone)
+	id, err := g.allow(who, access.Actions)
 	if err != nil {
 		return api.Catalog{}, err
 	}

@@ -9,22 +9,23 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
 
 // Status says who the caller is and whether the gateway sends.
 func (g *Gateway) Status(_ context.Context, who Caller) (api.Status, error) {
-	id, err := g.allowTicket(who)
+	id, err := g.allow(who, access.Status)
 	if err != nil {
 		return api.Status{}, err
 	}
-	return api.Status{Name: id.Name, Role: id.Role, Paused: g.control.lane().Paused, Damage: g.damageOf(events.ControlLane)}, nil
+	return api.Status{Name: id.Name, Role: id.Role, Roles: id.Roles, Paused: g.control.lane().Paused, Damage: g.damageOf(events.ControlLane)}, nil
 }
 
 // Cards lists the open tickets of one lane or, given "", of all. It shows every acknowledged change.
 func (g *Gateway) Cards(_ context.Context, who Caller, lane string, page api.Page) (api.Cards, error) {
-	if err := g.allowView(who, lane); err != nil {
+	if err := g.allowView(who, access.Cards, lane); err != nil {
 		return api.Cards{}, err
 	}
 	after, _ := api.ParseRef(page.Cursor) // projections.Cards refuses a bad one
@@ -37,9 +38,10 @@ func (g *Gateway) Cards(_ context.Context, who Caller, lane string, page api.Pag
 	}, page, g.stopped())
 }
 
-// Shown tells the gateway that a door has delivered cards to a reviewer. It does not wait.
+// Shown tells the gateway that a door has delivered cards to a reviewer. It does not wait, and
+// it records nothing of one who cannot decide them.
 func (g *Gateway) Shown(who Caller, cards ...api.Ticket) {
-	if _, err := g.allow(who, reviewers); err != nil {
+	if _, err := g.allow(who, access.Approve); err != nil {
 		return
 	}
 	last := map[string]uint64{}
@@ -57,7 +59,7 @@ func (g *Gateway) Shown(who Caller, cards ...api.Ticket) {
 
 // Lanes lists every lane by name.
 func (g *Gateway) Lanes(_ context.Context, who Caller, page api.Page) (api.Lanes, error) {
-	if err := g.allowIndexed(who, ""); err != nil {
+	if err := g.allowIndexed(who, access.Lanes, ""); err != nil {
 		return api.Lanes{}, err
 	}
 	list := g.index.Lanes(page)
@@ -75,7 +77,7 @@ func (g *Gateway) Lanes(_ context.Context, who Caller, page api.Page) (api.Lanes
 
 // ActiveLanes lists the lanes that have open tickets, or are paused or damaged.
 func (g *Gateway) ActiveLanes(_ context.Context, who Caller) ([]api.Lane, error) {
-	if err := g.allowView(who, ""); err != nil {
+	if err := g.allowView(who, access.Lanes, ""); err != nil {
 		return nil, err
 	}
 	list := []api.Lane{}
@@ -95,7 +97,7 @@ func (g *Gateway) summary(l *lanes.Lane) api.Lane {
 
 // Activity lists events in the order in which they were appended.
 func (g *Gateway) Activity(ctx context.Context, who Caller, q api.ActivityQuery) (api.Activity, error) {
-	if err := g.allowIndexed(who, q.Lane); err != nil {
+	if err := g.allowIndexed(who, access.Activity, q.Lane); err != nil {
 		return api.Activity{}, err
 	}
 	page, err := g.index.Activity(ctx, q)
@@ -104,15 +106,15 @@ func (g *Gateway) Activity(ctx context.Context, who Caller, q api.ActivityQuery)
 
 // Sessions lists agent processes with their calls and grants, the newest first.
 func (g *Gateway) Sessions(ctx context.Context, who Caller, page api.Page) (api.Sessions, error) {
-	if err := g.allowIndexed(who, ""); err != nil {
+	if err := g.allowIndexed(who, access.Sessions, ""); err != nil {
 		return api.Sessions{}, err
 	}
 	list, err := g.index.Sessions(ctx, page)
 	return list, unreadable(err)
 }
 
-func (g *Gateway) allowView(who Caller, lane string) error {
-	if _, err := g.allow(who, viewers); err != nil || lane == "" {
+func (g *Gateway) allowView(who Caller, op access.Operation, lane string) error {
+	if _, err := g.allow(who, op); err != nil || lane == "" {
 		return err
 	}
 	return checkLane(lane)
@@ -120,8 +122,8 @@ func (g *Gateway) allowView(who Caller, lane string) error {
 
 // allowIndexed also brings the index up to date. If it cannot be written, as on a full disk, the
 // view trails and still answers.
-func (g *Gateway) allowIndexed(who Caller, lane string) error {
-	err := g.allowView(who, lane)
+func (g *Gateway) allowIndexed(who Caller, op access.Operation, lane string) error {
+	err := g.allowView(who, op, lane)
 	if err == nil {
 		_ = g.flush()
 	}

@@ -94,7 +94,7 @@ func describeRoute(route route, schemas *schemas) operation {
 		}
 		return map[string]media{mediaType: {schemas.ref(t)}}
 	}
-	op := operation{ID: route.name, Summary: route.summary, Responses: map[string]message{
+	op := operation{ID: string(route.name), Summary: route.summary, Responses: map[string]message{
 		"default": {"A refusal, with its cause and the fix.", content(problemType, reflect.TypeFor[api.Problem]())},
 	}}
 	if route.output == reflect.TypeFor[ops.Nothing]() {
@@ -105,8 +105,9 @@ func describeRoute(route route, schemas *schemas) operation {
 	if route.body != nil {
 		op.RequestBody = &message{Content: content(jsonType, route.body)}
 	}
-	if route.audience != "" {
-		op.Description = "Token: " + string(route.audience) + "."
+	callers := route.name.Callers()
+	if !callers.Public {
+		op.Description = "Token: " + callers.String() + "."
 		op.Security = []map[string][]string{{tokenScheme: {}}}
 	}
 	for _, param := range route.params {
@@ -118,7 +119,7 @@ func describeRoute(route route, schemas *schemas) operation {
 		}
 		op.Parameters = append(op.Parameters, p)
 	}
-	if route.audience == ops.Agents {
+	if callers.Agents && len(callers.Roles) == 0 {
 		op.Parameters = append(op.Parameters, parameter{
 			Name: api.SessionHeader, In: "header", Schema: schemas.of(reflect.TypeFor[string]()),
 			Description: "The caller's session. A call without one can use no grant.",

@@ -6,8 +6,10 @@ import (
 	"sync"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/ops"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
 // handler answers a request, or returns the problem to answer with.
@@ -15,9 +17,8 @@ type handler func(http.ResponseWriter, *http.Request) error
 
 // route is what the mux and the OpenAPI document are both made from.
 type route struct {
-	name      string
+	name      access.Operation
 	pattern   string
-	audience  ops.Audience // empty: no token is needed
 	summary   string
 	params    []ops.Param
 	body      reflect.Type
@@ -32,16 +33,16 @@ func (d *Door) apiRoutes() []route {
 	var routes []route
 	for _, op := range ops.All() {
 		routes = append(routes, route{
-			name: op.Name, pattern: op.Route, audience: op.Audience, summary: op.Summary,
+			name: op.Name, pattern: op.Route, summary: op.Summary,
 			params: op.Params, body: op.Body, output: op.Output, mediaType: jsonType, handle: d.operate(op),
 		})
 	}
 	return append(routes, route{
-		name: "changes", pattern: "GET /v1/changes", audience: ops.Reviewers,
+		name: access.Changes, pattern: "GET /v1/changes",
 		summary: "Follow the lanes and their cards. The data of each server-sent event is one change.",
 		output:  reflect.TypeFor[api.Change](), mediaType: eventStreamType, handle: d.changes,
 	}, route{
-		name: "export", pattern: "GET /v1/export", audience: ops.Reviewers,
+		name: access.Export, pattern: "GET /v1/export",
 		summary:   "Download the sealed log, for inturn audit.",
 		params:    exportParams,
 		mediaType: exportType, handle: d.export,
@@ -50,20 +51,29 @@ func (d *Door) apiRoutes() []route {
 
 func (d *Door) allRoutes(version string) []route {
 	return append(d.apiRoutes(), route{
-		name: "health", pattern: "GET /healthz", summary: "Answer 200 while calls are accepted.",
+		name: access.Health, pattern: "GET /healthz", summary: "Answer 200 while calls are accepted.",
 		mediaType: "text/plain", handle: d.health,
 	}, route{
-		name: "config-schema", pattern: "GET /config.schema.json", summary: "Get the JSON Schema of inturn.yaml.",
+		name: access.ConfigSchema, pattern: "GET /config.schema.json", summary: "Get the JSON Schema of inturn.yaml.",
 		mediaType: jsonType, handle: serveDocument(func() ([]byte, error) { return config.Schema(), nil }),
 	}, route{
-		name: "openapi", pattern: "GET /openapi.json", summary: "Get this document.",
+		name: access.OpenAPI, pattern: "GET /openapi.json", summary: "Get this document.",
 		mediaType: jsonType, handle: serveDocument(func() ([]byte, error) { return describe(d.allRoutes(version), version) }),
 	})
 }
 
+// authorize comes before a request's input is read, so that a refusal gives nothing else away.
+func (d *Door) authorize(r *http.Request, op access.Operation) (gateway.Caller, error) {
+	who, err := d.identify(r)
+	if err != nil {
+		return who, err
+	}
+	return who, d.gw.Authorize(who, op)
+}
+
 func (d *Door) operate(op *ops.Operation) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		who, err := d.identify(r)
+		who, err := d.authorize(r, op.Name)
 		if err != nil {
 			return err
 		}

@@ -22,13 +22,14 @@ type schemas struct {
 
 func newSchemas() *schemas {
 	s := &schemas{named: map[string]*jsonschema.Schema{}, known: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[jsontext.Value]():    {Description: "Any JSON value. It is sent byte for byte."},
-		reflect.TypeFor[[]byte]():            {Type: "string", ContentEncoding: "base64"},
-		reflect.TypeFor[time.Time]():         {Type: "string", Format: "date-time"},
-		reflect.TypeFor[events.Duration]():   {Type: "string", Examples: []any{"30s", "5m"}},
-		reflect.TypeFor[api.State]():         enum(lanes.States()...),
-		reflect.TypeFor[events.Role]():       enum(events.Agent, events.Reviewer),
-		reflect.TypeFor[events.Resolution](): enum(events.Applied, events.NotApplied, events.Abandon),
+		reflect.TypeFor[jsontext.Value]():      {Description: "Any JSON value. It is sent byte for byte."},
+		reflect.TypeFor[[]byte]():              {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[time.Time]():           {Type: "string", Format: "date-time"},
+		reflect.TypeFor[events.Duration]():     {Type: "string", Examples: []any{"30s", "5m"}},
+		reflect.TypeFor[api.State]():           enum(lanes.States()...),
+		reflect.TypeFor[events.Role]():         enum(events.Agent, events.Reviewer),
+		reflect.TypeFor[events.ReviewerRole](): enum(events.ReviewerRoles()...),
+		reflect.TypeFor[events.Resolution]():   enum(events.Applied, events.NotApplied, events.Abandon),
 	}}
 	// Lists refer to these by name, so that generated clients have one type for each.
 	for _, t := range []reflect.Type{

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/ops"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // changes streams the live feed as server-sent events, until the gateway ends it.
 func (d *Door) changes(w http.ResponseWriter, r *http.Request) error {
-	who, err := d.identify(r)
+	who, err := d.authorize(r, access.Changes)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func send(w http.ResponseWriter, event []byte) bool {
 }
 
 func (d *Door) export(w http.ResponseWriter, r *http.Request) error {
-	who, err := d.identify(r)
+	who, err := d.authorize(r, access.Export)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
@@ -54,12 +55,13 @@ func (d *Door) admit(client server.ClientAuthentication, who gateway.Caller) err
 	if err != nil {
 		return err
 	}
-	client.RegisterUser(&server.User{Username: who.Name, Account: t.account, Permissions: permissions(who.Role)})
+	watches := d.gw.Authorize(who, access.Changes) == nil
+	client.RegisterUser(&server.User{Username: who.Name, Account: t.account, Permissions: permissions(watches)})
 	// A revocation from here on finds the client in the account. One before this may have missed it.
 	if t.ended() {
 		return errors.New("its token was revoked, or the gateway is stopping")
 	}
-	if who.Role == events.Reviewer {
+	if watches {
 		return t.followCards()
 	}
 	return nil
@@ -67,9 +69,9 @@ func (d *Door) admit(client server.ClientAuthentication, who gateway.Caller) err
 
 // permissions are not what keeps clients apart. They turn a mistake into an error, where an account
 // alone would give silence.
-func permissions(role events.Role) *server.Permissions {
+func permissions(watches bool) *server.Permissions {
 	p := &server.Permissions{Publish: &server.SubjectPermission{Allow: []string{subjectPrefix + "*", "$SRV.>"}}}
-	if role != events.Reviewer {
+	if !watches {
 		p.Subscribe = &server.SubjectPermission{Deny: []string{cardsPrefix + ">"}}
 	}
 	return p

@@ -40,8 +40,8 @@ func (t *tenant) addService() (err error) {
 		return err
 	}
 	for _, op := range ops.All() {
-		err := t.service.AddEndpoint(op.Name, t.handler(op), micro.WithEndpointSubject(subjectPrefix+op.Name),
-			micro.WithEndpointMetadata(map[string]string{"description": op.Summary, "for": string(op.Audience)}))
+		err := t.service.AddEndpoint(string(op.Name), t.handler(op), micro.WithEndpointSubject(subjectPrefix+string(op.Name)),
+			micro.WithEndpointMetadata(map[string]string{"description": op.Summary, "for": op.Name.Callers().String()}))
 		if err != nil {
 			return errors.Join(err, t.service.Stop())
 		}
@@ -87,6 +87,9 @@ func (t *tenant) busy() *api.Problem {
 }
 
 func (t *tenant) operate(op *ops.Operation, payload []byte, header nats.Header) (any, error) {
+	if err := t.door.gw.Authorize(t.who, op.Name); err != nil {
+		return nil, err
+	}
 	input := op.NewInput()
 	if err := decode.JSON(payload, input); err != nil {
 		return nil, err

@@ -10,18 +10,9 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
-)
-
-// Audience says whom an operation is for. It only describes; the gateway does the checking.
-type Audience string
-
-// The audiences.
-const (
-	Agents    Audience = "agent"
-	Reviewers Audience = "reviewer"
-	Both      Audience = "agent or reviewer"
 )
 
 // Nothing is the input of an operation that takes none, and the output of one that has no answer.
@@ -32,10 +23,9 @@ type Nothing struct{}
 // Its input is a struct, which over NATS is the payload. Over HTTP, a POST or a PUT takes the
 // embedded struct as its body, and every other field is a parameter in the URL.
 type Operation struct {
-	Name     string // the last token of the NATS subject
-	Route    string // a net/http pattern
-	Audience Audience
-	Summary  string
+	Name    access.Operation // the last token of the NATS subject, and the key to who may call it
+	Route   string           // a net/http pattern
+	Summary string
 
 	Params []Param
 	Body   reflect.Type // nil if HTTP takes none
@@ -99,9 +89,9 @@ func Cards(who gateway.Caller, output any) []api.Ticket {
 	return nil
 }
 
-func define[In, Out any](name, route string, audience Audience, summary string, run func(call, *In) (Out, error)) *Operation {
+func define[In, Out any](name access.Operation, route, summary string, run func(call, *In) (Out, error)) *Operation {
 	o := &Operation{
-		Name: name, Route: route, Audience: audience, Summary: summary,
+		Name: name, Route: route, Summary: summary,
 		Output: reflect.TypeFor[Out](),
 		input:  reflect.TypeFor[In](),
 		run: func(c call, input any) (any, error) {
@@ -123,6 +113,6 @@ func define[In, Out any](name, route string, audience Audience, summary string, 
 }
 
 // command defines an operation that has no answer.
-func command[In any](name, route string, audience Audience, summary string, run func(call, *In) error) *Operation {
-	return define(name, route, audience, summary, func(c call, input *In) (Nothing, error) { return Nothing{}, run(c, input) })
+func command[In any](name access.Operation, route, summary string, run func(call, *In) error) *Operation {
+	return define(name, route, summary, func(c call, input *In) (Nothing, error) { return Nothing{}, run(c, input) })
 }

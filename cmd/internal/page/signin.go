@@ -13,7 +13,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
-	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
@@ -51,7 +51,7 @@ func (p *page) createLink(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := checkReviewer(who); err != nil {
+	if err := p.gw.Authorize(who, access.SignIn); err != nil {
 		return err
 	}
 	return writeJSON(w, api.Login{
@@ -83,7 +83,7 @@ func (p *page) signIn(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := checkReviewer(who); err != nil {
+	if err := p.gw.Authorize(who, access.SignIn); err != nil {
 		return err
 	}
 	who.Via = "page"
@@ -101,18 +101,6 @@ func (p *page) authenticate(given credentials) (gateway.Caller, error) {
 		return gateway.Caller{}, api.Errorf(http.StatusUnauthorized, "This link has been used or has run out. Run inturn open for another, or enter your token.")
 	}
 	return link.value, nil
-}
-
-func checkReviewer(who gateway.Caller) error {
-	select {
-	case <-who.Revoked():
-		return api.Errorf(http.StatusUnauthorized, "The token of %s has been revoked.", who.Name)
-	default:
-	}
-	if who.Role != events.Reviewer {
-		return api.Errorf(http.StatusForbidden, "That is an agent's token, and agents never decide. Use a reviewer's.")
-	}
-	return nil
 }
 
 func (p *page) signOut(w http.ResponseWriter, r *http.Request) error {

@@ -1,0 +1,60 @@
+package access
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+// Registry is all that decides which tokens are in force.
+type Registry struct {
+	Configured []events.Token
+	Created    map[string]events.Token // at run time, by name
+	Revoked    map[string]bool         // by SHA-256
+}
+
+// InForce returns the tokens that work, those of the configuration first. It also returns the
+// orphans: tokens made with one that has since been revoked or taken out of the configuration, or
+// with another orphan. They do not work.
+func (r Registry) InForce() (tokens, orphans []events.Token) {
+	byName, hashes := map[string]events.Token{}, map[string]bool{}
+	add := func(t events.Token) {
+		if _, taken := byName[t.Name]; !taken && !hashes[t.SHA256] && !r.Revoked[t.SHA256] {
+			tokens, byName[t.Name], hashes[t.SHA256] = append(tokens, t), t, true
+		}
+	}
+	for _, t := range r.Configured {
+		add(t)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Created)) {
+		orphans = append(orphans, r.Created[name])
+	}
+	for before := -1; before != len(orphans); { // each round takes in another generation
+		before = len(orphans)
+		orphans = slices.DeleteFunc(orphans, func(t events.Token) bool {
+			_, found := byName[t.CreatedBy]
+			if t.CreatedWith != "" { // format 1 recorded only the maker's name
+				found = hashes[t.CreatedWith]
+			}
+			if found {
+				add(t)
+			}
+			return found
+		})
+	}
+	return tokens, orphans
+}
+
+// Without returns the registry as it would be if a token were revoked.
+func (r Registry) Without(t *events.Token) Registry {
+	revoked := map[string]bool{t.SHA256: true}
+	maps.Copy(revoked, r.Revoked)
+	r.Revoked = revoked
+	return r
+}
+
+// Anyone reports whether one of the tokens may call the operation.
+func Anyone(tokens []events.Token, o Operation) bool {
+	return slices.ContainsFunc(tokens, func(t events.Token) bool { return o.Callers().Include(&t) })
+}

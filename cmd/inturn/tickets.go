@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
@@ -32,7 +33,7 @@ func newTicketsCommand() *cobra.Command {
 				return found.Tickets, found.Next, err
 			}
 			return printTable(cmd, "tickets", list, []string{"REF", "STATE", "AGE", "TARGET", "CALL"}, func(t api.Ticket) []string {
-				return []string{t.Ref, text.State(t), text.Span(time.Since(t.AcceptedAt)), t.Request.Target, text.Shorten(text.Call(t.Request), 60)}
+				return []string{t.Ref, text.State(t), text.Span(time.Since(t.AcceptedAt)), t.Request.Target, text.Shorten(describe.Line(t.Request), 60)}
 			})
 		}),
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -65,7 +66,7 @@ func (e Explanation) String() string {
 	row("why", e.Why)
 	if c, p := e.Call, e.Policy; c != nil {
 		row("params", text.Params(p.Params))
-		row("sends", text.Call(*c))
+		row("sends", describe.Line(*c))
 		row("to", c.Destination)
 		for _, name := range slices.Sorted(maps.Keys(c.FixedHeaders)) {
 			row("adds header", name+": "+c.FixedHeaders[name])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/events"
@@ -108,7 +109,7 @@ func ticketsTool() tool {
 			found, err := gateway.Tickets(ctx, given.State, given.Page)
 			lines := []string{text.Count(len(found.Tickets), "ticket") + ". wait_ticket gives a ticket's result."}
 			for _, t := range found.Tickets {
-				lines = append(lines, text.Visible(fmt.Sprintf("%s: %s %s", text.Headline(t), t.Request.Target, text.Shorten(text.Call(t.Request), 200))))
+				lines = append(lines, text.Visible(fmt.Sprintf("%s: %s %s", text.Headline(t), t.Request.Target, text.Shorten(describe.Line(t.Request), 200))))
 			}
 			if found.Next != "" {
 				lines = append(lines, fmt.Sprintf("There are more: pass the cursor %q.", found.Next))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
@@ -33,16 +34,10 @@ type subject struct {
 }
 
 func subjectOf(card *api.Ticket) subject {
-	call := card.Request
-	call.Path, _, _ = strings.Cut(call.Path, "?")
-	line := call.Command
-	if call.Method != "" {
-		line = call.Method + " " + call.Path
-	}
 	return subject{
 		Ref: card.Ref, Lane: card.Lane, Ticket: card.Ticket, State: card.State,
-		Action: card.Action, Caller: card.Caller, Target: call.Target,
-		Call: excerpt(line), Reason: excerpt(card.Reason),
+		Action: card.Action, Caller: card.Caller, Target: card.Request.Target,
+		Call: excerpt(describe.PublicLine(card.Request)), Reason: excerpt(card.Reason),
 		ExpiresAt: card.ExpiresAt, changedAt: card.ChangedAt,
 	}
 }

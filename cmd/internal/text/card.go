@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -49,14 +50,6 @@ func State(t api.Ticket) string {
 		state += ", paused"
 	}
 	return state
-}
-
-// Call is a call's method and path, or its command. The result is not yet Visible.
-func Call(call api.Call) string {
-	if call.Method == "" {
-		return call.Command
-	}
-	return call.Method + " " + call.Path
 }
 
 // Process describes the program behind a session. The result is not yet Visible.
@@ -156,28 +149,8 @@ func (c *card) act(label string, act *api.Act) {
 }
 
 func (c *card) request() {
-	call := c.Request
 	c.inset("agent's reason", c.Reason)
-	if call.Method == "" {
-		c.inset("command", call.Command)
-	} else {
-		c.inset("request", Call(call))
-	}
-	c.inset("headers", headerLines(call.Headers))
-	c.inset("headers from the configuration", headerLines(call.FixedHeaders))
-	c.inset("body", call.Body+string(call.BodyBase64))
-	var form strings.Builder
-	for _, field := range call.Form {
-		fmt.Fprintf(&form, "%s = %s\n", Quote(field.Name), Quote(field.Value))
-	}
-	c.inset("body, decoded as a form", form.String())
-	c.inset("stdin", call.Stdin+string(call.StdinBase64))
-	if call.TicketField != "" {
-		c.fact("adds", "the ticket number to the body, as "+Quote(call.TicketField))
-	}
-	if call.IdempotencyHeader != "" {
-		c.fact("adds", "the header "+call.IdempotencyHeader+", so a lost answer is retried")
-	}
+	c.sections("", describe.Call(c.Request))
 }
 
 func (c *card) evidence() {
@@ -188,38 +161,6 @@ func (c *card) evidence() {
 	if c.Poll != nil {
 		c.fact("polling", Quote(c.Poll.Path)+", last status "+Quote(c.Poll.Status))
 	}
-	result := c.Result
-	if result == nil {
-		return
-	}
-	c.fact("answer", Answer(result))
-	if !c.Short {
-		c.inset("answer's headers", headerLines(result.Headers))
-	}
-	c.inset("answer's body", string(api.Bytes(result.Body, result.BodyBase64)))
-	c.inset("stdout", string(api.Bytes(result.Stdout, result.StdoutBase64)))
-	c.inset("stderr", string(api.Bytes(result.Stderr, result.StderrBase64)))
-}
-
-// Answer sums up a target's answer: "HTTP 200" or "exit status 1".
-func Answer(result *api.Result) string {
-	answer := "no exit status"
-	switch {
-	case result.ExitCode != nil:
-		answer = fmt.Sprintf("exit status %d", *result.ExitCode)
-	case result.Status != 0:
-		answer = fmt.Sprintf("HTTP %d", result.Status)
-	}
-	if result.Truncated {
-		answer += ", truncated"
-	}
-	return answer
-}
-
-func headerLines(headers map[string]string) string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		lines = append(lines, name+": "+headers[name])
-	}
-	return strings.Join(lines, "\n")
+	c.fact("answer", describe.Verdict(c.Result))
+	c.sections("answer's ", describe.Result(c.Result))
 }

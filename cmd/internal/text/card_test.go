@@ -26,8 +26,8 @@ func TestPendingCard(t *testing.T) {
 		Reason: "fine\n  digest    forged\x1b[2K",
 		Request: api.Call{
 			Target: "docs", Destination: "https://docs.example", Timeout: events.Duration(30 * time.Second),
-			Method: "POST", Path: "/refunds", FixedHeaders: map[string]string{"Api-Version": "2"},
-			Body: "note=a%0Ab", Form: []api.Field{{Name: "note", Value: "a\nb"}},
+			Method: "POST", Path: "/refunds", FixedHeaders: map[string]string{"Content-Type": "application/x-www-form-urlencoded"},
+			Body: "note=a%0Ab",
 		},
 	}
 	const want = `customer-7:3 pending, behind 1
@@ -47,11 +47,9 @@ func TestPendingCard(t *testing.T) {
     |   digest    forged\x1b[2K
   request (13 bytes)
     | POST /refunds
-  headers from the configuration (14 bytes)
-    | Api-Version: 2
-  body (10 bytes)
-    | note=a%0Ab
-  body, decoded as a form (16 bytes)
+  headers from the configuration (47 bytes)
+    | Content-Type: application/x-www-form-urlencoded
+  body (10 bytes, decoded into 1 field)
     | "note" = "a\nb"
   digest    d1
 `
@@ -65,7 +63,15 @@ func TestCardShowsTheEvidence(t *testing.T) {
 		State: lanes.Unknown, Attempt: 1, Detail: "the proxy gave up",
 		Result: &api.Result{Status: 504, BodyBase64: []byte{0, 0xff}, Truncated: true},
 	}, text.CardOptions{})
-	mustHold(t, card, "  evidence  the proxy gave up\n", "  answer    HTTP 504, truncated\n", `    | \x00\xff`)
+	mustHold(t, card, "  evidence  the proxy gave up\n", "  answer    HTTP 504, truncated\n", "    | 00000000  00 ff ")
+}
+
+func TestCardIndentsJSONAndWarnsOfProtobuf(t *testing.T) {
+	card := func(body string) string {
+		return text.Card(api.Ticket{Request: api.Call{Method: "PUT", Path: "/", Body: body}}, text.CardOptions{})
+	}
+	mustHold(t, card(`{"replicas":[3]}`), "  body (16 bytes of JSON, indented)\n    | {\n    |   \"replicas\": [\n    |     3\n    |   ]\n    | }\n")
+	mustHold(t, card("k8s\x00\x0a\x09\x0a\x02v1\x12\x03Pod"), "  WARNING   This is a Kubernetes Pod (v1) in protobuf", "|k8s.....v1..Pod|")
 }
 
 func TestCardHidesNoTail(t *testing.T) {
@@ -75,13 +81,13 @@ func TestCardHidesNoTail(t *testing.T) {
 	}}
 
 	full := text.Card(ticket, text.CardOptions{})
-	mustHold(t, full, "    | echo ok ⟨5000 spaces⟩ ; touch second\n", "stdin (999 bytes, 200 lines)", "    | last\n")
-	if lines := strings.Count(full, "    | line\n"); lines != 199 {
+	mustHold(t, full, "    | echo ok ⟨5000 spaces⟩ ; touch second\n", "stdin (999 bytes, 200 lines)", "    | 200  last\n")
+	if lines := strings.Count(full, "  line\n"); lines != 199 {
 		t.Errorf("the full card has %d of 199 lines", lines)
 	}
 
 	mustHold(t, text.Card(ticket, text.CardOptions{Short: true}),
-		"… 4421 more bytes hidden; see all with: inturn show web1:1", "… 959 more bytes hidden")
+		"… 4421 more bytes hidden; see all with: inturn show web1:1", "… 1919 more bytes hidden")
 }
 
 func TestWrappedTextStaysBehindItsGutter(t *testing.T) {

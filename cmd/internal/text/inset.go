@@ -22,7 +22,10 @@ const (
 var longGap = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` {40}  *`) })
 
 // inset writes text that the gateway did not write, behind a gutter that it cannot leave.
-func (c *card) inset(label, content string) {
+func (c *card) inset(label, content string) { c.insetOf(label, measure(content), content) }
+
+// insetOf is inset for content that was laid out from something of another size.
+func (c *card) insetOf(label, size, content string) {
 	if content == "" {
 		return
 	}
@@ -30,7 +33,7 @@ func (c *card) inset(label, content string) {
 	if c.Short {
 		shown = firstLines(prefix(content, shortBytes), shortLines)
 	}
-	fmt.Fprintf(&c.out, "  %s (%s)\n", label, measure(content))
+	fmt.Fprintf(&c.out, "  %s (%s)\n", label, size)
 	for line := range strings.Lines(shown) {
 		line = longGap().ReplaceAllStringFunc(Visible(strings.TrimSuffix(line, "\n")), func(gap string) string {
 			return fmt.Sprintf(" ⟨%d spaces⟩ ", len(gap))
@@ -42,16 +45,23 @@ func (c *card) inset(label, content string) {
 	}
 }
 
-// measure gives the size of a text. It says whether an escape in it is ours or was typed.
+// measure gives the size of a text.
 func measure(content string) string {
 	size := Count(len(content), "byte")
-	if lines := strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1; lines > 1 {
+	if lines := lineCount(content); lines > 1 {
 		size += ", " + Count(lines, "line")
 	}
+	return size + escapesIn(content)
+}
+
+func lineCount(content string) int { return strings.Count(strings.TrimSuffix(content, "\n"), "\n") + 1 }
+
+// escapesIn says whether an escape in a text is ours or was typed.
+func escapesIn(content string) string {
 	if _, found, _ := cutHidden(content, "\n"); found != "" {
-		size += ", with unprintable characters shown as escapes"
+		return ", with unprintable characters shown as escapes"
 	}
-	return size
+	return ""
 }
 
 func firstLines(s string, n int) string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -14,7 +15,7 @@ func Summary(t api.Ticket) string {
 	case t.Behind != 0:
 		line += fmt.Sprintf(" (behind %d)", t.Behind)
 	case t.Result != nil:
-		line += " (" + Answer(t.Result) + ")"
+		line += " (" + describe.Verdict(t.Result) + ")"
 	}
 	line += "."
 	if t.Note != "" && !strings.EqualFold(t.Note, string(t.State)+".") {

@@ -22,7 +22,7 @@ func newAuditExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export [PATH]",
 		Short: "Write the log as one file that verifies on its own, or as JSON Lines",
-		Long: `Write the log of the running gateway (with a reviewer's token), or of a data folder or an export
+		Long: `Write the log of the running gateway (with the role audit or admin), or of a data folder or an export
 at PATH. The sealed format needs no key and hides requests, results and names. JSON Lines needs
 the key and has one line for each event of Activity.`,
 		Example: `  inturn audit export --out march.export

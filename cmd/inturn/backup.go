@@ -14,8 +14,8 @@ func newBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the whole log to a file, while the gateway runs",
-		Long: `Save a whole export of the running gateway (with a reviewer's token), or of a data folder. It is
-verified before it takes the place of an earlier backup.
+		Long: `Save a whole export of the running gateway (with the role admin or audit), or of a data folder.
+It is verified before it takes the place of an earlier backup.
 
 The backup is sealed and holds neither the key file nor the configuration. Keep a copy of both,
 and the key apart from the backup: without it nothing can be restored.`,

@@ -18,7 +18,7 @@ import (
 const maxTypedSecret = 4096
 
 func newSecretCommand() *cobra.Command {
-	return newParentCommand("secret", "Set, list and remove the vault's secrets (needs a reviewer's token)",
+	return newParentCommand("secret", "Set, list and remove the vault's secrets (needs an admin's token)",
 		newSetSecretCommand(), newListSecretsCommand(), newRemoveSecretCommand())
 }
 

@@ -47,7 +47,10 @@ func (g *Gateway) Resolve(ctx context.Context, who Caller, ref string, r api.Res
 	if err == nil && r.As != events.Applied && r.As != events.NotApplied && r.As != events.Abandon {
 		err = badInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
 	}
-	if err = cmp.Or(err, requireReason(r.Reason, "a resolution"), g.resolvable()); err != nil {
+	if err = cmp.Or(err, requireReason(r.Reason, "a resolution")); err != nil {
+		return api.Ticket{}, err
+	}
+	if r.Reason, err = g.resolvable(ctx, ref, r); err != nil {
 		return api.Ticket{}, err
 	}
 	resolve := func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Resolve{Verdict: v, As: r.As} }

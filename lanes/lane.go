@@ -6,7 +6,9 @@
 package lanes
 
 import (
+	"encoding/binary"
 	"iter"
+	"math"
 	"strings"
 	"time"
 
@@ -21,7 +23,7 @@ type Lane struct {
 	Mark
 
 	open     btree.Map[uint64, *Ticket]
-	sendable btree.Set[uint64]      // in an unordered lane, the tickets that await an attempt
+	sendable btree.Set[string]      // in an unordered lane, the tickets that await an attempt, by queueKey
 	agenda   *btree.BTreeG[*Ticket] // the open tickets that have a deadline, earliest first
 }
 
@@ -102,15 +104,27 @@ func (l *Lane) Tickets(from uint64) iter.Seq[*Ticket] {
 	}
 }
 
-// InTurn yields the tickets that await an attempt and that no other ticket stands before.
-func (l *Lane) InTurn() iter.Seq[*Ticket] {
-	return func(yield func(*Ticket) bool) {
-		if head := l.Head(); head != nil && head.awaitsAttempt() {
-			yield(head)
-			return
-		}
-		l.sendable.Scan(func(number uint64) bool { return yield(l.Ticket(number)) })
+// InTurn visits the tickets that await an attempt and that no other ticket stands before, agent by
+// agent and oldest first. When visit returns false, the rest of that agent's are passed over.
+func (l *Lane) InTurn(visit func(*Ticket) bool) {
+	if head := l.Head(); head != nil && head.awaitsAttempt() {
+		visit(head)
 	}
+	for from, more := "", l.sendable.Len() > 0; more; {
+		more = false
+		l.sendable.Ascend(from, func(key string) bool {
+			t := l.Ticket(binary.BigEndian.Uint64([]byte(key[len(events.StandIn{}):])))
+			if more = !visit(t); more {
+				from = queueKey(t.Accepted.By, math.MaxUint64)
+			}
+			return !more
+		})
+	}
+}
+
+// queueKey sorts tickets by agent and then by number.
+func queueKey(agent events.StandIn, number uint64) string {
+	return string(binary.BigEndian.AppendUint64(agent[:], number))
 }
 
 // Deadline returns when [Tick] next has something to do, or the zero time.
@@ -136,9 +150,9 @@ func (l *Lane) replace(old, t *Ticket) {
 		l.agenda.Set(t)
 	}
 	if l.Unordered() && t.awaitsAttempt() {
-		l.sendable.Insert(t.Number)
-	} else {
-		l.sendable.Delete(t.Number)
+		l.sendable.Insert(queueKey(t.Accepted.By, t.Number))
+	} else if l.sendable.Len() > 0 {
+		l.sendable.Delete(queueKey(t.Accepted.By, t.Number))
 	}
 	if t.State.Open() {
 		l.open.Set(t.Number, t)

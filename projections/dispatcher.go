@@ -8,20 +8,23 @@ import (
 
 // Next is the dispatcher. It returns the tickets that may be sent now, and when to ask again if
 // one only waits for the pause before its next attempt. cleared says whether what a ticket comes
-// after has succeeded.
-func Next(l *lanes.Lane, now time.Time, cleared func(*lanes.Ticket) bool) (send []uint64, again time.Time) {
+// after has succeeded, and takeSlot whether its agent may have another call in flight.
+func Next(l *lanes.Lane, now time.Time, cleared, takeSlot func(*lanes.Ticket) bool) (send []uint64, again time.Time) {
 	if l.Paused {
 		return nil, again
 	}
-	for t := range l.InTurn() {
+	l.InTurn(func(t *lanes.Ticket) bool {
 		switch at := t.RetryAt(); {
 		case !cleared(t):
-		case !now.Before(at):
-			send = append(send, t.Number)
-		default:
+		case now.Before(at):
 			again = Earliest(again, at)
+		case !takeSlot(t):
+			return false
+		default:
+			send = append(send, t.Number)
 		}
-	}
+		return true
+	})
 	return send, again
 }
 

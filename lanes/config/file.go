@@ -104,12 +104,15 @@ type untilFile struct {
 
 type limitsFile struct {
 	ResultBytes       size     `json:"result_bytes,omitzero" jsonschema:"How much of an answer is kept. Default: 1MiB; at most 4MiB."`
-	OpenPerLane       int      `json:"open_per_lane,omitzero" jsonschema:"Default: 20000."`
+	OpenPerLane       int      `json:"open_per_lane,omitzero" jsonschema:"For each agent. Default: 20000."`
 	OpenPerAgent      int      `json:"open_per_agent,omitzero" jsonschema:"Default: 120000."`
 	OpenBytesPerAgent size     `json:"open_bytes_per_agent,omitzero" jsonschema:"Default: 256MiB."`
 	NewLanesPerMinute int      `json:"new_lanes_per_minute,omitzero" jsonschema:"For each agent. Default: 120000."`
 	Waiters           int      `json:"waiters,omitzero" jsonschema:"Default: 20000."`
 	WaitersPerAgent   int      `json:"waiters_per_agent,omitzero" jsonschema:"Default: 10000."`
 	Connections       int      `json:"connections,omitzero" jsonschema:"Default: 16384."`
+	ReadsPerTarget    int      `json:"reads_per_target,omitzero" jsonschema:"Reads in flight to one target; an agent gets at most half. Default: 256."`
+	WritesPerTarget   int      `json:"writes_per_target,omitzero" jsonschema:"Writes in flight to one target; an agent gets at most half. Default: 1024."`
+	InFlight          int      `json:"in_flight,omitzero" jsonschema:"Calls in flight to all targets. Default: 2048."`
 	Shutdown          duration `json:"shutdown,omitzero" jsonschema:"How long calls in flight may take to finish. Default: 20s."`
 }

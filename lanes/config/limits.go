@@ -2,21 +2,29 @@ package config
 
 import (
 	"cmp"
+	"math"
 	"time"
 )
 
 // Limits are the bounds that an operator can change. The fixed ones are in package api.
 type Limits struct {
 	ResultBytes       int
-	OpenPerLane       int
+	OpenPerLane       int // for each agent
 	OpenPerAgent      int
 	OpenBytesPerAgent int
 	NewLanesPerMinute int // for each agent
 	Waiters           int
 	WaitersPerAgent   int
 	Connections       int
+	ReadsPerTarget    int           // in flight
+	WritesPerTarget   int           // in flight
+	InFlight          int           // calls to all targets
+	OpenBytes         int           // of all agents; only the memory sets it
 	Shutdown          time.Duration // how long calls in flight may take to finish
 }
+
+// SpareConnections are let in past Limits.Connections, so that there is always one to say 429 on.
+const SpareConnections = 128
 
 // maxResultBytes keeps an outcome, with its result in base64, within one message of the log.
 const maxResultBytes = 4 << 20
@@ -34,6 +42,10 @@ func (at place) limits(file limitsFile) Limits {
 		Waiters:           cmp.Or(file.Waiters, 20_000),
 		WaitersPerAgent:   cmp.Or(file.WaitersPerAgent, 10_000),
 		Connections:       cmp.Or(file.Connections, 16_384),
+		ReadsPerTarget:    cmp.Or(file.ReadsPerTarget, 256),
+		WritesPerTarget:   cmp.Or(file.WritesPerTarget, 1024),
+		InFlight:          cmp.Or(file.InFlight, 2048),
+		OpenBytes:         math.MaxInt,
 		Shutdown:          cmp.Or(time.Duration(file.Shutdown), 20*time.Second),
 	}
 }

@@ -28,7 +28,7 @@ func (r *runner) adopt(d *draft) {
 	}
 	r.publish(d)
 	for _, step := range d.steps {
-		r.act(step, d.regime)
+		r.act(step, d)
 	}
 	g.feed.publish(before, d.lane, d.steps)
 }
@@ -71,7 +71,7 @@ func (r *runner) keepBooks(step index.Step) {
 
 func (r *runner) track(t *lanes.Ticket) {
 	a := t.Admission()
-	r.g.quota.hold(t.Caller(), a, projections.EventWeight(t.Accepted))
+	r.g.quota.hold(t.Caller(), r.name, a, projections.EventWeight(t.Accepted))
 	r.twins[a.Fingerprint] = t.Number
 	if len(a.After) > 0 && t.State.Unsent() {
 		r.blocked[t.Number] = true
@@ -111,7 +111,7 @@ func (r *runner) announce(number uint64) {
 }
 
 // act starts what an event calls for. This is the only path to a send.
-func (r *runner) act(step index.Step, under *regime) {
+func (r *runner) act(step index.Step, d *draft) {
 	e, observed := step.Event, Observation{Event: step.Event}
 	if e.Ticket != 0 {
 		t := step.About[0]
@@ -119,7 +119,8 @@ func (r *runner) act(step index.Step, under *regime) {
 		switch {
 		case e.Kind == events.Dispatched:
 			r.expectAnswer()
-			r.g.sends.start(func() { r.send(t, under.channels) })
+			reach, release := d.regime.channels, d.passSlot(t)
+			r.g.sends.start(func() { r.send(t, reach, release) })
 		case e.Kind == events.Accepted && r.blocked[t.Number]:
 			r.g.chores.start(func() { r.followAfter(t) })
 		case t.State == lanes.Unknown:

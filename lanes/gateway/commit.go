@@ -37,6 +37,7 @@ func (r *runner) commit(orders []*order) (taken int) {
 			o.err = o.decide(d)
 		}
 	}
+	defer d.releaseSlots()
 	again := r.draftDispatches(d)
 	if err := r.store(d); err != nil {
 		r.wake(d.now.Add(retryDelay), d.now)
@@ -92,7 +93,7 @@ func (r *runner) draftDispatches(d *draft) time.Time {
 	send, again := projections.Next(d.lane, d.now, func(t *lanes.Ticket) bool {
 		known := t.Number <= r.lane().LastTicket // else nothing follows its After yet
 		return len(t.Admission().After) == 0 || known && !r.blocked[t.Number]
-	})
+	}, d.takeSlot)
 	for _, number := range send {
 		if d.size >= 2*commitBytes {
 			return d.now

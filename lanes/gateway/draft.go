@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -25,8 +26,9 @@ type draft struct {
 	steps   []index.Step
 	records []events.Record
 	size    int
-	judged  bool  // every unsent ticket has been judged under the regime
-	fault   error // the rules refused what they had decided; nothing may be stored
+	slots   map[uint64]flow // by ticket, those held for its dispatches
+	judged  bool            // every unsent ticket has been judged under the regime
+	fault   error           // the rules refused what they had decided; nothing may be stored
 }
 
 // do decides a command and adds its events.
@@ -62,6 +64,36 @@ func (d *draft) add(e *events.Event) error {
 
 // offer is do for the gateway's own commands, whose refusal only means that there is nothing to do.
 func (d *draft) offer(c lanes.Command) { _ = d.do(c) }
+
+// takeSlot holds a slot for a ticket's next attempt, or queues the lane for one.
+func (d *draft) takeSlot(t *lanes.Ticket) bool {
+	if !d.runner.g.slots.take(flowOf(t), d.lane.Name) {
+		return false
+	}
+	if d.slots == nil {
+		d.slots = map[uint64]flow{}
+	}
+	d.slots[t.Number] = flowOf(t)
+	return true
+}
+
+// passSlot hands a ticket's slot to its send, which must call release.
+func (d *draft) passSlot(t *lanes.Ticket) (release func()) {
+	slots := d.runner.g.slots
+	if _, held := d.slots[t.Number]; !held { // the commit was in doubt, and gave its slots back
+		slots.force(flowOf(t))
+	}
+	delete(d.slots, t.Number)
+	return sync.OnceFunc(func() { slots.release(flowOf(t)) })
+}
+
+// releaseSlots gives back those that no send has taken.
+func (d *draft) releaseSlots() {
+	for _, f := range d.slots {
+		d.runner.g.slots.release(f)
+	}
+	d.slots = nil
+}
 
 func (d *draft) full() bool { return d.size >= commitBytes }
 

@@ -83,6 +83,7 @@ type Gateway struct {
 	damage  sync.Map // lane → why it is stopped
 
 	quota       quota
+	slots       *slots
 	recent      recent
 	repeats     stripes
 	feed        feed

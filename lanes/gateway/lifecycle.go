@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
@@ -38,6 +39,7 @@ func Start(ctx context.Context, o Options) (*Gateway, error) {
 	g := &Gateway{parts: o, sessions: newLiveSessions(), life: newLifetime(span)}
 	g.waits, g.runners.byName = newLifetime(g.life), map[string]*runner{}
 	g.regime.Store(new(regime))
+	g.slots = newSlots(func() *config.Limits { return &g.Config().Limits }, func(lane string) { _ = g.do(g.life, lane, new(order)) })
 
 	note, signer, err := o.Store.LoadCheckpoint()
 	if err = cmp.Or(err, g.checkKeys(ctx, signer)); err != nil {

@@ -13,19 +13,21 @@ import (
 
 // quota counts what each caller holds, so that one who floods the gateway harms nobody else.
 type quota struct {
-	mu       sync.Mutex
-	byCaller map[string]*usage
-	held     map[*events.Admission]holding
-	waiters  int
+	mu             sync.Mutex
+	byCaller       map[string]*usage
+	held           map[*events.Admission]holding
+	bytes, waiters int
 }
 
 type usage struct {
 	tickets, bytes, waiters int
+	byLane                  map[string]int // open tickets
 	newLanes                *rate.Limiter
 }
 
 type holding struct {
 	usage  *usage
+	lane   string
 	weight int
 }
 
@@ -38,44 +40,57 @@ func (q *quota) of(caller string) *usage {
 		q.byCaller, q.held = map[string]*usage{}, map[*events.Admission]holding{}
 	}
 	if q.byCaller[caller] == nil {
-		q.byCaller[caller] = new(usage)
+		q.byCaller[caller] = &usage{byLane: map[string]int{}}
 	}
 	return q.byCaller[caller]
 }
 
 // reserve holds room for a call if the agent has it.
-func (q *quota) reserve(agent string, a *events.Admission, weight int, limits *config.Limits) error {
+func (q *quota) reserve(agent, lane string, a *events.Admission, weight int, limits *config.Limits) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	switch u := q.of(agent); {
 	case u.tickets >= limits.OpenPerAgent:
 		return tooMany("%s has %d open tickets, which is the limit (limits.open_per_agent); wait for some to close, or cancel them", agent, u.tickets)
+	case u.byLane[lane] >= limits.OpenPerLane:
+		return tooMany("%s has %d open tickets in lane %s, which is the limit (limits.open_per_lane); wait until a reviewer has decided some", agent, u.byLane[lane], lane)
+	case !hasShare(u.bytes, q.bytes+weight, limits.OpenBytes):
+		return tooMany("the open tickets of %s fill its share of the gateway's memory; wait for some to close, or cancel them", agent)
 	case u.bytes+weight > limits.OpenBytesPerAgent:
 		return tooMany("the open tickets of %s would pass %d bytes (limits.open_bytes_per_agent); wait for some to close, or cancel them", agent, limits.OpenBytesPerAgent)
 	default:
-		q.add(u, a, weight)
+		q.add(a, holding{u, lane, weight})
 		return nil
 	}
 }
 
 // hold counts an open ticket, unless it is reserved already.
-func (q *quota) hold(agent string, a *events.Admission, weight int) {
+func (q *quota) hold(agent, lane string, a *events.Admission, weight int) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if u := q.of(agent); q.held[a].usage == nil {
-		q.add(u, a, weight)
+		q.add(a, holding{u, lane, weight})
 	}
 }
 
-func (q *quota) add(u *usage, a *events.Admission, weight int) {
-	q.held[a], u.tickets, u.bytes = holding{u, weight}, u.tickets+1, u.bytes+weight
+func (q *quota) add(a *events.Admission, h holding) {
+	q.held[a] = h
+	q.count(h, 1)
+}
+
+func (q *quota) count(h holding, n int) {
+	u := h.usage
+	u.tickets, u.bytes, q.bytes = u.tickets+n, u.bytes+n*h.weight, q.bytes+n*h.weight
+	if u.byLane[h.lane] += n; u.byLane[h.lane] == 0 {
+		delete(u.byLane, h.lane)
+	}
 }
 
 func (q *quota) release(a *events.Admission) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if h, ok := q.held[a]; ok {
-		h.usage.tickets, h.usage.bytes = h.usage.tickets-1, h.usage.bytes-h.weight
+		q.count(h, -1)
 		delete(q.held, a)
 	}
 }

@@ -19,18 +19,27 @@ func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 }
 
 // send makes the attempt whose dispatched event was just synced, and records what came of it.
-func (r *runner) send(t *lanes.Ticket, reach Channels) {
+func (r *runner) send(t *lanes.Ticket, reach Channels, releaseSlot func()) {
+	defer releaseSlot()
 	evidence := r.g.attempt(reach, dispatchOf(t))
-	r.report(t, evidence)
+	o := reportOf(t, evidence)
+	record := o.decide
+	o.decide = func(d *draft) error {
+		releaseSlot() // no sooner, or answers would pile up in memory before the writer
+		return record(d)
+	}
+	r.insist(o)
 	if evidence.Outcome == "" {
 		r.g.chores.start(func() { r.poll(t.Number) })
 	}
 }
 
-func (r *runner) report(t *lanes.Ticket, evidence events.Evidence) {
+func (r *runner) report(t *lanes.Ticket, evidence events.Evidence) { r.insist(reportOf(t, evidence)) }
+
+func reportOf(t *lanes.Ticket, evidence events.Evidence) *order {
 	o := command(lanes.Report{Ticket: t.Number, Attempt: t.Attempt, Evidence: evidence})
 	o.report = true
-	r.insist(o)
+	return o
 }
 
 // insist repeats an order for as long as the log cannot be written, so that a full disk loses no

@@ -142,7 +142,7 @@ func (s *submission) admit(ctx context.Context, id *identity, under *regime, lan
 		Request: s.parts.Keys.RequestStandIn(a.Fingerprint), Scope: s.scope(id, a),
 	}
 	weight := projections.EventWeight(&events.Event{Body: events.Body{Admission: a, Reason: s.req.Reason}})
-	if err := cmp.Or(s.admitting(), s.quota.reserve(id.Name, a, weight, limits)); err != nil {
+	if err := cmp.Or(s.admitting(), s.quota.reserve(id.Name, lane, a, weight, limits)); err != nil {
 		s.quota.release(a)
 		return err
 	}
@@ -168,9 +168,6 @@ func (s *submission) decide(d *draft, under *regime, admit lanes.Admit) error {
 		if s.joinPendingRead(d.lane.Ticket(a.TwinOf)) {
 			return nil
 		}
-	}
-	if open := d.lane.Len(); open >= under.config.Limits.OpenPerLane {
-		return tooMany("lane %s has %d open tickets, which is the limit (limits.open_per_lane); wait until a reviewer has decided some", d.lane.Name, open)
 	}
 	s.ref = api.Ref{Lane: d.lane.Name, Ticket: d.lane.LastTicket + 1}
 	return d.do(admit)

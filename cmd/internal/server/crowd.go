@@ -10,11 +10,10 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
 const (
-	// spareConnections are let in past the limit, so that there is always one to say 429 on.
-	spareConnections = 128
 
 	// A reader that takes less than writeChunk in writeTimeout is cut off.
 	writeChunk   = 256 << 10
@@ -70,7 +69,7 @@ func (c *crowd) join(joined *conn) *conn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	joined.place = c.idle.PushBack(joined)
-	if c.busy+c.idle.Len() <= c.limit+spareConnections {
+	if c.busy+c.idle.Len() <= c.limit+config.SpareConnections {
 		return nil
 	}
 	return c.idle.Front().Value.(*conn)

@@ -24,7 +24,7 @@ func (s *server) reload(ctx context.Context) *config.Config {
 }
 
 func (s *server) apply(ctx context.Context) (*config.Config, error) {
-	loaded, err := config.Load(s.ConfigPath)
+	loaded, err := s.loadConfig()
 	if err != nil {
 		return nil, err
 	}

@@ -44,6 +44,7 @@ type Addresses struct {
 type server struct {
 	Options
 	started   *config.Config // what the listeners and the store were opened with
+	machine   config.Machine
 	listeners *listeners
 	metrics   *metrics.Metrics
 	gw        *gateway.Gateway
@@ -52,7 +53,10 @@ type server struct {
 // Run serves until ctx ends. It then lets the calls in flight finish, within the configured limit.
 func Run(ctx context.Context, options Options) (err error) {
 	s := &server{Options: options, metrics: metrics.New()}
-	if s.started, err = config.Load(options.ConfigPath); err != nil {
+	if s.machine, err = measureMachine(); err != nil {
+		return err
+	}
+	if s.started, err = s.loadConfig(); err != nil {
 		return err
 	}
 	if s.started.Cluster != nil {

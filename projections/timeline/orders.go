@@ -6,14 +6,33 @@ package timeline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-// MaxTickets is how many tickets a picture holds. It leaves out the oldest.
+// MaxTickets is how many tickets a picture holds.
 const MaxTickets = 100
+
+// Tickets chooses what to draw of a lane, given its head, which may be 0, and its last ticket: the
+// latest tickets and, if a backlog puts the head out of their reach, also those around the head.
+func Tickets(head, last uint64) (tickets []uint64) {
+	const half = MaxTickets / 2
+	add := func(end, n uint64) {
+		for ticket := end - min(end, n) + 1; ticket <= end; ticket++ {
+			tickets = append(tickets, ticket)
+		}
+	}
+	if aroundHead := max(head+half/2, half); head != 0 && aroundHead+half < last {
+		add(aroundHead, half)
+		add(last, half)
+	} else {
+		add(last, MaxTickets)
+	}
+	return tickets
+}
 
 // The stages of a ticket, which are the columns of the picture.
 const (
@@ -33,49 +52,68 @@ var stageOf = map[events.Kind]int{
 	events.Concluded:  finished, events.Resolved: finished,
 }
 
-// step is a ticket's arrival at a stage.
+// step is a ticket's stay at a stage.
 type step struct {
-	Ticket   uint64
-	Position uint64 // of its first event at this stage
-	Label    string // what its last event at this stage says
-	Early    bool   // it came before a ticket with a lower number
+	Ticket    uint64
+	Positions []uint64 // of its events at this stage
+	Label     string   // what the last of them says
+	Early     bool     // it came before a ticket with a lower number
+	withdrawn bool     // it was approved and then ended unsent, which overtakes nothing
 }
 
 // orders holds the steps of each stage in the order of the log.
 type orders [stages][]step
 
-// fold sorts events into stages. It also counts the tickets that it left out.
-func fold(history []api.Event) (o orders, omitted int) {
-	shown, omitted := newestTickets(history)
+// fold sorts events into stages.
+func fold(history []api.Event) (o orders) {
+	shown := newestTickets(history)
 	for _, e := range history {
 		stage, counts := stageOf[e.Event]
 		if _, isShown := slices.BinarySearch(shown, e.Ticket); !counts || !isShown {
 			continue
 		}
+		withdrawn := stage == decided && e.Event != events.Approved && o.row(decided, e.Ticket) >= 0
+		if withdrawn {
+			stage = finished
+		}
 		if row := o.row(stage, e.Ticket); row >= 0 {
-			o[stage][row].Label = label(e)
+			o[stage][row].Label, o[stage][row].Positions = label(e), append(o[stage][row].Positions, e.Position)
 		} else {
-			o[stage] = append(o[stage], step{Ticket: e.Ticket, Position: e.Position, Label: label(e)})
+			o[stage] = append(o[stage], step{Ticket: e.Ticket, Positions: []uint64{e.Position}, Label: label(e), withdrawn: withdrawn})
 		}
 	}
 	for _, steps := range o {
 		for i := range steps {
-			steps[i].Early = slices.ContainsFunc(steps[i+1:], func(later step) bool { return later.Ticket < steps[i].Ticket })
+			overtaken := func(later step) bool { return later.Ticket < steps[i].Ticket && !later.withdrawn }
+			steps[i].Early = !steps[i].withdrawn && slices.ContainsFunc(steps[i+1:], overtaken)
 		}
 	}
-	return o, omitted
+	return o
 }
 
 // newestTickets takes only tickets whose acceptance is in the history, so every line has a start.
-func newestTickets(history []api.Event) (tickets []uint64, omitted int) {
+func newestTickets(history []api.Event) (tickets []uint64) {
 	for _, e := range history {
 		if e.Event == events.Accepted {
 			tickets = append(tickets, e.Ticket)
 		}
 	}
 	slices.Sort(tickets)
-	omitted = max(0, len(tickets)-MaxTickets)
-	return tickets[omitted:], omitted
+	return tickets[max(0, len(tickets)-MaxTickets):]
+}
+
+// gaps names the runs of numbers, below the last ticket, that the picture lacks.
+func (o *orders) gaps() (runs []string) {
+	var before uint64
+	for _, s := range o[accepted] {
+		if first, last := before+1, s.Ticket-1; first == last {
+			runs = append(runs, fmt.Sprint(first))
+		} else if first < last {
+			runs = append(runs, fmt.Sprintf("%d to %d", first, last))
+		}
+		before = s.Ticket
+	}
+	return runs
 }
 
 // row returns a ticket's place in a stage, or -1.

@@ -15,7 +15,7 @@ const (
 	boxHeight  = 40
 	columnStep = 236
 	rowStep    = 50
-	headHeight = 52
+	headHeight = 76
 	footHeight = 26
 	margin     = 2
 	labelRunes = 13
@@ -34,7 +34,7 @@ type picture struct {
 	Width, Height       int
 	BoxWidth, BoxHeight int
 	Description         string
-	Legend              string
+	Scope, Legend       string
 	LegendY             int
 	Columns             []column
 	Lines               []line
@@ -50,41 +50,42 @@ type box struct {
 	step
 	Y          int
 	Hue, Short string
+	Where      string
 }
 
-type line struct{ Path, Hue string }
+type line struct {
+	Path, Hue string
+	Dotted    bool // it passes over a stage
+}
 
 // SVG draws the events of one lane, given oldest first. The picture has no script and no style
 // and takes its text colour from the page, so it suits any theme and any content security policy.
 func SVG(history []api.Event) template.HTML {
-	o, omitted := fold(history)
+	o := fold(history)
 	var svg strings.Builder
-	if err := drawing.Execute(&svg, layOut(&o, omitted)); err != nil {
+	if err := drawing.Execute(&svg, layOut(&o)); err != nil {
 		panic(err) // the template and its data are both fixed here
 	}
 	return template.HTML(svg.String()) //nolint:gosec // html/template has escaped it
 }
 
-func layOut(o *orders, omitted int) picture {
+func layOut(o *orders) picture {
 	p := picture{
 		Width: left(finished) + boxWidth + margin, Height: top(len(o[accepted])) + footHeight,
-		BoxWidth: boxWidth, BoxHeight: boxHeight, Description: describe(o),
+		BoxWidth: boxWidth, BoxHeight: boxHeight, Description: describe(o), Scope: scope(o),
 		Legend: "Lines that cross changed places. A dashed box came before a lower ticket. # is the position in the log.",
 	}
 	p.LegendY = p.Height - footHeight/3
-	if omitted > 0 {
-		p.Legend += fmt.Sprintf(" Older tickets left out: %d.", omitted)
-	}
 	for stage, steps := range o {
 		c := column{X: left(stage), Name: stageNames[stage], Order: verdict(o, stage)}
 		for row, s := range steps {
 			hue := hues[s.Ticket%uint64(len(hues))]
-			c.Boxes = append(c.Boxes, box{step: s, Y: top(row), Hue: hue, Short: shorten(s.Label)})
-			if stage == accepted {
-				continue
-			}
-			if before := o.row(stage-1, s.Ticket); before >= 0 {
-				p.Lines = append(p.Lines, line{Path: curve(stage, before, row), Hue: hue})
+			c.Boxes = append(c.Boxes, box{step: s, Y: top(row), Hue: hue, Short: shorten(s.Label), Where: where(s.Positions)})
+			for earlier := stage - 1; earlier >= accepted; earlier-- {
+				if before := o.row(earlier, s.Ticket); before >= 0 {
+					p.Lines = append(p.Lines, line{Path: curve(earlier, before, stage, row), Hue: hue, Dotted: earlier < stage-1})
+					break
+				}
 			}
 		}
 		p.Columns = append(p.Columns, c)
@@ -96,9 +97,9 @@ func left(stage int) int { return margin + stage*columnStep }
 
 func top(row int) int { return headHeight + row*rowStep }
 
-// curve leads from a row of the stage before to a row of this one.
-func curve(stage, from, to int) string {
-	x1, x2 := left(stage-1)+boxWidth, left(stage)
+// curve leads from a row of one stage to a row of a later one.
+func curve(earlier, from, stage, to int) string {
+	x1, x2 := left(earlier)+boxWidth, left(stage)
 	y1, y2 := top(from)+boxHeight/2, top(to)+boxHeight/2
 	middle := (x1 + x2) / 2
 	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, middle, y1, middle, y2, x2, y2)
@@ -111,10 +112,32 @@ func shorten(label string) string {
 	return label
 }
 
+// where gives the position of a step's event, or those of its first and its last.
+func where(positions []uint64) string {
+	if len(positions) == 1 {
+		return fmt.Sprintf("#%d", positions[0])
+	}
+	return fmt.Sprintf("#%d, then #%d", positions[0], positions[len(positions)-1])
+}
+
+// scope says which tickets the picture holds.
+func scope(o *orders) string {
+	switch gaps := o.gaps(); {
+	case len(o[accepted]) == 0:
+		return "This lane has had no ticket."
+	case len(gaps) == 0:
+		return "Every ticket of the lane is shown."
+	default:
+		return fmt.Sprintf("%d tickets are shown. Left out: %s.", len(o[accepted]), strings.Join(gaps, " and "))
+	}
+}
+
 func verdict(o *orders, stage int) string {
 	switch {
 	case len(o[stage]) == 0:
 		return "none yet"
+	case o.inTicketOrder(stage) && len(o.gaps()) > 0:
+		return "in order among those shown"
 	case o.inTicketOrder(stage):
 		return "in ticket order"
 	default:
@@ -133,5 +156,5 @@ func describe(o *orders) string {
 		sentence := fmt.Sprintf("%s %s: %s", stageNames[stage], verdict(o, stage), strings.Join(order, ", "))
 		sentences[stage] = strings.TrimSuffix(sentence, ": ") + "."
 	}
-	return strings.Join(sentences, " ")
+	return strings.Join(append(sentences, scope(o)), " ")
 }

@@ -22,7 +22,6 @@ type picture struct {
 			Title string `xml:"title"`
 		} `xml:"g"`
 	} `xml:"g"`
-	Legend string `xml:"text"`
 }
 
 func draw(t *testing.T, history ...api.Event) picture {
@@ -50,12 +49,12 @@ func ended(ticket uint64, outcome events.Outcome) api.Event {
 }
 
 func TestReversedApprovalCrossesAndCrossesBack(t *testing.T) {
-	p := draw(t, accepted(42, "a"), accepted(43, "b"), happened(42, events.CardShown),
-		happened(43, events.Approved), happened(42, events.Approved),
-		happened(42, events.Dispatched), ended(42, events.Succeeded), happened(43, events.Dispatched), ended(43, events.Failed))
+	p := draw(t, accepted(1, "a"), accepted(2, "b"), happened(1, events.CardShown),
+		happened(2, events.Approved), happened(1, events.Approved),
+		happened(1, events.Dispatched), ended(1, events.Succeeded), happened(2, events.Dispatched), ended(2, events.Failed))
 
-	const want = "Accepted in ticket order: 42 a, 43 b. Decided out of ticket order: 43 approved, 42 approved. " +
-		"Sent in ticket order: 42 sent, 43 sent. Finished in ticket order: 42 succeeded, 43 failed."
+	const want = "Accepted in ticket order: 1 a, 2 b. Decided out of ticket order: 2 approved, 1 approved. " +
+		"Sent in ticket order: 1 sent, 2 sent. Finished in ticket order: 1 succeeded, 2 failed. Every ticket of the lane is shown."
 	if diff := cmp.Diff(want, p.Label); diff != "" {
 		t.Error(diff)
 	}
@@ -64,22 +63,26 @@ func TestReversedApprovalCrossesAndCrossesBack(t *testing.T) {
 		paths = append(paths, line.Path)
 	}
 	if diff := cmp.Diff([]string{
-		"M166 122C202 122 202 72 238 72", "M166 72C202 72 202 122 238 122",
-		"M402 122C438 122 438 72 474 72", "M402 72C438 72 438 122 474 122",
-		"M638 72C674 72 674 72 710 72", "M638 122C674 122 674 122 710 122",
+		"M166 146C202 146 202 96 238 96", "M166 96C202 96 202 146 238 146",
+		"M402 146C438 146 438 96 474 96", "M402 96C438 96 438 146 474 146",
+		"M638 96C674 96 674 96 710 96", "M638 146C674 146 674 146 710 146",
 	}, paths); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestALaterEventOfAStageKeepsThePlaceAndChangesTheLabel(t *testing.T) {
+func TestAnApprovalAndItsCancellationAreBothShown(t *testing.T) {
 	p := draw(t, happened(6, events.Approved), accepted(7, "a"), accepted(8, "a"),
 		happened(7, events.Approved), happened(8, events.Approved), happened(7, events.Dispatched),
 		api.Event{Ticket: 7, Event: events.Dispatched, Attempt: 2}, ended(7, events.Unknown), happened(8, events.Cancelled),
 		api.Event{Ticket: 7, Event: events.Resolved, Resolution: events.NotApplied})
 
-	const want = "Accepted in ticket order: 7 a, 8 a. Decided in ticket order: 7 approved, 8 cancelled. " +
-		"Sent in ticket order: 7 sent again. Finished in ticket order: 7 not-applied."
+	const want = "Accepted in order among those shown: 7 a, 8 a. Decided in order among those shown: 7 approved, 8 approved. " +
+		"Sent in order among those shown: 7 sent again. Finished in order among those shown: 7 not-applied, 8 cancelled. " +
+		"2 tickets are shown. Left out: 1 to 6."
+	if got, want := p.Columns[3].Boxes[0].Title, "Ticket 7: not-applied, #8, then #10"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 	if diff := cmp.Diff(want, p.Label); diff != "" {
 		t.Error(diff)
 	}
@@ -87,21 +90,29 @@ func TestALaterEventOfAStageKeepsThePlaceAndChangesTheLabel(t *testing.T) {
 
 func TestNamesStayText(t *testing.T) {
 	const name = `"><script>x</script>`
-	if got, want := draw(t, accepted(1, name)).Columns[0].Boxes[0].Title, "Ticket 1: "+name+", position 1"; got != want {
+	if got, want := draw(t, accepted(1, name)).Columns[0].Boxes[0].Title, "Ticket 1: "+name+", #1"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestALongHistorySaysWhatItLeavesOut(t *testing.T) {
-	var history []api.Event
-	for ticket := range uint64(timeline.MaxTickets + 3) {
-		history = append(history, accepted(ticket+1, "a"))
-	}
-	p := draw(t, history...)
-	if boxes := p.Columns[0].Boxes; len(boxes) != timeline.MaxTickets || boxes[0].Title != "Ticket 4: a, position 4" {
-		t.Errorf("%d boxes, the first %q", len(boxes), boxes[0].Title)
-	}
-	if !strings.HasSuffix(p.Legend, "Older tickets left out: 3.") {
-		t.Errorf("legend %q", p.Legend)
+func TestABacklogShowsTheHeadAndTheLatestAndNamesTheRest(t *testing.T) {
+	for _, test := range []struct {
+		head, last uint64
+		want       string
+	}{
+		{0, 0, "This lane has had no ticket."},
+		{1, 100, "Every ticket of the lane is shown."},
+		{3, 101, "100 tickets are shown. Left out: 51."},
+		{0, 300, "100 tickets are shown. Left out: 1 to 200."},
+		{290, 300, "100 tickets are shown. Left out: 1 to 200."},
+		{100, 300, "100 tickets are shown. Left out: 1 to 75 and 126 to 250."},
+	} {
+		var history []api.Event
+		for _, ticket := range timeline.Tickets(test.head, test.last) {
+			history = append(history, accepted(ticket, "a"))
+		}
+		if got := draw(t, history...).Label; !strings.HasSuffix(got, test.want) {
+			t.Errorf("head %d of %d: %q does not end in %q", test.head, test.last, got, test.want)
+		}
 	}
 }

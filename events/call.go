@@ -55,6 +55,8 @@ type Policy struct {
 	Params map[string]string `json:"params,omitzero"`
 	Why    string            `json:"why,omitzero"` // a sentence on the lane and the approval
 	Read   bool              `json:"read,omitzero"`
+	// Warning is what a reviewer must not overlook about the call.
+	Warning string `json:"warning,omitzero"`
 	// ReadClaimed marks a read that rests on the agent's word, not on the configuration.
 	ReadClaimed bool `json:"read_claimed,omitzero"`
 
@@ -117,6 +119,7 @@ type Result struct {
 	Stderr   []byte `json:"stderr,omitzero"`
 
 	Truncated bool `json:"truncated,omitzero"` // part of the answer is missing
+	Redacted  bool `json:"redacted,omitzero"`  // a secret in it was replaced by a marker
 }
 
 // Evidence is what a channel learned from one attempt or one poll.
@@ -125,6 +128,11 @@ type Evidence struct {
 	Outcome Outcome
 	// Unsent, with Failed, is proof that nothing left the gateway.
 	Unsent bool
+	// Refused, with Failed, is the target's word that it did nothing and may be asked again.
+	Refused bool
+	// RetryAfter is how long the target asked to be left alone.
+	RetryAfter time.Duration
+
 	Detail string // for people; it holds no secret
 	Result *Result
 	Poll   *Poll

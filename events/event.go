@@ -58,8 +58,8 @@ const (
 	SessionRevoked Kind = "session-revoked"
 )
 
-// Outcome is what the evidence says of a call. On an AttemptEnded event, Failed means that
-// nothing was sent and Unknown that the attempt may have arrived.
+// Outcome is what the evidence says of a call. On an AttemptEnded event, Failed means that nothing
+// was sent, Refused that the target turned the attempt away, and Unknown that it may have arrived.
 type Outcome string
 
 // The outcomes.
@@ -67,6 +67,7 @@ const (
 	Succeeded Outcome = "succeeded"
 	Failed    Outcome = "failed"
 	Unknown   Outcome = "unknown"
+	Refused   Outcome = "refused" // of an attempt, never of a ticket
 )
 
 // Resolution is a reviewer's finding on an unknown outcome.
@@ -125,6 +126,7 @@ type Body struct {
 	Admission *Admission `json:"admission,omitzero"` // accepted
 	Result    *Result    `json:"result,omitzero"`    // attempt-ended, polled, outcome
 	Poll      *Poll      `json:"poll,omitzero"`      // polled, outcome
+	Pause     Duration   `json:"pause,omitzero"`     // attempt-ended: how long the next attempt waits
 
 	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked
 	Secret  *Secret `json:"secret,omitzero"`  // secret-set, secret-removed

@@ -146,7 +146,7 @@ func (t *Ticket) checkEvidence(e *events.Event) error {
 	case e.Kind == events.Polled:
 		supported = t.Phase != Idle
 	case e.Kind == events.AttemptEnded:
-		repeatable := e.Outcome == events.Failed || e.Outcome == events.Unknown && t.Accepted.Idempotent
+		repeatable := e.Outcome == events.Failed || e.Outcome == events.Refused || e.Outcome == events.Unknown && t.Accepted.Idempotent
 		if t.Phase != Sending || !repeatable {
 			return broken(SentOnce, "ticket %d was set up for another attempt though it may have arrived", t.Number)
 		}

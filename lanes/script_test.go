@@ -197,11 +197,13 @@ func (p *player) report(w words) lanes.Report {
 	for word, evidence := range map[string]events.Evidence{
 		"succeeded": {Outcome: events.Succeeded}, "refused": {Outcome: events.Failed}, "lost": {Outcome: events.Unknown},
 		"unsent": {Outcome: events.Failed, Unsent: true}, "working": {Poll: &events.Poll{Path: "/jobs/1"}},
+		"limited": {Outcome: events.Failed, Refused: true, Result: &events.Result{Status: 429}},
 	} {
 		if w.has(word) {
 			report.Evidence = evidence
 		}
 	}
+	report.Evidence.RetryAfter, _ = time.ParseDuration(w.pairs["retry-after"])
 	return report
 }
 
@@ -212,12 +214,20 @@ func (p *player) decide(c lanes.Command) {
 	}
 	for _, e := range decided {
 		e.ID = p.ids.Next(p.now)
+		line := describe(e)
 		for lane, seen := range map[*lanes.Lane]*events.Event{p.live: e, p.audited: {Header: e.Header}} {
-			if _, err := lane.Apply(seen); err != nil {
+			tickets, err := lane.Apply(seen)
+			if err != nil {
 				p.t.Fatalf("Apply refuses what Decide gave: %v", err)
 			}
+			if lane == p.live && e.Kind == events.AttemptEnded {
+				line += fmt.Sprint(" pause=", tickets[0].RetryAt().Sub(e.Time))
+			}
+			if lane == p.live && len(tickets) == 1 && tickets[0].FreesKey() {
+				line += " frees-key"
+			}
 		}
-		p.say("%s", describe(e))
+		p.say("%s", line)
 	}
 }
 

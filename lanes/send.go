@@ -46,28 +46,19 @@ func (c Report) decide(d *decision) error {
 	if t.InDoubt && (evidence.Outcome == events.Failed || evidence.Outcome == events.Unknown) {
 		e.Reason = fmt.Sprintf("an earlier attempt was sent and may have been applied; on attempt %d alone: %s", t.Attempt, evidence.Detail)
 	}
-	inDoubt := t.InDoubt || evidence.Outcome == events.Unknown
-	switch {
+	switch ended, pause := d.retry(t, evidence); {
 	case evidence.Outcome == "":
 		e.Kind = events.Polled
 	case evidence.Outcome == events.Succeeded:
 		e.Outcome = events.Succeeded
-	case d.mayRetry(t) && evidence.Unsent:
-		e.Kind, e.Outcome = events.AttemptEnded, events.Failed
-	case d.mayRetry(t) && inDoubt && t.Accepted.Idempotent:
-		e.Kind, e.Outcome = events.AttemptEnded, events.Unknown
-	case inDoubt: // a later refusal says nothing about the attempt that may have arrived
+	case ended != "":
+		e.Kind, e.Outcome, e.Pause = events.AttemptEnded, ended, events.Duration(pause)
+	case t.InDoubt || evidence.Outcome == events.Unknown: // a later refusal says nothing about the attempt that may have arrived
 		e.Outcome = t.outcomeInDoubt()
 	default:
 		e.Outcome = events.Failed
 	}
 	return nil
-}
-
-func (d *decision) mayRetry(t *Ticket) bool {
-	policy := &t.Admission().Policy
-	return t.Phase == Sending && t.Attempt < policy.Attempts &&
-		d.now.Add(backoff(t.Attempt)).Before(policy.RetryWindow.After(t.FirstSentAt))
 }
 
 // Withdraw stops a ticket from being sent, or sent again, for a reason of the gateway's own.

@@ -29,6 +29,7 @@ type Ticket struct {
 	FirstSentAt time.Time
 	PhaseSince  time.Time
 	Deadline    time.Time // when it ends if nothing more is sent; zero if it has no such time
+	retryAt     time.Time
 
 	Detail string
 	Result *events.Result
@@ -69,19 +70,8 @@ func (t *Ticket) Digest() string {
 	return events.Digest(t.Accepted.Lane, t.Number, t.Admission().Fingerprint)
 }
 
-// RetryAt returns the earliest time for the next attempt: at once for the first, and after a pause
-// that doubles for each further one.
-func (t *Ticket) RetryAt() time.Time {
-	if t.Attempt == 0 {
-		return time.Time{}
-	}
-	return t.PhaseSince.Add(backoff(t.Attempt))
-}
-
-func backoff(attempts int) time.Duration {
-	const first, longest = 200 * time.Millisecond, 30 * time.Second
-	return min(first<<min(attempts-1, 10), longest)
-}
+// RetryAt returns the earliest time for the next attempt, which is zero for the first.
+func (t *Ticket) RetryAt() time.Time { return t.retryAt }
 
 func (t *Ticket) awaitsAttempt() bool {
 	return t.State == Approved || t.State == Dispatched && t.Phase == Idle
@@ -107,8 +97,12 @@ func (t *Ticket) after(e *events.Event) *Ticket {
 		if t.Attempt == 0 {
 			next.FirstSentAt = e.Time
 		}
+		if !t.InDoubt { // the refusal of an earlier attempt is no answer to this one
+			next.Result = nil
+		}
 	case events.AttemptEnded:
 		next.Phase, next.InDoubt = Idle, t.InDoubt || e.Outcome == events.Unknown
+		next.retryAt = e.Pause.After(e.Time)
 		next.keepEvidence(e)
 	case events.Polled:
 		next.Phase, next.InDoubt = Polling, false

@@ -39,6 +39,7 @@ func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 	if a := t.Admission(); a != nil {
 		card.Digest, card.Request = t.Digest(), request(a)
 		card.Action, card.Why, card.Reviewers = a.Policy.Action, a.Policy.Why, a.Policy.Reviewers
+		card.Warning = a.Policy.Warning
 		card.Session, card.Key, card.After = a.Session, a.Key, a.After
 		if a.TwinOf != 0 {
 			card.TwinOf = api.Ref{Lane: accepted.Lane, Ticket: a.TwinOf}.String()
@@ -117,7 +118,7 @@ func result(r *events.Result) *api.Result {
 	if r == nil {
 		return nil
 	}
-	shown := &api.Result{Status: r.Status, Headers: r.Headers, ExitCode: r.ExitCode, Truncated: r.Truncated}
+	shown := &api.Result{Status: r.Status, Headers: r.Headers, ExitCode: r.ExitCode, Truncated: r.Truncated, Redacted: r.Redacted}
 	if r.Status != 0 {
 		shown.Body, shown.BodyBase64 = output(r.Body)
 	} else {

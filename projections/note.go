@@ -58,6 +58,8 @@ func dispatchedNote(t *lanes.Ticket, paused bool) string {
 		return fmt.Sprintf("Attempt %d gave no outcome. Waiting for a reviewer to resume sending.", t.Attempt)
 	case t.Phase == lanes.Polling:
 		return "Accepted by the target, not finished. Waiting for the work to end."
+	case t.Phase == lanes.Idle && !t.InDoubt && t.Result != nil:
+		return fmt.Sprintf("The target turned attempt %d away for now. Waiting to try again.", t.Attempt)
 	case t.Phase == lanes.Idle:
 		return fmt.Sprintf("Attempt %d gave no outcome. Waiting to try again.", t.Attempt)
 	default:

@@ -65,8 +65,8 @@ func (s subject) approval(script script) events.Approval {
 	return s.Policy.Approval
 }
 
-// attempts is capped, because the pauses between them double.
-func (s subject) attempts() int { return min(s.Policy.Attempts, 3) }
+// attempts is capped, because the gateway pauses for seconds before each repeat.
+func (s subject) attempts() int { return min(s.Policy.Attempts, 2) }
 
 // voters returns as many reviewers as must approve.
 func (s subject) voters() []string {

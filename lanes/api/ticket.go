@@ -29,8 +29,9 @@ type Ticket struct {
 	Digest string `json:"digest"`
 
 	Request Call            `json:"request"`
-	Reason  string          `json:"reason,omitzero"` // the agent's
-	Why     string          `json:"why,omitzero"`    // why it has this lane and this approval
+	Reason  string          `json:"reason,omitzero"`  // the agent's
+	Why     string          `json:"why,omitzero"`     // why it has this lane and this approval
+	Warning string          `json:"warning,omitzero"` // what a reviewer must not overlook
 	Read    bool            `json:"read,omitzero"`
 	Session *events.Session `json:"session,omitzero"`
 	Key     string          `json:"key,omitzero"`
@@ -117,6 +118,8 @@ type Result struct {
 	StderrBase64 []byte  `json:"stderr_base64,omitzero"`
 
 	Truncated bool `json:"truncated,omitzero"`
+	// Redacted says that a secret in the answer was replaced by a marker. It must not be written back.
+	Redacted bool `json:"redacted,omitzero"`
 }
 
 // Split returns b as text if it is UTF-8, and otherwise as bytes, which travel in base64.

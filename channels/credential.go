@@ -1,15 +1,10 @@
 package channels
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	sigv4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/inturn-gateway/inturn/lanes/config"
@@ -58,33 +53,4 @@ func (c *httpChannel) addHeader(r request, header config.Header) error {
 
 func basicToken(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-}
-
-// signForAWS uses only the configured keys. It never asks a metadata service or reads a profile.
-func (c *httpChannel) signForAWS(r request, source *config.AWS) (err error) {
-	var keys aws.Credentials
-	if keys.AccessKeyID, err = c.keys.public(source.AccessKeyID); err != nil {
-		return err
-	}
-	if keys.SecretAccessKey, err = c.keys.secret(source.SecretAccessKey); err != nil {
-		return err
-	}
-	if source.SessionToken != nil {
-		if keys.SessionToken, err = c.keys.secret(*source.SessionToken); err != nil {
-			return err
-		}
-	}
-	sum := sha256.Sum256(r.body)
-	payloadHash := hex.EncodeToString(sum[:])
-	isS3 := source.Service == "s3" // It alone wants the hash sent, and its paths escaped only once.
-	if isS3 {
-		r.Header.Set("X-Amz-Content-Sha256", payloadHash)
-	}
-	// A kept signer would go on using a replaced secret, since it caches by the key's id.
-	signer := sigv4.NewSigner(func(o *sigv4.SignerOptions) { o.DisableURIPathEscaping = isS3 })
-	// The signer sorts the query in place, but the approved one is what must be sent.
-	query := r.URL.RawQuery
-	err = signer.SignHTTP(r.Context(), keys, r.Request, payloadHash, source.Service, source.Region, time.Now())
-	r.URL.RawQuery = query
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -12,20 +11,6 @@ import (
 
 // maxDetailBytes bounds an explanation, which may quote the target.
 const maxDetailBytes = 1024
-
-// statusOutcome is the table of evidence for HTTP.
-func statusOutcome(status int, header http.Header) events.Outcome {
-	switch {
-	case status/100 == 2, status == http.StatusSeeOther:
-		return events.Succeeded
-	case status/100 == 4, status == http.StatusNotImplemented,
-		status == http.StatusTemporaryRedirect, status == http.StatusPermanentRedirect,
-		status == http.StatusServiceUnavailable && header.Get("Retry-After") != "":
-		return events.Failed
-	default:
-		return events.Unknown
-	}
-}
 
 // exitOutcome is the table of evidence for SSH.
 func exitOutcome(status int) events.Outcome {

@@ -59,13 +59,7 @@ func (c *httpChannel) send(ctx context.Context, d Dispatch) events.Evidence {
 		return unanswered(ctx, d.Policy, c.keys.clean(err))
 	}
 
-	e := events.Evidence{Outcome: overridden(d.Policy, a.status, statusOutcome(a.status, a.header))}
-	if e.Outcome != events.Succeeded {
-		e.Detail = "the target answered " + a.statusLine()
-	}
-	if e.Outcome == events.Succeeded && d.Policy.GraphQL == "mutation" {
-		e.Outcome, e.Detail = mutationOutcome(a)
-	}
+	e := judge(d.Policy, a)
 	if e.Outcome == events.Succeeded && d.Policy.Until != nil {
 		e = c.startPolling(d, a)
 	}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/inturn-gateway/inturn/channels/internal/redact"
@@ -73,10 +75,14 @@ func explainHTTP(err error) error {
 
 func trimByteOrderMark(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\ufeff")) }
 
+// validatorName matches the headers that vouch for a body. With one, a redacted body would pass for
+// the real one in a cache or a conditional write, and a digest would let a secret be guessed.
+var validatorName = regexp.MustCompile(`(?i)^last-modified$|-(e-?tag|digest|checksum|hash|md5|sha-?(1|256|512)|crc(32c?|64))(-|$)|^(etag|digest)$`)
+
 // withResult adds what may be kept of an answer to the evidence.
 func (c *httpChannel) withResult(ctx context.Context, policy *events.Policy, e events.Evidence, a *answer) events.Evidence {
 	secrets := c.keys.redactor()
-	headers := keptHeaders(a.header, secrets)
+	headers, redacted := keptHeaders(a.header, secrets)
 	body := a.body.show(secrets, c.resultBytes)
 	changed := body.redacted || body.truncated
 	if a.encoded && !secrets.Empty() {
@@ -92,23 +98,29 @@ func (c *httpChannel) withResult(ctx context.Context, policy *events.Policy, e e
 	if changed {
 		delete(headers, "Content-Length")
 	}
+	if redacted = redacted || body.redacted; redacted {
+		maps.DeleteFunc(headers, func(name, _ string) bool { return validatorName.MatchString(name) })
+	}
 	if a.body.err != nil {
 		e.Detail = sentences(e.Detail, interruption(ctx, policy, explainHTTP(a.body.err)))
 	}
 	e.Detail = brief(secrets.AnyCase(e.Detail))
-	e.Result = &events.Result{Status: a.status, Headers: headers, Body: body.data, Truncated: body.truncated}
+	e.Result = &events.Result{Status: a.status, Headers: headers, Body: body.data, Truncated: body.truncated, Redacted: redacted}
 	return e
 }
 
 // keptHeaders leaves out cookies, which are credentials, and what concerns only the connection.
-func keptHeaders(header http.Header, secrets *redact.Redactor) map[string]string {
-	kept := make(map[string]string, len(header))
+func keptHeaders(header http.Header, secrets *redact.Redactor) (kept map[string]string, redacted bool) {
+	kept = make(map[string]string, len(header))
 	for name, values := range header {
 		switch name {
 		case "Set-Cookie", "Set-Cookie2", "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate",
 			"Proxy-Authorization", "Te", "Trailer", "Transfer-Encoding", "Upgrade":
 		default:
-			kept[secrets.AnyCase(name)] = validText(secrets.String(strings.Join(values, ", ")))
+			value := strings.Join(values, ", ")
+			cleanName, cleanValue := secrets.AnyCase(name), secrets.String(value)
+			kept[cleanName] = validText(cleanValue)
+			redacted = redacted || cleanName != name || cleanValue != value
 		}
 	}
 	for _, list := range header["Connection"] {
@@ -116,5 +128,5 @@ func keptHeaders(header http.Header, secrets *redact.Redactor) map[string]string
 			delete(kept, http.CanonicalHeaderKey(strings.TrimSpace(name)))
 		}
 	}
-	return kept
+	return kept, redacted
 }

@@ -47,7 +47,7 @@ func (c *httpChannel) callRequest(ctx context.Context, d Dispatch) (request, err
 			return request{}, fmt.Errorf("ticket_field needs a body that is one JSON object: %w", err)
 		}
 	}
-	if !strings.HasPrefix(call.Path, "/") {
+	if path, _, _ := strings.Cut(call.Path, "?"); path != "" && path[0] != '/' {
 		return request{}, fmt.Errorf("the path %q does not start with a slash", call.Path)
 	}
 	return c.newRequest(ctx, call.Method, c.basePath+call.Path, header, body)

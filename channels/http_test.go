@@ -49,17 +49,19 @@ func TestStatusGivesOutcome(t *testing.T) {
 		retryAfter string
 		want       events.Outcome
 	}{
-		{200, "", events.Succeeded}, {202, "", events.Succeeded}, {303, "", events.Succeeded},
+		{200, "", events.Succeeded}, {202, "", events.Succeeded}, {201, "", events.Succeeded},
 		{400, "", events.Failed}, {429, "", events.Failed}, {307, "", events.Failed}, {308, "", events.Failed},
-		{501, "", events.Failed}, {503, "5", events.Failed},
+		{501, "", events.Failed},
+		{207, "", events.Unknown}, {303, "", events.Unknown}, {408, "", events.Unknown}, {460, "", events.Unknown},
+		{499, "", events.Unknown}, {503, "5", events.Unknown},
 		{301, "", events.Unknown}, {302, "", events.Unknown}, {500, "5", events.Unknown},
 		{503, "", events.Unknown}, {504, "", events.Unknown},
-		{502, "", events.Failed}, {409, "", events.Succeeded}, {408, "", events.Unknown}, // overridden
+		{502, "", events.Failed}, {409, "", events.Succeeded}, {423, "", events.Unknown}, // overridden
 	} {
 		t.Run(fmt.Sprint(c.status), func(t *testing.T) {
 			header := http.Header{"Location": {elsewhere.URL}, "Retry-After": {c.retryAfter}}
 			web := answering(t, target.Answer{Status: c.status, Header: header, Body: []byte("\x00\xff\xfe\x80")})
-			f := newFixture(t, "url: "+web.URL+", outcomes: {502: failed, 409: succeeded, 408: unknown}")
+			f := newFixture(t, "url: "+web.URL+", outcomes: {502: failed, 409: succeeded, 423: unknown}")
 			e := f.send(f.write())
 			wantSent(t, e, c.want, "")
 			wantEqual(t, "status", e.Result.Status, c.status)
@@ -126,7 +128,7 @@ func TestCookiesAndHopHeadersAreDropped(t *testing.T) {
 		map[string]string{"Content-Length": "0", "Link": "<a>, <b>", "X-Latin": "caf\uFFFD"})
 }
 
-func TestCutAnswersKeepTheirVerdict(t *testing.T) {
+func TestWriteSucceedsOnlyOnceItsAnswerHasEnded(t *testing.T) {
 	text := strings.Repeat("x", 1024)
 	for name, c := range map[string]struct {
 		handler      http.HandlerFunc
@@ -148,7 +150,11 @@ func TestCutAnswersKeepTheirVerdict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, "timeout: 500ms, url: "+serving(t, c.handler), "limits: {result_bytes: 1024}")
 			e := f.send(f.route(api.Request{Method: "POST", Path: "/x"}))
-			wantSent(t, e, events.Succeeded, c.detail)
+			if c.detail == "" {
+				wantSent(t, e, events.Succeeded, "")
+			} else {
+				wantSent(t, e, events.Unknown, c.detail)
+			}
 			wantEqual(t, "body", string(e.Result.Body), c.body)
 			wantEqual(t, "truncated", e.Result.Truncated, c.truncated)
 			_, hasLength := e.Result.Headers["Content-Length"]
@@ -171,13 +177,15 @@ func TestMutationWithErrorsNeverSucceeds(t *testing.T) {
 	f := newFixture(t, "url: "+web.URL+", outcomes: {200: succeeded}", "limits: {result_bytes: 1024}",
 		"actions: {m: {target: t, match: POST /graphql, graphql: mutation}}")
 	d := f.route(api.Request{Method: "POST", Path: "/graphql", JSON: []byte(`{"query":"mutation { a }"}`)})
-	const errs = `"errors":[{"message":"no"}]`
+	const errs = `"errors":[{"message":"Cannot query field \"a\" on type \"Mutation\"."}]`
 	for body, want := range map[string]events.Outcome{
 		`{"data":{"a":{"errors":[1]}}}`:                             events.Succeeded,
 		"\ufeff" + `{"data":{},"errors":[ ]}`:                       events.Succeeded,
 		`[{"data":{}},{"data":{},"errors":null}]`:                   events.Succeeded,
 		`{` + errs + `}`:                                            events.Failed,
-		`{"\u0065rrors":"no"}`:                                      events.Failed,
+		`{"\u0065rrors":"no"}`:                                      events.Unknown,
+		`{}`:                                                        events.Unknown,
+		`{"data":null}`:                                             events.Unknown,
 		`[{` + errs + `},{` + errs + `}]`:                           events.Failed,
 		`{"data":{"a":1,"b":null},` + errs + `}`:                    events.Unknown,
 		`{"data":null,` + errs + `}`:                                events.Unknown,

@@ -29,13 +29,18 @@ func WriteProblem(w http.ResponseWriter, err error) {
 }
 
 func writeProblem(w http.ResponseWriter, status int, problem any) {
+	adviseOn(w.Header(), status)
+	_ = writeJSON(w, status, problemType, problem) // strings and a number always encode
+}
+
+// adviseOn adds the header that says what to do about a status.
+func adviseOn(header http.Header, status int) {
 	switch status {
 	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="inturn"`)
+		header.Set("WWW-Authenticate", `Bearer realm="inturn"`)
 	case http.StatusTooManyRequests:
-		w.Header().Set("Retry-After", "1")
+		header.Set("Retry-After", "1")
 	}
-	_ = writeJSON(w, status, problemType, problem) // strings and a number always encode
 }
 
 // writeJSON writes nothing if it returns an error.

@@ -18,7 +18,7 @@ type Door struct {
 	identify func(*http.Request) (gateway.Caller, error)
 	mux      *http.ServeMux
 	others   *http.ServeMux
-	uploads  uploads
+	uploads  Uploads
 }
 
 // New returns the door. others has the rest of what the listener serves, such as the review page.
@@ -49,13 +49,21 @@ func (d *Door) mount(routes []route) {
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A mux would redirect an unclean path, and routing has to judge the one that was written.
-	for _, prefix := range passPrefixes {
-		if strings.HasPrefix(r.RequestURI, prefix) {
-			d.pass(w, r, prefix)
-			return
-		}
+	if prefix, passed := passPrefix(r); passed {
+		d.pass(w, r, prefix)
+		return
 	}
 	d.mux.ServeHTTP(w, r)
+}
+
+// passPrefix returns the name by which a request asks for the pass-through, if it does.
+func passPrefix(r *http.Request) (_ string, passed bool) {
+	for _, prefix := range passPrefixes {
+		if strings.HasPrefix(r.RequestURI, prefix) {
+			return prefix, true
+		}
+	}
+	return "", false
 }
 
 // serveOther takes the place of a mux's own 404 and 405, which are plain text.
@@ -71,8 +79,9 @@ func (d *Door) serveOther(w http.ResponseWriter, r *http.Request) {
 			allowed = append(allowed, probe.Method)
 		}
 	}
-	if allowed == nil {
-		WriteProblem(w, api.Errorf(http.StatusNotFound, "there is nothing at %.200q; /openapi.json lists the routes", r.URL.Path))
+	if allowed == nil { // perhaps an SDK whose base URL lacks /t/TARGET
+		problem := api.Errorf(http.StatusNotFound, "there is nothing at %.200q; /openapi.json lists the routes", r.URL.Path)
+		writeProblem(w, problem.Status, asStockError(problem))
 		return
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))

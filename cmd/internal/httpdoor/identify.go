@@ -36,7 +36,8 @@ func identify(gw *gateway.Gateway, r *http.Request, token string) (gateway.Calle
 // sdkToken finds the token in any of the places where an SDK puts its service's key.
 func sdkToken(r *http.Request) string {
 	user, password, _ := r.BasicAuth()
-	return cmp.Or(credentials(r, "Bearer"), credentials(r, "token"), password, user)
+	signer, _ := awsSigner(r)
+	return cmp.Or(credentials(r, "Bearer"), credentials(r, "token"), password, user, signer.keyID, r.Header.Get("X-Api-Key"))
 }
 
 func credentials(r *http.Request, scheme string) string {

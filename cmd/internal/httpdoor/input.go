@@ -25,7 +25,7 @@ func (d *Door) readInput(op *ops.Operation, who gateway.Caller, r *http.Request)
 		if encoding := r.Header.Get("Content-Encoding"); encoding != "" {
 			return nil, api.Errorf(http.StatusUnsupportedMediaType, "the request has Content-Encoding %.50q; send it uncompressed", encoding)
 		}
-		body, err := d.uploads.read(who, r)
+		body, err := d.uploads.Read(who, r)
 		if err != nil {
 			return nil, err
 		}

@@ -1,34 +1,111 @@
 package httpdoor
 
 import (
+	"cmp"
 	"net/http"
+	"regexp"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-// kubernetesStatus is the only error whose words kubectl and client-go pass on. They show a problem
-// as "unknown", which would hide the ref and the reviewer's reason.
+// stockError is a problem that repeats its detail wherever the clients of other services look for one.
+type stockError struct {
+	*api.Problem
+	Message string       `json:"message"` // GitHub's clients, and AWS's for services that speak JSON
+	Error   errorCause   `json:"error"`   // Stripe's and OpenAI's; without it stripe-node reports a success
+	Errors  []errorCause `json:"errors"`  // GraphQL's
+}
+
+type errorCause struct {
+	Type    string `json:"type,omitzero"`
+	Code    string `json:"code,omitzero"`
+	Message string `json:"message"`
+}
+
+func asStockError(problem *api.Problem) stockError {
+	return stockError{
+		Problem: problem, Message: problem.Detail,
+		Error:  errorCause{Type: "api_error", Code: errorCode(problem), Message: problem.Detail},
+		Errors: []errorCause{{Message: problem.Detail}},
+	}
+}
+
+// errorCode is one that no service uses, so that no client takes it for a reason to retry.
+func errorCode(problem *api.Problem) string {
+	return "inturn_" + cmp.Or(string(problem.State), "refused")
+}
+
+// kubernetesStatus is the only error whose words client-go passes on, and with it kubectl and helm.
+// It needs a form of its own because its status is a word.
 type kubernetesStatus struct {
+	stockError
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Status     string `json:"status"`
 	Code       int    `json:"code"`
-	Message    string `json:"message"`
 }
 
-// refusePass puts the problem's detail where the clients of other services look for one.
+// kubernetesPath matches discovery, the API groups, and the core resources that are in no namespace.
+var kubernetesPath = regexp.MustCompile(`^/(version|api|api/v1|apis|openapi/v2)/?$|^/(apis/[^/]+/v\d\w*|openapi/v3|api/v1/(` +
+	`componentstatuses|configmaps|endpoints|events|limitranges|namespaces|nodes|persistentvolumeclaims|persistentvolumes|pods|` +
+	`podtemplates|replicationcontrollers|resourcequotas|secrets|serviceaccounts|services))(/|$)`)
+
+// Refuse answers with err in a form that the request's client reports as an error.
+func Refuse(w http.ResponseWriter, r *http.Request, err error) {
+	if _, passed := passPrefix(r); passed {
+		refusePass(w, r, api.AsProblem(err))
+	} else {
+		WriteProblem(w, err)
+	}
+}
+
+// refusePass answers a request to /t/ with a problem, in the form that its client can show.
 func refusePass(w http.ResponseWriter, r *http.Request, problem *api.Problem) {
 	if problem.Ref != "" {
 		w.Header().Set(refHeader, problem.Ref)
+		if !strings.Contains(problem.Detail, problem.Ref) {
+			named := *problem
+			named.Detail = problem.Ref + ": " + problem.Detail
+			problem = &named
+		}
 	}
-	if strings.Contains(r.UserAgent(), " kubernetes/") { // as in "kubectl/v1.34.3 (linux/amd64) kubernetes/df11db1"
-		status := kubernetesStatus{"v1", "Status", "Failure", problem.Status, problem.Detail}
-		_ = writeJSON(w, problem.Status, jsonType, status) // strings and a number always encode
+	if forbidsRetry(problem) {
+		w.Header().Set("Stripe-Should-Retry", "false")
+		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients, and others from the same generator
+	}
+	adviseOn(w.Header(), problem.Status)
+	var body any = asStockError(problem)
+	mediaType := problemType
+	switch signer, signed := awsSigner(r); {
+	case signed:
+		refuseAWS(w, r, signer.service, problem)
 		return
+	case speaksKubernetes(r):
+		body, mediaType = kubernetesStatus{asStockError(problem), "v1", "Status", "Failure", problem.Status}, jsonType
+	case !acceptsProblem(r): // Octokit, for one, reads no other type as JSON
+		mediaType = jsonType
 	}
-	writeProblem(w, problem.Status, struct {
-		*api.Problem
-		Message string `json:"message"` // GitHub's clients read this
-	}{problem, problem.Detail})
+	_ = writeJSON(w, problem.Status, mediaType, body) // strings and numbers always encode
+}
+
+// forbidsRetry reports whether the ticket has gone so far that a retry could only be a second call.
+func forbidsRetry(problem *api.Problem) bool {
+	return problem.State == lanes.Unknown || problem.State != "" && !problem.State.Open()
+}
+
+// speaksKubernetes goes by the path too, since a program that embeds client-go names itself.
+func speaksKubernetes(r *http.Request) bool {
+	prefix, _ := passPrefix(r)
+	_, rest := splitTarget(strings.TrimPrefix(r.URL.Path, prefix))
+	accept := r.Header.Get("Accept")
+	return strings.Contains(r.UserAgent(), " kubernetes/") || // as in "kubectl/v1.34.3 (linux/amd64) kubernetes/df11db1"
+		strings.Contains(accept, "vnd.kubernetes.") || strings.Contains(accept, ".k8s.io") || kubernetesPath.MatchString(rest)
+}
+
+// acceptsProblem is false for a client that asks for another kind of JSON, or for a vendor's type.
+func acceptsProblem(r *http.Request) bool {
+	accept := r.Header.Get("Accept")
+	return strings.Contains(accept, problemType) || !strings.Contains(accept, "json") && !strings.Contains(accept, "/vnd.")
 }

@@ -1,6 +1,8 @@
 package httpdoor
 
 import (
+	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"sync"
@@ -13,48 +15,64 @@ import (
 )
 
 const (
-	// uploadBudget bounds the bytes of one caller's bodies that are still arriving.
+	// uploadBudget bounds the bytes of one caller's bodies that are arriving or not yet answered.
 	uploadBudget = 256 << 20
-	// uploadOverhead is added to each, so that the budget bounds their number too.
+	// uploadOverhead is added to each while it arrives, so that the budget bounds their number too.
 	uploadOverhead = 256 << 10
+	// smallUpload is the size up to which a body that has arrived costs less than its connection.
+	smallUpload = 16 << 10
 )
 
-// uploads reads request bodies, so that a caller who sends many of them slowly can use up neither
-// the memory nor the connections of others.
-type uploads struct {
+// Uploads reads request bodies, so that a caller who sends many of them, or sends them slowly, can
+// use up neither the memory nor the connections of others.
+type Uploads struct {
 	budgets sync.Map // a caller's name → *semaphore.Weighted
 }
 
-func (u *uploads) read(who gateway.Caller, r *http.Request) ([]byte, error) {
-	size := r.ContentLength
+// Read returns a request's body, which counts against its caller until the request is answered.
+func (u *Uploads) Read(who gateway.Caller, r *http.Request) ([]byte, error) {
 	switch {
-	case size == 0:
+	case r.ContentLength == 0:
 		return nil, nil
-	case size > api.MaxRequestBytes:
+	case r.ContentLength > api.MaxRequestBytes:
 		return nil, decode.TooLarge()
-	case size < 0:
-		size = api.MaxBodyBytes
 	}
-	budget := u.budget(who.Name)
-	if !budget.TryAcquire(size + uploadOverhead) {
-		return nil, api.Errorf(http.StatusTooManyRequests, "too many requests of %s are still arriving; finish those first", who.Name)
-	}
-	defer budget.Release(size + uploadOverhead)
+	budget, held := u.budget(who.Name), int64(0)
+	defer func() { budget.Release(held) }()
 
-	body, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequestBytes+1))
-	switch {
-	case err != nil:
-		return nil, api.Errorf(http.StatusBadRequest, "the body did not arrive whole: %v; nothing was done, so send it again", err)
-	case len(body) > api.MaxRequestBytes:
-		return nil, decode.TooLarge()
+	// A body that has not said its length takes its room step by step.
+	step := r.ContentLength + 1
+	if r.ContentLength < 0 {
+		step = api.MaxBodyBytes
 	}
-	return body, nil
+	var body bytes.Buffer
+	for cost, more := step+uploadOverhead, true; more; cost = step {
+		if !budget.TryAcquire(cost) {
+			return nil, api.Errorf(http.StatusTooManyRequests, "too many bodies of %s are arriving or await their answers; finish those first", who.Name)
+		}
+		held += cost
+		n, err := body.ReadFrom(io.LimitReader(r.Body, step))
+		switch {
+		case err != nil:
+			return nil, api.Errorf(http.StatusBadRequest, "the body did not arrive whole: %v; nothing was done, so send it again", err)
+		case body.Len() > api.MaxRequestBytes:
+			return nil, decode.TooLarge()
+		}
+		more = n == step
+	}
+	if size := int64(body.Len()); size > smallUpload {
+		held -= size
+		context.AfterFunc(r.Context(), func() { budget.Release(size) })
+	}
+	return body.Bytes(), nil
 }
 
-func (u *uploads) budget(name string) *semaphore.Weighted {
+func (u *Uploads) budget(name string) *semaphore.Weighted {
 	budget, ok := u.budgets.Load(name)
 	if !ok {
 		budget, _ = u.budgets.LoadOrStore(name, semaphore.NewWeighted(uploadBudget))
 	}
 	return budget.(*semaphore.Weighted)
 }
+
+func (u *Uploads) read(who gateway.Caller, r *http.Request) ([]byte, error) { return u.Read(who, r) }

@@ -87,11 +87,11 @@ func (r *relay) find(door cluster.Door) func(net.Conn) {
 	}
 }
 
-func (r *relay) refuse(w http.ResponseWriter, _ *http.Request) {
+func (r *relay) refuse(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("Connection", "close")
 	w.Header().Set("Retry-After", "1")
 	w.Header().Set(api.UnservedHeader, "true")
-	httpdoor.WriteProblem(w, api.Errorf(http.StatusServiceUnavailable,
+	httpdoor.Refuse(w, request, api.Errorf(http.StatusServiceUnavailable,
 		"node %s reaches no active node, so nothing was done; try again or at another node, and if this lasts, run `inturn doctor` there", r.started.Cluster.Node))
 }
 

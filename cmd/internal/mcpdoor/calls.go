@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
@@ -23,10 +25,10 @@ func httpTool(catalog api.Catalog) tool {
 		fields: commonFields().with(httpFields()).with(fields{
 			"target": targetField(catalog, "http"),
 			"method": typed("string", "GET, POST, PUT, PATCH, DELETE and so on, in capitals."),
-			"path":   typed("string", "The path on the target, starting with /, with any query."),
+			"path":   typed("string", "The path on the target, starting with /, with any query. Leave it out only where the target is a single endpoint."),
 		}),
-		required: []string{"target", "method", "path"},
-		run:      submitAs(""),
+		required: []string{"target", "method"},
+		run:      submitAs(api.Action{}),
 	}
 }
 
@@ -39,14 +41,14 @@ func sshTool(catalog api.Catalog) tool {
 			"command": typed("string", "The command line, given to the remote shell as written."),
 		}),
 		required: []string{"target", "command"},
-		run:      submitAs(""),
+		run:      submitAs(api.Action{}),
 	}
 }
 
 func actionTool(action api.Action) tool {
 	t := tool{
 		name: action.Name, description: describeAction(action) + answersTicket, readOnly: action.Read,
-		fields: commonFields(), run: submitAs(action.Name),
+		fields: commonFields(), run: submitAs(action),
 	}
 	if action.Channel == "ssh" {
 		t.fields.with(sshFields())
@@ -56,6 +58,11 @@ func actionTool(action api.Action) tool {
 	}
 	if action.TicketField != "" {
 		t.fields["json"] = typed("object", fmt.Sprintf("The body, as an object and not a string. The gateway adds %q.", action.TicketField))
+		delete(t.fields, "json_text")
+	}
+
+	if len(action.Params) == 0 { // some clients refuse a schema with an object that can have no members
+		return t
 	}
 
 	params := fields{}
@@ -108,12 +115,10 @@ func commonFields() fields {
 
 func httpFields() fields {
 	return fields{
-		"query":   stringMap("Query parameters."),
-		"headers": stringMap("Request headers. Never a credential."),
-		"json": {
-			Types: []string{"object", "array"}, Items: &jsonschema.Schema{Description: "Any JSON value."},
-			Description: "A JSON body, as an object or array and not a string. Give at most one body.",
-		},
+		"query":       stringMap("Query parameters."),
+		"headers":     stringMap("Request headers. Never a credential."),
+		"json":        typed("object", "A JSON body, as an object and not a string. Give at most one body."),
+		"json_text":   typed("string", "A JSON body that is not an object, such as an array, written out as text."),
 		"form":        stringMap("A form body."),
 		"body":        typed("string", "A text body, sent as it is."),
 		"body_base64": typed("string", "A body that is not text, in base64."),
@@ -127,23 +132,51 @@ func sshFields() fields {
 	}
 }
 
-// submitAs returns the work of a tool that takes a ticket, for a named action or with "" for none.
-func submitAs(action string) func(context.Context, agentGateway, []byte) (answer, error) {
+// callArguments are those of a tool that takes a ticket.
+type callArguments struct {
+	api.Request
+	// JSONText lets a schema give "json" one type, which is all that some clients accept.
+	JSONText string `json:"json_text"`
+}
+
+// submitAs returns the work of a tool that takes a ticket, for a named action or, if it is zero, for none.
+func submitAs(action api.Action) func(context.Context, agentGateway, []byte) (answer, error) {
 	return func(ctx context.Context, gateway agentGateway, arguments []byte) (answer, error) {
-		request := api.Request{Action: action}
-		if err := decode.JSON(arguments, &request); err != nil {
+		given := callArguments{Request: api.Request{Action: action.Name}}
+		if err := decode.JSON(arguments, &given); err != nil {
 			return answer{}, err
 		}
-		switch request.JSON.Kind() {
-		case 0, '{', '[':
-		case 'n': // how some models leave a field out
-			request.JSON = nil
-		default:
-			return answer{}, api.Errorf(http.StatusBadRequest,
-				`"json" must be an object or an array, not a string or another single value; pass the JSON itself, unquoted, or put text in "body"`)
+		if err := given.settleJSON(action); err != nil {
+			return answer{}, err
 		}
-		return submit(ctx, gateway, &request)
+		given.After = slices.DeleteFunc(given.After, func(ref string) bool { return ref == "" })
+		return submit(ctx, gateway, &given.Request)
 	}
+}
+
+// settleJSON leaves the JSON body, if one was meant, in a.JSON. An empty one is a blank only where
+// it cannot be the body.
+func (a *callArguments) settleJSON(action api.Action) error {
+	takesBody := func(pattern string) bool {
+		return !strings.HasPrefix(pattern, "GET ") && !strings.HasPrefix(pattern, "HEAD ")
+	}
+	bodiless := !takesBody(a.Method+" ") || action.Name != "" && !slices.ContainsFunc(action.Match, takesBody)
+	if isEmpty(a.JSON) && (bodiless || a.JSONText != "" || a.Body != "" || len(a.BodyBase64)+len(a.Form) > 0) {
+		a.JSON = nil
+	}
+	switch kind := a.JSON.Kind(); {
+	case kind != 0 && kind != '{' && kind != '[':
+		return api.Errorf(http.StatusBadRequest,
+			`"json" must be an object or an array, not a string or another single value; pass the JSON itself, unquoted, or put text in "body"`)
+	case a.JSONText == "":
+		return nil
+	case kind != 0:
+		return api.Errorf(http.StatusBadRequest, `"json" and "json_text" are both given; keep one`)
+	}
+	if a.JSON = jsontext.Value(strings.TrimSpace(a.JSONText)); !a.JSON.IsValid() {
+		return api.Errorf(http.StatusBadRequest, `"json_text" is not valid JSON; correct it, or put other text in "body"`)
+	}
+	return nil
 }
 
 func submit(ctx context.Context, gateway agentGateway, request *api.Request) (answer, error) {

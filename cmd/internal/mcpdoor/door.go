@@ -22,8 +22,9 @@ const (
 	// answerWithin keeps every tool but wait_ticket under the 3 s that the most impatient client allows.
 	answerWithin = 2800 * time.Millisecond
 	// resultWait is the part of that which a call that needs no reviewer has to finish.
-	resultWait  = 2 * time.Second
-	defaultWait = 30 * time.Second
+	resultWait = 2 * time.Second
+	// defaultWait ends before the 5 s after which the OpenAI Agents SDK gives up on a tool.
+	defaultWait = 4 * time.Second
 	maxWait     = 45 * time.Second
 )
 
@@ -45,15 +46,15 @@ type agentGateway interface {
 
 // visit is who calls, and for how long anyone is there to answer to.
 type visit struct {
-	gateway   agentGateway
-	lifetime  context.Context
-	cloakroom *cloakroom
+	gateway  agentGateway
+	lifetime context.Context
+	stash    *argumentStash
 }
 
 type visitKey struct{}
 
 func withVisit(ctx context.Context, gateway agentGateway) context.Context {
-	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx, new(cloakroom)})
+	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx, new(argumentStash)})
 }
 
 func visitOf(ctx context.Context) visit { return ctx.Value(visitKey{}).(visit) }

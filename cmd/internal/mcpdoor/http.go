@@ -19,6 +19,7 @@ import (
 // every request, and the Inturn-Session header its session.
 func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, error), version string) http.Handler {
 	var doors sync.Map // by agent, since each has its own catalog
+	var uploads httpdoor.Uploads
 	streamable := mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
 		agent := visitOf(r.Context()).gateway.(local).who.Name
 		d, ok := doors.Load(agent)
@@ -44,22 +45,15 @@ func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, 
 		}
 		who.Via = "mcp"
 		r = r.WithContext(withVisit(r.Context(), local{gw, who}))
-		if err := lightenBody(r); err != nil {
-			http.Error(w, "the body did not arrive whole; nothing was done, so send it again", http.StatusBadRequest)
+		message, err := uploads.Read(who, r)
+		if err != nil {
+			httpdoor.WriteProblem(w, err)
 			return
 		}
+		message, _ = visitOf(r.Context()).stash.lighten(bytes.TrimPrefix(message, []byte("\ufeff")))
+		r.Body = io.NopCloser(bytes.NewReader(message))
 		streamable.ServeHTTP(w, r)
 	}))
-}
-
-// lightenBody leaves a body that is too long for the SDK to refuse.
-func lightenBody(r *http.Request) error {
-	message, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequestBytes+1))
-	if len(message) <= api.MaxRequestBytes {
-		message = visitOf(r.Context()).cloakroom.lighten(message)
-	}
-	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(message), r.Body))
-	return err
 }
 
 // local is an agentGateway in the gateway's own process.

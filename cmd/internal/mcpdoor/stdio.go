@@ -1,13 +1,9 @@
 package mcpdoor
 
 import (
-	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
@@ -33,26 +29,10 @@ func Serve(ctx context.Context, gateway *client.Client, in io.Reader, out io.Wri
 	ctx = withVisit(ctx, remote{gateway})
 	d := newDoor(version, true)
 	_, _ = d.refresh(ctx) // now, so that the first list announces no change; every list tries again
-	if err := d.server.Run(ctx, &mcp.IOTransport{Reader: lightenLines(in, visitOf(ctx).cloakroom), Writer: out}); ctx.Err() == nil {
+	if err := d.server.Run(ctx, newLines(in, out, visitOf(ctx).stash)); ctx.Err() == nil {
 		return err
 	}
 	return nil
-}
-
-// lightenLines passes on the messages of a stream, which has one on each line.
-func lightenLines(in io.Reader, c *cloakroom) io.ReadCloser {
-	light, feed := io.Pipe()
-	go func() {
-		lines := bufio.NewScanner(in)
-		lines.Buffer(nil, mcp.DefaultMaxLineLength)
-		for lines.Scan() {
-			if _, err := fmt.Fprintf(feed, "%s\n", c.lighten(lines.Bytes())); err != nil {
-				return
-			}
-		}
-		feed.CloseWithError(lines.Err())
-	}()
-	return light
 }
 
 // remote is an agentGateway across a connection.

@@ -51,7 +51,7 @@ func waitTool() tool {
 		readOnly:    true,
 		fields: fields{
 			"ref":  refField(),
-			"wait": typed("string", fmt.Sprintf(`How long to wait, from "0s" to %q. The default is %q.`, maxWait, defaultWait)),
+			"wait": typed("string", fmt.Sprintf(`Best left out: the default, %q, suits every client. Up to %q, only if your client is known to wait that long.`, defaultWait, maxWait)),
 		},
 		required: []string{"ref"},
 		run: decoded(maxWait+answerWithin, func(ctx context.Context, gateway agentGateway, given arguments) (answer, error) {

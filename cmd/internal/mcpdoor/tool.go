@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -50,22 +49,31 @@ func (t tool) definition() *mcp.Tool {
 
 // handle reports every failure as a tool error, which the model gets to read.
 func (t tool) handle(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	if err := t.checkNames(call.Params.Arguments); err != nil {
+	arguments, err := t.arguments(call.Params.Arguments)
+	if err != nil {
 		return refusal(err).result()
 	}
-	answer, err := t.run(ctx, visitOf(ctx).gateway, call.Params.Arguments)
+	answer, err := t.run(ctx, visitOf(ctx).gateway, arguments)
 	if err != nil {
 		return refusal(err).result()
 	}
 	return answer.result()
 }
 
-// checkNames holds a call to this tool's own fields, of the many that a request can have.
-func (t tool) checkNames(arguments []byte) error {
-	var given map[string]jsontext.Value
-	if err := decode.JSON(arguments, &given); err != nil {
-		return err
+// arguments checks the names of a call's arguments, and returns those that are not blank.
+func (t tool) arguments(raw []byte) ([]byte, error) {
+	var given members
+	if err := decode.JSON(raw, &given); err != nil {
+		return nil, err
 	}
+	if given.dropBlanks(t.fields.schema(t.required)) {
+		raw = given.encode()
+	}
+	return raw, t.checkNames(given)
+}
+
+// checkNames holds a call to this tool's own fields, of the many that a request can have.
+func (t tool) checkNames(given members) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if t.fields[name] != nil {
 			continue

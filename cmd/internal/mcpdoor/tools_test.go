@@ -118,7 +118,7 @@ func TestToolsFollowTheAgentsCatalog(t *testing.T) {
 		bot.call("list_actions", `{}`, "1 action", "note: Calls PUT /notes/{id} on docs")
 
 		schema := string(must(json.Marshal(a.tools()["note"].InputSchema, json.Deterministic(true))))
-		for _, want := range []string{`"required":["params"]`, `"required":["id"]`, `"type":["object","array"]`, `"additionalProperties":false`} {
+		for _, want := range []string{`"required":["params"]`, `"required":["id"]`, `"additionalProperties":false`} {
 			if !strings.Contains(schema, want) {
 				t.Errorf("the schema lacks %s: %s", want, schema)
 			}
@@ -170,7 +170,7 @@ func TestStdioOutlastsARestartAndEndsItsSession(t *testing.T) {
 	late := w.connect(w.Token(rig.AgentB))
 	late.call("list_actions", `{}`, "cannot reach the gateway").is(t, "", "", true)
 	waited := make(chan reply)
-	go func() { waited <- a.call("wait_ticket", `{"ref":"prod:1"}`) }()
+	go func() { waited <- a.call("wait_ticket", `{"ref":"prod:1","wait":"45s"}`) }()
 	if err := w.Start(t.Context()); err != nil {
 		t.Error(err)
 	}

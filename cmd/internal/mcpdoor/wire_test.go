@@ -85,7 +85,7 @@ func TestALargeMessageIsStillJudgedByTheSDK(t *testing.T) {
 		status  int
 		says    string
 	}{
-		"one byte too long": {call(strings.Repeat("x", api.MaxRequestBytes+1-len(call("")))), http.StatusRequestEntityTooLarge, "exceeds"},
+		"one byte too long": {call(strings.Repeat("x", api.MaxRequestBytes+1-len(call("")))), http.StatusRequestEntityTooLarge, "larger than 8 MiB"},
 		"cut short":         {strings.TrimSuffix(call(filler), "}"), http.StatusBadRequest, "malformed"},
 		"another version":   {strings.Replace(call(filler), "2.0", "1.0", 1), http.StatusBadRequest, "version"},
 		"an unknown tool":   {strings.Replace(call(filler), "write", "wrote", 1), http.StatusOK, "unknown tool"},

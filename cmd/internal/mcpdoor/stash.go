@@ -11,19 +11,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// largeMessage is the size from which a call's arguments are left in the cloakroom.
+// largeMessage is the size from which a call's arguments are stashed.
 const largeMessage = 4 << 10
 
-// cloakroom holds a large call's arguments while the rest of its message passes through the SDK, which
-// decodes all that it is given up to seven times. A call that the SDK refuses leaves its arguments
-// here, so a cloakroom lasts no longer than a request or a connection.
-type cloakroom struct {
+// argumentStash holds a large call's arguments while the rest of its message passes through the SDK,
+// which decodes all that it is given up to seven times. A call that the SDK refuses leaves its
+// arguments here, so a stash that outlasts a request must be told to drop them.
+type argumentStash struct {
 	held sync.Map // a receipt → arguments
 }
 
 // lighten returns a message with a receipt in place of its arguments. Anything but a large,
 // well-formed call of a tool is left as it is, for the SDK to judge.
-func (c *cloakroom) lighten(message []byte) []byte {
+func (s *argumentStash) lighten(message []byte) (light []byte, receipt string) {
 	var call struct {
 		Method string `json:"method"`
 		Params struct {
@@ -33,23 +33,25 @@ func (c *cloakroom) lighten(message []byte) []byte {
 		Rest jsontext.Value `json:",embed"`
 	}
 	if len(message) < largeMessage || json.Unmarshal(message, &call) != nil || call.Method != "tools/call" {
-		return message
+		return message, ""
 	}
 	arguments, receipt := call.Params.Arguments, strconv.Quote(rand.Text())
 	call.Params.Arguments = jsontext.Value(receipt)
 	light, err := json.Marshal(&call)
 	if err != nil {
-		return message
+		return message, ""
 	}
-	c.held.Store(receipt, []byte(arguments))
-	return light
+	s.held.Store(receipt, []byte(arguments))
+	return light, receipt
 }
+
+func (s *argumentStash) drop(receipt string) { s.held.Delete(receipt) }
 
 // restoreArguments undoes lighten once the SDK has decoded a call.
 func restoreArguments(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if call, ok := request.(*mcp.CallToolRequest); ok {
-			if arguments, held := visitOf(ctx).cloakroom.held.LoadAndDelete(string(call.Params.Arguments)); held {
+			if arguments, held := visitOf(ctx).stash.held.LoadAndDelete(string(call.Params.Arguments)); held {
 				call.Params.Arguments = arguments.([]byte)
 			}
 		}

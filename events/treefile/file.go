@@ -58,6 +58,9 @@ func Open(path string) (*File, error) {
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
 
+// Release forgets the nodes that are kept in memory.
+func (f *File) Release() { f.cache.Purge() }
+
 // Reset empties the file.
 func (f *File) Reset() error {
 	f.writing.Lock()

@@ -152,7 +152,7 @@ func TestDamageNeverGivesAWrongAnswer(t *testing.T) {
 		found := 0
 		for n := range len(sound) / pageSize {
 			m.check(os.WriteFile(m.path, harm(bytes.Clone(sound), n), 0o600))
-			m.file.cache.Purge()
+			m.file.Release()
 			if same, err := m.compare(); errors.Is(err, ErrDamaged) {
 				found++
 			} else if !same || err != nil {

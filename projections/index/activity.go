@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/oklog/ulid/v2"
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -58,18 +57,13 @@ func (x *Index) selectEvents(q api.ActivityQuery, from events.ID) (entries []ent
 	case q.Lane != "":
 		l = laneEvents(q.Lane)
 	}
-	x.view(func(tx *bolt.Tx) {
+	entries = view(x, func(tx reader) []entry {
 		if q.Session != "" && q.Caller != "" && !x.sessionIsOf(tx, q.Session, q.Caller) {
-			return
+			return nil
 		}
-		for e := range walkIn(tx, l, q.Lane, from, q.Latest) {
-			if more = len(entries) == q.Size(); more {
-				return
-			}
-			entries = append(entries, e)
-		}
+		return first(walkIn(tx, l, q.Lane, from, q.Latest), q.Size()+1)
 	})
-	return entries, more
+	return entries[:min(len(entries), q.Size())], len(entries) > q.Size()
 }
 
 func (x *Index) lines(ctx context.Context, entries []entry) (lines []api.Event, _ error) {

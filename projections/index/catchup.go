@@ -9,14 +9,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
 
 // catchUpBatch is how many events go into one write while the index catches up.
 const catchUpBatch = 50_000
 
-// errOvertaken means that a recovery gave up records that the index had already taken in.
-var errOvertaken = errors.New("the index is ahead of a recovery")
+// errOvertaken means that the index has taken in records that the log does not stand by: a recovery
+// gave them up, or the log has gone back in time.
+var errOvertaken = errors.New("the index is ahead of the log")
 
 // CatchUpOptions are the optional parts of CatchUp.
 type CatchUpOptions struct {
@@ -28,13 +30,32 @@ type CatchUpOptions struct {
 // checkpoints. A lane that fails them is left at its last sound record, and Damage says why.
 // Nothing may append to the log or use the index meanwhile.
 func (x *Index) CatchUp(ctx context.Context, o CatchUpOptions) error {
-	err := x.catchUp(ctx, o, catchUpBatch)
+	err := x.checkHistory(ctx)
+	if err == nil {
+		err = x.catchUp(ctx, o, catchUpBatch)
+	}
 	if errors.Is(err, errOvertaken) {
 		if err = x.reset(); err == nil {
 			err = x.catchUp(ctx, o, catchUpBatch)
 		}
 	}
 	return err
+}
+
+// checkHistory looks for the index's last record of the control lane in the log.
+func (x *Index) checkHistory(ctx context.Context) error {
+	head := x.Head(events.ControlLane)
+	if head.Position == 0 {
+		return nil
+	}
+	for record, err := range x.log.Read(ctx, head.Lane, head.Position) {
+		if ignoreDamage(err) != nil || record.Hash == head.Hash {
+			return err
+		} else if err == nil {
+			break
+		}
+	}
+	return errOvertaken
 }
 
 // catchUp takes in one batch while the batch before is written and later records are read.
@@ -91,6 +112,7 @@ func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error
 		return errOvertaken
 	case !ok:
 		r.known = max(r.known, record.Position)
+		c.keepKey(record)
 		return nil
 	}
 	c.Add(r.Lane, r.Head.Hash, Step{&e, r.About})
@@ -99,6 +121,16 @@ func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error
 		return c.compare(ctx, &e)
 	}
 	return nil
+}
+
+// keepKey notes the key of a ticket that lies behind damage. It may have been sent, so its repeat
+// must not get a new ticket.
+func (c *catchUp) keepKey(record *events.Record) {
+	if e, err := c.key.Open(record); err == nil && e.Admission != nil && e.Admission.Key != "" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.pending.keys[c.keyStandIn(e.Actor, e.Admission.Key)] = api.Ref{Lane: e.Lane, Ticket: e.Ticket}
+	}
 }
 
 // compare holds the lanes to a checkpoint, which exposes a cut tail or a missing lane.
@@ -167,7 +199,6 @@ func (c *catchUp) startWrite() error {
 	}
 	c.Cut()
 	c.writes.Go(func() error {
-		defer c.Release()
 		if err := c.Write(); err != nil || damaged == nil {
 			return err
 		}

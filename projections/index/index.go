@@ -8,40 +8,39 @@ package index
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
-
-	bolt "go.etcd.io/bbolt"
+	"sync/atomic"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store/boltfile"
+	"github.com/inturn-gateway/inturn/events/treefile"
 )
 
 // layout changes whenever the buckets do. An index of another layout is rebuilt.
-const layout = "3"
+const layout = "4"
+
+// bucket is the first byte of the keys of one kind.
+type bucket byte
+
+const (
+	metaBucket     bucket = iota
+	lanesBucket           // lane → laneRow
+	activeBucket          // lane, if it has open tickets or grants or is paused
+	damageBucket          // lane → Damage
+	gapsBucket            // lane, last sound position → position of the recovery
+	ticketsBucket         // lane, ticket → state, positions
+	openBucket            // lane, ticket
+	statesBucket          // agent, state, id of the acceptance → ref
+	keysBucket            // stand-in of agent and key → ref
+	sessionsBucket        // session → sessionRow
+	startsBucket          // id of a session's first event → session
+	settingsBucket        // position in the control lane
+	listsBucket           // list, id of the last entry → entries
+)
 
 var (
-	metaBucket     = []byte("meta")
-	lanesBucket    = []byte("lanes")    // lane → laneRow
-	activeBucket   = []byte("active")   // lane, if it has open tickets or grants or is paused
-	damageBucket   = []byte("damage")   // lane → Damage
-	gapsBucket     = []byte("gaps")     // lane, last sound position → position of the recovery
-	ticketsBucket  = []byte("tickets")  // lane, ticket → state, positions
-	openBucket     = []byte("open")     // lane, ticket
-	statesBucket   = []byte("states")   // agent, state, id of the acceptance → ref
-	keysBucket     = []byte("keys")     // stand-in of agent and key → ref
-	sessionsBucket = []byte("sessions") // session → sessionRow
-	startsBucket   = []byte("starts")   // id of a session's first event → session
-	settingsBucket = []byte("settings") // position in the control lane
-	listsBucket    = []byte("lists")    // list, id of the last entry → entries
-
-	buckets = [][]byte{
-		metaBucket, lanesBucket, activeBucket, damageBucket, gapsBucket, ticketsBucket, openBucket,
-		statesBucket, keysBucket, sessionsBucket, startsBucket, settingsBucket, listsBucket,
-	}
-
 	identityKey   = []byte("identity")
 	throughKey    = []byte("through")
 	checkpointKey = []byte("checkpoint")
@@ -51,11 +50,12 @@ var (
 type Index struct {
 	// OnDamage, if set before use, hears of records that turn out to be unreadable.
 	OnDamage func(*events.DamageError)
+	// OnRebuild, if set before use, hears why the index is about to be rebuilt.
+	OnRebuild func(cause error)
 
-	db    *bolt.DB
-	log   events.Log
-	logID events.ID
-	key   *events.ReadingKey
+	source
+	through atomic.Pointer[events.ID] // also in memory, since a rebuild has to come as far
+	repair  repair
 
 	writing sync.Mutex
 
@@ -64,37 +64,37 @@ type Index struct {
 	cut     []*batch // oldest first
 }
 
-// Open opens or makes the index at path. One that is damaged or belongs to another log is replaced.
-// Without a key it indexes headers only.
-func Open(path string, log events.Log, logID events.ID, key *events.ReadingKey) (*Index, error) {
-	x := &Index{log: log, logID: logID, key: key, pending: newBatch()}
-	if x.open(path) == nil {
-		return x, nil
-	}
-	if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("replace the index: %w", err)
-	}
-	if err := x.open(path); err != nil {
-		return nil, fmt.Errorf("open the index: %w", err)
-	}
-	return x, nil
+// source is what an index is made from, and where it is kept.
+type source struct {
+	// Life, if set before use, breaks off a rebuild when it ends.
+	Life context.Context
+
+	file  *treefile.File
+	log   events.Log
+	logID events.ID
+	key   *events.ReadingKey
 }
 
-func (x *Index) open(path string) (err error) {
-	if x.db, err = boltfile.Open(path, bolt.Options{FreelistType: bolt.FreelistMapType, InitialMmapSize: 64 << 20}); err != nil {
-		return err
+// Open opens or makes the index at path. One that belongs to another log is emptied. Whenever the
+// file proves damaged it is rebuilt. Without a key it indexes headers only.
+func Open(path string, log events.Log, logID events.ID, key *events.ReadingKey) (*Index, error) {
+	file, err := treefile.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("open the index: %w", err)
 	}
-	x.db.AllocSize = 256 << 10 // or a new gateway's index would take 16 MB
-	err = boltfile.Survive(func() error {
-		if !bytes.Equal(x.get(metaBucket, identityKey), x.identity()) {
-			return x.reset()
-		}
-		return nil
+	x := &Index{source: source{context.Background(), file, log, logID, key}, pending: newBatch()}
+	var identity []byte
+	var through events.ID
+	err = file.View(func(tx *treefile.Tx) {
+		identity = reader{tx}.get(metaBucket, identityKey)
+		copy(through[:], reader{tx}.get(metaBucket, throughKey))
 	})
-	if err != nil && !errors.Is(err, boltfile.ErrDamaged) { // after a panic it may hold its own locks
-		return errors.Join(err, x.db.Close())
+	if x.through.Store(&through); err != nil || !bytes.Equal(identity, x.identity()) {
+		if err := x.reset(); err != nil {
+			return nil, errors.Join(fmt.Errorf("empty the index: %w", err), file.Close())
+		}
 	}
-	return err
+	return x, nil
 }
 
 func (x *Index) identity() []byte {
@@ -104,49 +104,21 @@ func (x *Index) identity() []byte {
 // reset empties the index.
 func (x *Index) reset() error {
 	x.pending, x.cut = newBatch(), nil
-	return x.db.Update(func(tx *bolt.Tx) error {
-		for _, name := range buckets {
-			if tx.Bucket(name) != nil {
-				if err := tx.DeleteBucket(name); err != nil {
-					return err
-				}
-			}
-			if _, err := tx.CreateBucket(name); err != nil {
-				return err
-			}
-		}
-		return tx.Bucket(metaBucket).Put(identityKey, x.identity())
-	})
+	x.through.Store(new(events.ID))
+	return x.file.Reset()
 }
 
 // Close closes the index. What was not written is caught up from the log next time.
-func (x *Index) Close() error { return x.db.Close() }
+func (x *Index) Close() error { return x.file.Close() }
 
 // Release gives back the memory that reads have taken.
-func (x *Index) Release() { boltfile.Release(x.db) }
+func (x *Index) Release() { x.file.Release() }
 
 // Through returns the id up to which every event is written in the index.
-func (x *Index) Through() events.ID { return x.metaID(throughKey) }
+func (x *Index) Through() events.ID { return *x.through.Load() }
 
 // LastCheckpoint returns the id of the last checkpoint event that is written in the index.
-func (x *Index) LastCheckpoint() events.ID { return x.metaID(checkpointKey) }
-
-func (x *Index) metaID(key []byte) (id events.ID) {
-	copy(id[:], x.get(metaBucket, key))
+func (x *Index) LastCheckpoint() (id events.ID) {
+	copy(id[:], x.get(metaBucket, checkpointKey))
 	return id
-}
-
-// view runs a read. A closed index reads as empty; its gateway refuses all calls by then.
-func (x *Index) view(read func(*bolt.Tx)) {
-	_ = x.db.View(func(tx *bolt.Tx) error {
-		if tx.Bucket(metaBucket) != nil {
-			read(tx)
-		}
-		return nil
-	})
-}
-
-func (x *Index) get(bucket, key []byte) (value []byte) {
-	x.view(func(tx *bolt.Tx) { value = bytes.Clone(tx.Bucket(bucket).Get(key)) })
-	return value
 }

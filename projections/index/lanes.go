@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
 
-// ErrDisagrees reports a lane that is not as the index remembers it. Either may be at fault.
-var ErrDisagrees = errors.New("the log and its index disagree; if `inturn audit verify` finds the log sound, deleting index.db and restarting is enough")
+// ErrDisagrees reports a lane that is not as it was when it was indexed.
+var ErrDisagrees = errors.New("the log is not as it was when it was indexed")
 
 func (x *Index) row(lane string) *laneRow {
 	if row := decode[laneRow](x.get(lanesBucket, []byte(lane))); row != nil {
@@ -114,25 +112,24 @@ func (x *Index) CheckTail(ctx context.Context, lane string, records uint64) erro
 
 // Lanes returns a page of lanes. The control lane is among them only if it is damaged.
 func (x *Index) Lanes(page api.Page) api.Lanes {
-	list := api.Lanes{Lanes: []api.Lane{}}
-	x.view(func(tx *bolt.Tx) {
-		c, damaged := tx.Bucket(lanesBucket).Cursor(), tx.Bucket(damageBucket)
-		for k, v := c.Seek(lanePrefix(page.Cursor)); k != nil; k, v = c.Next() {
-			row, damage := decode[laneRow](v), decode[Damage](damaged.Get(k))
+	return view(x, func(tx reader) api.Lanes {
+		list := api.Lanes{Lanes: []api.Lane{}}
+		for k, v := range tx.within(lanesBucket, nil, lanePrefix(page.Cursor)) {
+			row, damage := decode[laneRow](v), decode[Damage](tx.get(damageBucket, k))
 			if row == nil || damage == nil && string(k) == events.ControlLane {
 				continue
 			}
 			if len(list.Lanes) == page.Size() {
 				list.Next = list.Lanes[len(list.Lanes)-1].Lane
-				return
+				break
 			}
 			if damage != nil {
 				row.View.Damage = damage.Detail
 			}
 			list.Lanes = append(list.Lanes, row.View)
 		}
+		return list
 	})
-	return list
 }
 
 // Cards returns a page of the open tickets of one lane or, given "", of all.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -120,23 +118,14 @@ func decodeChunk(b []byte) (entries []entry) {
 
 // walk yields a list's entries after an id or, backwards, before it. A zero id means from the end
 // at which the walk starts.
-func walk(tx *bolt.Tx, l list, from events.ID, backwards bool) iter.Seq[entry] {
+func walk(tx reader, l list, from events.ID, backwards bool) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
-		prefix, c := l.prefix(), tx.Bucket(listsBucket).Cursor()
-		if backwards && from.IsZero() {
-			from = lastID
-		}
-		k, v := c.Seek(append(slices.Clip(prefix), from[:]...))
-		step, direction := c.Next, 1
+		chunks, direction := tx.within(listsBucket, l.prefix(), from[:]), 1
 		if backwards {
-			step, direction = c.Prev, -1
-			if k == nil {
-				k, v = c.Last()
-			} else if !bytes.HasPrefix(k, prefix) {
-				k, v = c.Prev()
-			}
+			from = cmp.Or(from, lastID)
+			chunks, direction = chunksBack(tx, l, from), -1
 		}
-		for ; bytes.HasPrefix(k, prefix); k, v = step() {
+		for _, v := range chunks {
 			entries := decodeChunk(v)
 			if backwards {
 				slices.Reverse(entries)
@@ -150,9 +139,20 @@ func walk(tx *bolt.Tx, l list, from events.ID, backwards bool) iter.Seq[entry] {
 	}
 }
 
+// chunksBack yields a list's chunks from the one that may hold an id down. A chunk is filed under
+// its last id.
+func chunksBack(tx reader, l list, from events.ID) iter.Seq2[[]byte, []byte] {
+	below := lastID[:]
+	for last := range tx.within(listsBucket, l.prefix(), from[:]) {
+		below = slices.Concat(last, []byte{0})
+		break
+	}
+	return tx.below(listsBucket, l.prefix(), below)
+}
+
 // walkIn is walk for the entries of one lane or, given "", of all. Where many of other lanes come
 // in a row, the lane's own list says how far to jump.
-func walkIn(tx *bolt.Tx, l list, lane string, from events.ID, backwards bool) iter.Seq[entry] {
+func walkIn(tx reader, l list, lane string, from events.ID, backwards bool) iter.Seq[entry] {
 	const worthAJump = 256
 	return func(yield func(entry) bool) {
 		for {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/inturn-gateway/inturn/events"
 )
 
@@ -63,13 +61,13 @@ func (x *Index) run(ctx context.Context, lane string, wanted []uint64) (found []
 	return found, &events.DamageError{Lane: lane, Position: wanted[0], Cause: cause}
 }
 
-func (x *Index) gaps(lane string) (gaps []gap) {
-	x.view(func(tx *bolt.Tx) {
-		for k, v := range within(tx.Bucket(gapsBucket), lanePrefix(lane)) {
+func (x *Index) gaps(lane string) []gap {
+	return view(x, func(tx reader) (gaps []gap) {
+		for k, v := range tx.within(gapsBucket, lanePrefix(lane), nil) {
 			gaps = append(gaps, gap{lane, binary.BigEndian.Uint64(k), binary.BigEndian.Uint64(v)})
 		}
+		return gaps
 	})
-	return gaps
 }
 
 func (x *Index) withoutGaps(lane string, positions []uint64) []uint64 {

@@ -2,15 +2,10 @@ package index
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
-	"hash/crc32"
-	"iter"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	bolt "go.etcd.io/bbolt"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -75,66 +70,10 @@ func numbered(lane string, n uint64) []byte {
 	return binary.BigEndian.AppendUint64(lanePrefix(lane), n)
 }
 
-// within yields what follows the prefix in each key that has it, and the value.
-func within(b *bolt.Bucket, prefix []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func([]byte, []byte) bool) {
-		c := b.Cursor()
-		for k, v := c.Seek(prefix); k != nil && bytes.HasPrefix(k, prefix) && yield(k[len(prefix):], v); {
-			k, v = c.Next()
-		}
-	}
-}
-
-// newestBefore yields, backwards, the id that follows the prefix in each key and the value. It
-// starts below an id or, given zero, at the end.
-func newestBefore(b *bolt.Bucket, prefix []byte, before events.ID) iter.Seq2[events.ID, []byte] {
-	return func(yield func(events.ID, []byte) bool) {
-		c, bound := b.Cursor(), cmp.Or(before, lastID)
-		start := c.Prev
-		if k, _ := c.Seek(slices.Concat(prefix, bound[:])); k == nil {
-			start = c.Last
-		}
-		for k, v := start(); k != nil && bytes.HasPrefix(k, prefix) && yield(events.ID(k[len(prefix):]), v); {
-			k, v = c.Prev()
-		}
-	}
-}
-
-// numbers returns the numbers that follow a prefix in a bucket's keys.
-func (x *Index) numbers(bucket, prefix []byte) (found []uint64) {
-	x.view(func(tx *bolt.Tx) {
-		for k := range within(tx.Bucket(bucket), prefix) {
-			found = append(found, binary.BigEndian.Uint64(k))
-		}
-	})
-	return found
-}
-
-// names returns the keys of buckets, in order and each once.
-func (x *Index) names(buckets ...[]byte) (found []string) {
-	x.view(func(tx *bolt.Tx) {
-		for _, bucket := range buckets {
-			for k := range within(tx.Bucket(bucket), nil) {
-				found = append(found, string(k))
-			}
-		}
-	})
-	slices.Sort(found)
-	return slices.Compact(found)
-}
-
-// encode puts a checksum before a row. bbolt has none, and a wrong count here would put a wrong
-// number in the log.
-func encode(row any) ([]byte, error) {
-	b, err := json.Marshal(row)
-	return append(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(b)), b...), err
-}
-
-// decode returns the row in b, or nil if there is no sound one.
+// decode returns the row in b, or nil if there is none.
 func decode[Row any](b []byte) *Row {
 	row := new(Row)
-	if len(b) < crc32.Size || binary.BigEndian.Uint32(b) != crc32.ChecksumIEEE(b[crc32.Size:]) ||
-		json.Unmarshal(b[crc32.Size:], row) != nil {
+	if b == nil || json.Unmarshal(b, row) != nil {
 		return nil
 	}
 	return row

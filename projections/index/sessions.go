@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -69,8 +67,8 @@ func (x *Index) SessionState(id string) api.SessionState {
 	return ""
 }
 
-func (x *Index) sessionIsOf(tx *bolt.Tx, id, agent string) bool {
-	row := decode[sessionRow](tx.Bucket(sessionsBucket).Get([]byte(id)))
+func (x *Index) sessionIsOf(tx reader, id, agent string) bool {
+	row := decode[sessionRow](tx.get(sessionsBucket, []byte(id)))
 	return row != nil && x.key != nil && row.Agent == x.key.ActorStandIn(agent)
 }
 
@@ -104,16 +102,15 @@ func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, erro
 	return list, nil
 }
 
-func (x *Index) sessionsBefore(before events.ID, n int) (ids []string) {
-	x.view(func(tx *bolt.Tx) {
-		for _, id := range newestBefore(tx.Bucket(startsBucket), nil, before) {
-			if len(ids) == n {
-				return
+func (x *Index) sessionsBefore(before events.ID, n int) []string {
+	return view(x, func(tx reader) (ids []string) {
+		for _, id := range tx.newestBefore(startsBucket, nil, before) {
+			if ids = append(ids, string(id)); len(ids) == n {
+				break
 			}
-			ids = append(ids, string(id))
 		}
+		return ids
 	})
-	return ids
 }
 
 // session completes a row with what is sealed in the session's first event.

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
-
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -28,27 +26,26 @@ type Listed struct {
 }
 
 // TicketsOf returns up to n of an agent's tickets that are wanted, newest first.
-func (x *Index) TicketsOf(agent events.StandIn, wanted lanes.State, cursor string, n int) (found []Listed, _ error) {
+func (x *Index) TicketsOf(agent events.StandIn, wanted lanes.State, cursor string, n int) ([]Listed, error) {
 	before, err := parseCursor(cursor)
 	if err != nil {
 		return nil, err
 	}
-	x.view(func(tx *bolt.Tx) {
-		tickets := tx.Bucket(ticketsBucket)
+	return view(x, func(tx reader) (found []Listed) {
 		for id, ref := range candidates(tx, agent, wanted, before) {
 			if len(found) == n {
-				return
+				break
 			}
-			if Selects(wanted, decodeTicket(tickets.Get(numbered(ref.Lane, ref.Ticket))).state) {
+			if Selects(wanted, decodeTicket(tx.get(ticketsBucket, numbered(ref.Lane, ref.Ticket))).state) {
 				found = append(found, Listed{ref, id.String()})
 			}
 		}
-	})
-	return found, nil
+		return found
+	}), nil
 }
 
 // candidates yields, newest first, the id of the acceptance and the ref of the tickets that may be wanted.
-func candidates(tx *bolt.Tx, agent events.StandIn, wanted lanes.State, before events.ID) iter.Seq2[events.ID, api.Ref] {
+func candidates(tx reader, agent events.StandIn, wanted lanes.State, before events.ID) iter.Seq2[events.ID, api.Ref] {
 	return func(yield func(events.ID, api.Ref) bool) {
 		prefix := statePrefix(agent, wanted)
 		if prefix == nil {
@@ -59,7 +56,7 @@ func candidates(tx *bolt.Tx, agent events.StandIn, wanted lanes.State, before ev
 			}
 			return
 		}
-		for id, v := range newestBefore(tx.Bucket(statesBucket), prefix, before) {
+		for id, v := range tx.newestBefore(statesBucket, prefix, before) {
 			if ref, err := api.ParseRef(string(v)); err == nil && !yield(id, ref) {
 				return
 			}

@@ -7,9 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	bolt "go.etcd.io/bbolt"
+	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/treefile"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -40,43 +41,45 @@ func (x *Index) Write() error {
 
 // writer is a transaction that keeps its first error, so that callers check once.
 type writer struct {
-	tx  *bolt.Tx
-	err error
+	reader
+	through events.ID
 }
 
+// update runs a write, and runs it again if the index had to be rebuilt.
 func (x *Index) update(write func(*writer)) error {
-	return x.db.Update(func(tx *bolt.Tx) error {
-		// These grow at the end of a lane's or a list's keys, so half-empty pages would stay so.
-		tx.Bucket(ticketsBucket).FillPercent, tx.Bucket(listsBucket).FillPercent = 0.9, 0.9
-		w := writer{tx: tx}
-		write(&w)
-		return w.err
+	return x.use(func() error {
+		w := writer{through: x.Through()}
+		err := x.file.Update(func(tx *treefile.Tx) {
+			w.tx = tx
+			write(&w)
+			w.put(metaBucket, identityKey, x.identity())
+			w.put(metaBucket, throughKey, w.through[:])
+		})
+		if err == nil {
+			x.through.Store(new(w.through))
+		}
+		return err
 	})
 }
 
-func (w *writer) get(bucket, key []byte) []byte { return w.tx.Bucket(bucket).Get(key) }
+func (w *writer) put(b bucket, key, value []byte) { w.tx.Put(b.key(key), value) }
 
-func (w *writer) put(bucket, key, value []byte) {
-	w.err = cmp.Or(w.err, w.tx.Bucket(bucket).Put(key, value))
-}
-
-func (w *writer) putRow(bucket []byte, key string, row any) {
-	value, err := encode(row)
-	w.err = cmp.Or(w.err, err)
-	w.put(bucket, []byte(key), value)
+func (w *writer) putRow(b bucket, key string, row any) {
+	value, err := json.Marshal(row)
+	w.tx.Fail(err)
+	w.put(b, []byte(key), value)
 }
 
 // mark makes a key present or absent in a bucket that is a set.
-func (w *writer) mark(bucket, key []byte, present bool) {
+func (w *writer) mark(b bucket, key []byte, present bool) {
 	if present {
-		w.put(bucket, key, []byte{1})
+		w.put(b, key, []byte{1})
 	} else {
-		w.err = cmp.Or(w.err, w.tx.Bucket(bucket).Delete(key))
+		w.tx.Delete(b.key(key))
 	}
 }
 
-// batch writes keys in order, because bbolt splits its nodes only at the commit and an insert in
-// the middle of a swollen one moves all that follows.
+// batch writes keys in order, which fills the file's pages best.
 func (w *writer) batch(b *batch) {
 	for _, g := range b.gaps {
 		w.recovery(g)
@@ -94,7 +97,7 @@ func (w *writer) batch(b *batch) {
 	w.control(b.entries)
 	w.lists(b.entries)
 	w.sessions(b.entries)
-	w.put(metaBucket, throughKey, b.entries[len(b.entries)-1].id[:])
+	w.through = b.entries[len(b.entries)-1].id
 }
 
 // recovery forgets which tickets were open; the recovered event names those that still are.
@@ -102,7 +105,7 @@ func (w *writer) recovery(g gap) {
 	w.put(gapsBucket, numbered(g.lane, g.after), binary.BigEndian.AppendUint64(nil, g.until))
 	w.mark(damageBucket, []byte(g.lane), false)
 	var open []uint64
-	for k := range within(w.tx.Bucket(openBucket), lanePrefix(g.lane)) {
+	for k := range w.within(openBucket, lanePrefix(g.lane), nil) {
 		open = append(open, binary.BigEndian.Uint64(k))
 	}
 	for _, ticket := range open {

@@ -1,0 +1,103 @@
+package index
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/treefile"
+)
+
+// view runs a read, and runs it again if the index had to be rebuilt. An index that is closed, or
+// whose rebuild was broken off, reads as empty; its gateway refuses all calls by then.
+func view[T any](x *Index, read func(reader) T) (found T) {
+	err := x.use(func() error {
+		return x.file.View(func(tx *treefile.Tx) { found = read(reader{tx}) })
+	})
+	if err != nil {
+		return *new(T)
+	}
+	return found
+}
+
+func (x *Index) get(b bucket, key []byte) []byte {
+	return view(x, func(tx reader) []byte { return tx.get(b, key) })
+}
+
+// numbers returns the numbers that follow a prefix in a bucket's keys.
+func (x *Index) numbers(b bucket, prefix []byte) []uint64 {
+	return view(x, func(tx reader) (found []uint64) {
+		for k := range tx.within(b, prefix, nil) {
+			found = append(found, binary.BigEndian.Uint64(k))
+		}
+		return found
+	})
+}
+
+// names returns the keys of buckets, in order and each once.
+func (x *Index) names(buckets ...bucket) []string {
+	return view(x, func(tx reader) (found []string) {
+		for _, b := range buckets {
+			for k := range tx.within(b, nil, nil) {
+				found = append(found, string(k))
+			}
+		}
+		slices.Sort(found)
+		return slices.Compact(found)
+	})
+}
+
+// reader sees the file's keys as buckets.
+type reader struct{ tx *treefile.Tx }
+
+func (b bucket) key(rest []byte) []byte { return slices.Concat([]byte{byte(b)}, rest) }
+
+func (r reader) get(b bucket, key []byte) []byte { return r.tx.Get(b.key(key)) }
+
+// within yields what follows the prefix in each key that has it, and the value. It starts where
+// that rest is from or higher.
+func (r reader) within(b bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
+	prefix = b.key(prefix)
+	return whilePrefixed(r.tx.Ascend(slices.Concat(prefix, from)), prefix)
+}
+
+// below is within backwards, from the last key whose rest is lower than bound.
+func (r reader) below(b bucket, prefix, bound []byte) iter.Seq2[[]byte, []byte] {
+	prefix = b.key(prefix)
+	return whilePrefixed(r.tx.Descend(slices.Concat(prefix, bound)), prefix)
+}
+
+// newestBefore is below for keys that end in an id. Given zero, it starts at the end.
+func (r reader) newestBefore(b bucket, prefix []byte, before events.ID) iter.Seq2[events.ID, []byte] {
+	return func(yield func(events.ID, []byte) bool) {
+		bound := cmp.Or(before, lastID)
+		for k, v := range r.below(b, prefix, bound[:]) {
+			if !yield(events.ID(k), v) {
+				return
+			}
+		}
+	}
+}
+
+func whilePrefixed(pairs iter.Seq2[[]byte, []byte], prefix []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func([]byte, []byte) bool) {
+		for k, v := range pairs {
+			if rest, ok := bytes.CutPrefix(k, prefix); !ok || !yield(rest, v) {
+				return
+			}
+		}
+	}
+}
+
+// first returns the first n items, or all if there are fewer.
+func first[T any](items iter.Seq[T], n int) (found []T) {
+	for item := range items {
+		if found = append(found, item); len(found) == n {
+			break
+		}
+	}
+	return found
+}

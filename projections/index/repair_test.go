@@ -1,0 +1,105 @@
+package index
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+const pageSize = 4096
+
+// open returns a caught-up index at a path, which counts its rebuilds.
+func (h *history) open(path string, log events.Log, until events.ID, rebuilds *int) *Index {
+	x := must(Open(path, log, h.log.LogID(), &h.keys.ReadingKey))
+	x.OnRebuild = func(error) { *rebuilds++ }
+	h.check(x.CatchUp(h.t.Context(), CatchUpOptions{Until: until}))
+	return x
+}
+
+func TestADamagedIndexGivesTheSameAnswers(t *testing.T) {
+	t.Parallel()
+	h, path, rebuilds := newHistory(t, 7), filepath.Join(t.TempDir(), "index.db"), 0
+	h.check(h.open(path, h.log, h.records[len(h.records)/2].ID, &rebuilds).Close())
+	older := must(os.ReadFile(path))
+	h.check(h.open(path, h.log, events.ID{}, &rebuilds).Close())
+	sound, want := must(os.ReadFile(path)), h.answers(h.live)
+
+	harms := []struct {
+		name   string
+		rounds int
+		harm   func(b []byte, at int) []byte
+	}{
+		{"flipped bit", 6, func(b []byte, at int) []byte { b[at] ^= 1 << h.rand.IntN(8); return b }},
+		{"zeroed page", 6, func(b []byte, at int) []byte { clear(b[at-at%pageSize:][:pageSize]); return b }},
+		{"cut", 2, func(b []byte, at int) []byte { return b[:at] }},
+		{"older copy", 2, func([]byte, int) []byte { return older }},
+	}
+	for _, c := range harms {
+		rebuilds = 0
+		for round := range c.rounds {
+			at, running := len(older)+h.rand.IntN(len(sound)-len(older)-pageSize), round%2 == 0
+			harmed := c.harm(bytes.Clone(sound), at)
+			if running {
+				h.check(os.WriteFile(path, sound, 0o600))
+			} else {
+				h.check(os.WriteFile(path, harmed, 0o600))
+			}
+			x := h.open(path, h.log, events.ID{}, &rebuilds)
+			if running {
+				h.check(os.WriteFile(path, harmed, 0o600))
+			}
+			if diff := cmp.Diff(want, h.answers(x)); diff != "" {
+				t.Errorf("%s at byte %d, running=%t (-want +got):\n%.2000s", c.name, at, running, diff)
+			}
+			h.check(x.Close())
+		}
+		if rebuilds == 0 {
+			t.Errorf("%s: the index was never rebuilt", c.name)
+		}
+	}
+}
+
+func TestAnIndexThatCannotBeRebuiltSaysSo(t *testing.T) {
+	t.Parallel()
+	h, path, rebuilds := newHistory(t, 0), filepath.Join(t.TempDir(), "index.db"), 0
+	h.check(h.open(path, h.log, events.ID{}, &rebuilds).Close())
+	life, end := context.WithCancel(t.Context())
+	x := must(Open(path, tapped{h.log, func(_ events.Record, yield func(events.Record, error) bool) bool {
+		end()
+		return yield(events.Record{}, errors.New("the disk is away"))
+	}}, h.log.LogID(), &h.keys.ReadingKey))
+	defer x.Close()
+	x.Life = life
+	h.check(os.Truncate(path, 0))
+	x.Keyed(agentName(0), keyName(0))
+	if err := x.Health(); !errors.Is(err, errRebuilding) {
+		t.Errorf("its health: got %v, want %v", err, errRebuilding)
+	}
+}
+
+func TestKeysBehindDamageAreKept(t *testing.T) {
+	t.Parallel()
+	h, lane := newHistory(t, 0), laneName(0)
+	x := h.newIndex(tapped{h.log, func(r events.Record, yield func(events.Record, error) bool) bool {
+		return r.Lane == lane && r.Position == 2 || yield(r, nil)
+	}})
+	h.check(x.CatchUp(t.Context(), CatchUpOptions{}))
+	for _, record := range slices.Backward(h.records) {
+		if record.Lane == lane && record.Kind == events.Accepted {
+			e := must(h.keys.Open(&record))
+			if ref, _ := x.Keyed(e.Actor, e.Admission.Key); ref != (api.Ref{Lane: lane, Ticket: e.Ticket}) {
+				t.Errorf("the key of ticket %d names %s", e.Ticket, ref)
+			}
+			return
+		}
+	}
+}

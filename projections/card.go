@@ -40,7 +40,7 @@ func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 		card.Digest, card.Request = t.Digest(), request(a)
 		card.Action, card.Why, card.Reviewers = a.Policy.Action, a.Policy.Why, a.Policy.Reviewers
 		card.Warning = a.Policy.Warning
-		card.Session, card.Key, card.After = a.Session, a.Key, a.After
+		card.Session, card.Key, card.After, card.WhileConnected = a.Session, a.Key, a.After, a.WhileConnected
 		if a.TwinOf != 0 {
 			card.TwinOf = api.Ref{Lane: accepted.Lane, Ticket: a.TwinOf}.String()
 		}

@@ -23,6 +23,8 @@ const (
 
 	// MaxWait is the longest that one call waits; a longer wait is shortened to it.
 	MaxWait = 10 * time.Minute
+	// HangUpGrace is how long an unsent ticket keeps its place for a caller that has hung up on /t/.
+	HangUpGrace = 30 * time.Second
 
 	// DefaultPageSize is the length of a list's page when the caller names none.
 	DefaultPageSize = 1000

@@ -11,6 +11,10 @@ import (
 // State is where a ticket stands. Package lanes names the values.
 type State = lanes.State
 
+// InDoubtNote is said to a keyless repeat that joined a ticket which closed before a restart.
+const InDoubtNote = "This repeat was joined in doubt: after a restart the gateway cannot tell whether you already had this answer. " +
+	"Nothing new was sent. If you meant a new call, make it again."
+
 // Ticket is a call and all that has become of it. A reviewer's card is an open ticket.
 type Ticket struct {
 	Ref    string `json:"ref"`
@@ -39,6 +43,10 @@ type Ticket struct {
 	TwinOf  string          `json:"twin_of,omitzero"` // a ticket that was open with the same call
 	// Joined is set in the answer to a request that repeated this ticket and made no new one.
 	Joined bool `json:"joined,omitzero"`
+	// JoinedInDoubt adds that the request may have been meant as a new call; see InDoubtNote.
+	JoinedInDoubt bool `json:"joined_in_doubt,omitzero"`
+	// WhileConnected says that the call is sent only while its caller waits for it.
+	WhileConnected bool `json:"while_connected,omitzero"`
 
 	AcceptedAt time.Time `json:"accepted_at"`
 	ChangedAt  time.Time `json:"changed_at"`          // when it entered its state

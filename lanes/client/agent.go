@@ -15,8 +15,10 @@ import (
 type SubmitOptions struct {
 	// Wait is how long the gateway may hold its answer for the ticket to settle.
 	Wait time.Duration
-	// JoinRepeat gives a keyless write that repeats the agent's newest ticket in its lane, open or
-	// just closed, that ticket.
+	// UnlessPending leaves out that wait for a ticket that needs a reviewer.
+	UnlessPending bool
+	// JoinRepeat gives a keyless request an earlier ticket of the same call, if nobody waits for
+	// that ticket and the agent has not had its final answer.
 	JoinRepeat bool
 }
 
@@ -27,6 +29,9 @@ func (c *Client) Submit(ctx context.Context, request *api.Request, options Submi
 		return api.Ticket{}, err
 	}
 	parameters := waiting(options.Wait)
+	if options.UnlessPending {
+		parameters["unless_pending"] = "true"
+	}
 	if options.JoinRepeat {
 		parameters["join"] = "true"
 	}

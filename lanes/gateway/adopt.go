@@ -37,6 +37,7 @@ func (r *runner) adopt(d *draft) {
 func (r *runner) startOver(before, after *lanes.Lane) {
 	for t := range before.Tickets(0) {
 		r.untrack(t)
+		r.g.callers.forget(t)
 	}
 	for t := range after.Tickets(0) {
 		r.track(t)
@@ -58,7 +59,10 @@ func (r *runner) keepBooks(step index.Step) {
 	for _, t := range step.About {
 		if e.Kind == events.Accepted {
 			r.track(t)
-		} else if !t.State.Open() {
+			continue
+		}
+		r.g.callers.note(t)
+		if !t.State.Open() {
 			r.untrack(t)
 			r.g.recent.add(t)
 		}
@@ -76,9 +80,7 @@ func (r *runner) track(t *lanes.Ticket) {
 	if len(a.After) > 0 && t.State.Unsent() {
 		r.blocked[t.Number] = true
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.newest[t.Caller()] = t.Number
+	r.g.callers.note(t)
 }
 
 func (r *runner) untrack(t *lanes.Ticket) {

@@ -86,6 +86,7 @@ type Gateway struct {
 	slots       *slots
 	recent      recent
 	repeats     stripes
+	callers     callers
 	feed        feed
 	sessions    liveSessions
 	checkpoints checkpoints

@@ -68,6 +68,7 @@ func (g *Gateway) load(ctx context.Context, note []byte) error {
 	}
 	g.index.OnDamage = func(fault *events.DamageError) { g.stop(fault.Lane, fault) }
 	g.ids.Pass(g.index.Through())
+	g.callers.recallUntil = g.index.Through().Timestamp().Add(joinWindow)
 	if g.control, err = g.runner(ctx, events.ControlLane); err != nil {
 		return err
 	}
@@ -119,6 +120,7 @@ func (g *Gateway) upkeep() {
 	g.watchEarlierSessions()
 	var failing error
 	for round := 1; g.life.sleep(upkeepEvery); round++ {
+		g.withdrawDeserted()
 		var err error
 		if round%checkpointEvery == 0 && g.controlIsSound() {
 			err = g.endDeadSessions()

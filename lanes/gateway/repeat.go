@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -16,16 +15,15 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
+// A client that times out retries at once, and its retry can overtake the news that it hung up. So
+// a repeat of a call that has waited for shortestTimeout gives that news hangUpLag to arrive.
 const (
-	// joinWindow is how long after it closed a ticket is still taken to be what a repeat means.
-	joinWindow = time.Minute
-	// joinLookBack is how many tickets are searched for an agent's newest when the lane was loaded
-	// after it.
-	joinLookBack = 64
+	shortestTimeout = 100 * time.Millisecond
+	hangUpLag       = 20 * time.Millisecond
 )
 
-// hashRequest tells whether two requests under one key are the same. What does not change the
-// call is left out, so that a retry may reword its reason.
+// hashRequest is stored with a key, and knows the same request again under any configuration. A
+// retry may reword its reason.
 func hashRequest(req *api.Request) string {
 	same := *req
 	same.Reason, same.Timeout, same.JSON = "", 0, nil
@@ -39,18 +37,20 @@ func hashRequest(req *api.Request) string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-// joinKeyed joins the ticket that the admission's key already names, if there is one.
-func (s *submission) joinKeyed(ctx context.Context, id *identity, a *events.Admission) error {
+// joinKeyed joins the ticket that the admission's key names, if there is one.
+func (s *submission) joinKeyed(ctx context.Context, id *identity, under *regime, a *events.Admission) error {
 	doubt := s.admitting() // asked first: an append in doubt may be adopted at any moment
 	ref, found := s.index.Keyed(id.Name, a.Key)
 	if !found {
 		return doubt
 	}
 	_, t, err := s.lookup(ctx, ref)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if t == nil || t.Admission().Asked != a.Asked {
+	case t != nil && t.FreesKey():
+		return doubt
+	case t == nil || t.Admission().Asked != a.Asked && !s.retries(t, under):
 		problem := api.Errorf(http.StatusConflict, "the key belongs to %s, which is another request; use a new key for a new request", ref)
 		if t == nil {
 			problem.Detail = "the key belongs to " + ref.String() + ", which the log has lost; check the target before you ask with a new key"
@@ -58,51 +58,50 @@ func (s *submission) joinKeyed(ctx context.Context, id *identity, a *events.Admi
 		problem.Ref = ref.String()
 		return problem
 	}
-	s.ref, s.joined = ref, true
-	return nil
+	s.callers.enter(&s.waiter, ref)
+	return s.join(ctx, ref)
 }
 
-// joinNewest joins the agent's newest ticket in a lane if the admission repeats it.
-func (s *submission) joinNewest(ctx context.Context, id *identity, lane string, a *events.Admission) error {
-	if err := s.admitting(); err != nil || !s.exists(lane) {
-		return err
-	}
-	t, err := s.newest(ctx, id, lane)
-	if t == nil || t.Admission().Fingerprint != a.Fingerprint || !slices.Equal(t.Admission().After, a.After) {
-		return err
-	}
-	if t.State.Open() || s.now().Sub(t.ChangedAt) < joinWindow {
-		s.ref, s.joined = api.Ref{Lane: lane, Ticket: t.Number}, true
-	}
-	return nil
+// retries reports whether the request differs from a ticket's only as two tries of one call do.
+func (s *submission) retries(t *lanes.Ticket, under *regime) bool {
+	plan, err := under.config.Route(s.req)
+	asked := &events.Admission{Call: plan.Call, Policy: plan.Policy, After: s.req.After}
+	return err == nil && identify(t.Caller(), asked) == identify(t.Caller(), t.Admission())
 }
 
-func (s *submission) newest(ctx context.Context, id *identity, lane string) (*lanes.Ticket, error) {
-	r, err := s.runner(ctx, lane)
-	if err != nil {
-		return nil, err
+// joinUnanswered joins a ticket of the same call that nobody waits for and whose final answer the
+// agent has not had. Any other repeat is a new call.
+func (s *submission) joinUnanswered(ctx context.Context, lane string, call callID) error {
+	if err := s.admitting(); err != nil {
+		return err
 	}
-	r.mu.Lock()
-	from, known := r.newest[id.Name]
-	r.mu.Unlock()
-	if l := r.lane(); !known && s.now().Sub(l.LastID.Timestamp()) < joinWindow {
-		from = l.LastTicket
+	found, inDoubt := s.callers.claim(&s.waiter, lane, call, s.now())
+	if !found {
+		return nil
 	}
-	for back := range min(from, joinLookBack) {
-		if _, t, err := s.lookup(ctx, api.Ref{Lane: lane, Ticket: from - back}); err != nil || t != nil && id.sees(t) {
-			return t, err
+	err := s.join(ctx, s.waiter.ref)
+	s.inDoubt = inDoubt && s.joined
+	return err
+}
+
+// join takes a ticket that the submission has begun to wait for, unless it is too late for that.
+func (s *submission) join(ctx context.Context, ref api.Ref) error {
+	_, t, err := s.lookup(ctx, ref)
+	if t != nil && t.Admission().WhileConnected && !t.State.Settled() {
+		if !s.options.WhileConnected {
+			s.callers.takeOver(ref)
+		}
+		// The lane may send the ticket again, unless a commit that was under way has cancelled it.
+		if err = s.do(ctx, ref.Lane, new(order)); err == nil {
+			_, t, err = s.lookup(ctx, ref)
 		}
 	}
-	return nil, nil
-}
-
-// joinPendingRead joins a twin that is the agent's own read and still waits for a reviewer. Any
-// later and its answer could be older than the repeat.
-func (s *submission) joinPendingRead(twin *lanes.Ticket) bool {
-	if s.joinRepeat && twin != nil && twin.Accepted.Read && twin.State == lanes.Pending && twin.Caller() == s.who.identity.Name {
-		s.ref, s.joined = api.Ref{Lane: twin.Accepted.Lane, Ticket: twin.Number}, true
+	if err != nil || t == nil || t.FreesKey() {
+		s.callers.leave(&s.waiter)
+		return err
 	}
-	return s.joined
+	s.ref, s.joined = ref, true
+	return nil
 }
 
 // twinOf returns an open ticket of the draft's lane that makes the same call, or 0.

@@ -34,7 +34,6 @@ type runner struct {
 	retired bool
 	used    time.Time
 	settled map[uint64]chan struct{} // by ticket, closed when it is next settled
-	newest  map[string]uint64        // by agent, its last ticket here
 
 	// Only the writer touches these.
 	head     events.Head

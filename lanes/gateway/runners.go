@@ -68,7 +68,7 @@ func (g *Gateway) runner(ctx context.Context, name string) (*runner, error) {
 		if r = g.runners.byName[name]; r == nil {
 			r = &runner{
 				g: g, name: name, used: time.Now(), answered: make(chan struct{}, 1), settled: map[uint64]chan struct{}{},
-				newest: map[string]uint64{}, blocked: map[uint64]bool{}, twins: map[string]uint64{},
+				blocked: map[uint64]bool{}, twins: map[string]uint64{},
 			}
 			g.runners.byName[name] = r
 			g.runners.inOrder.Set(name, r)

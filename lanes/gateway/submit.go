@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"time"
@@ -24,10 +25,16 @@ var errRegimeChanged = errors.New("the regime changed")
 // SubmitOptions are a door's part in a submission.
 type SubmitOptions struct {
 	Wait time.Duration
-	// JoinRepeat is for clients that resend freely: a write without a key that repeats the agent's
-	// newest ticket in its lane, open or closed within the last minute, gets that ticket. A read
-	// gets the agent's same read if that is still pending.
+	// UnlessPending makes the wait a courtesy: it is left out for a ticket that needs a reviewer,
+	// and for an agent that has too many waiting calls.
+	UnlessPending bool
+	// JoinRepeat is for clients that resend freely: a call without a key gets an earlier ticket of
+	// the same call if nobody waits for that ticket and the agent has not had its final answer.
 	JoinRepeat bool
+	// WhileConnected is for callers that know nothing of tickets. In place of Wait, the call waits
+	// until its context ends. From then on no attempt starts, and after api.HangUpGrace the ticket
+	// is cancelled, unless a repeat has joined it.
+	WhileConnected bool
 }
 
 // Submit gives a call its ticket, and then waits like Ticket. A refused call uses no number.
@@ -36,13 +43,22 @@ func (g *Gateway) Submit(ctx context.Context, who Caller, req *api.Request, o Su
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	if o.Wait > 0 { // before the ticket, so that no refusal comes after it
-		if err := g.quota.startWait(id.Name, &g.Config().Limits); err != nil {
+	began, wait := time.Now(), min(o.Wait, api.MaxWait)
+	if o.WhileConnected {
+		wait = math.MaxInt64
+	}
+	if wait > 0 { // before the ticket, so that no refusal comes after it
+		switch err := g.quota.startWait(id.Name, &g.Config().Limits); {
+		case err == nil:
+			defer g.quota.endWait(id.Name)
+		case o.UnlessPending:
+			wait = 0
+		default:
 			return api.Ticket{}, err
 		}
-		defer g.quota.endWait(id.Name)
 	}
-	s := submission{Gateway: g, who: who, req: req, joinRepeat: o.JoinRepeat}
+	s := submission{Gateway: g, who: who, req: req, options: o, waiter: waiter{ctx: ctx, submitted: true}}
+	defer g.callers.leave(&s.waiter)
 	err = errRegimeChanged
 	for errors.Is(err, errRegimeChanged) {
 		err = s.place(context.WithoutCancel(ctx))
@@ -50,20 +66,28 @@ func (g *Gateway) Submit(ctx context.Context, who Caller, req *api.Request, o Su
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	ticket, err := g.answer(ctx, id, s.ref, o.Wait)
-	ticket.Joined = s.joined
+	if o.UnlessPending {
+		if _, t, _ := g.lookup(ctx, s.ref); t != nil && t.State == lanes.Pending { // answer reports a failed lookup
+			wait = 0
+		}
+	}
+	ticket, err := g.answer(ctx, id, s.ref, wait-time.Since(began))
+	if ticket.Joined, ticket.JoinedInDoubt = s.joined, s.inDoubt; s.inDoubt {
+		ticket.Note += " " + api.InDoubtNote
+	}
 	return ticket, err
 }
 
 // submission is one call on its way to a ticket.
 type submission struct {
 	*Gateway
-	who        Caller
-	req        *api.Request
-	joinRepeat bool
+	who     Caller
+	req     *api.Request
+	options SubmitOptions
 
-	ref    api.Ref
-	joined bool
+	ref             api.Ref
+	waiter          waiter
+	joined, inDoubt bool
 }
 
 func (s *submission) place(ctx context.Context) error {
@@ -72,13 +96,13 @@ func (s *submission) place(ctx context.Context) error {
 	if err = cmp.Or(err, checkReason(s.req.Reason), checkText("the key", s.req.Key, api.MaxNameBytes)); err != nil {
 		return err
 	}
-	a := &events.Admission{Key: s.req.Key}
+	a := &events.Admission{Key: s.req.Key, WhileConnected: s.options.WhileConnected}
 	if a.Key != "" { // before routing, which may have changed since the key was first used
 		lock := s.repeats.of(id.Name, a.Key)
 		lock.Lock()
 		defer lock.Unlock()
 		a.Asked = hashRequest(s.req)
-		if err := s.joinKeyed(ctx, id, a); err != nil || s.joined {
+		if err := s.joinKeyed(ctx, id, under, a); err != nil || s.joined {
 			return err
 		}
 	}
@@ -86,11 +110,16 @@ func (s *submission) place(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.joinRepeat && a.Key == "" && !a.Policy.Read {
-		lock := s.repeats.of(id.Name, lane)
+	if s.options.JoinRepeat && a.Key == "" && (!a.Policy.Read || a.Policy.Approval != events.Allow) {
+		call := identify(id.Name, a)
+		if s.callers.waitedFor(call, shortestTimeout) {
+			s.life.sleep(hangUpLag)
+		}
+		s.recall(ctx, lane)
+		lock := s.repeats.of(id.Name, fmt.Sprint(call)) // the first try may still be on its way to a ticket
 		lock.Lock()
 		defer lock.Unlock()
-		if err := s.joinNewest(ctx, id, lane, a); err != nil || s.joined {
+		if err := s.joinUnanswered(ctx, lane, call); err != nil || s.joined {
 			return err
 		}
 	}
@@ -150,7 +179,7 @@ func (s *submission) admit(ctx context.Context, id *identity, under *regime, lan
 	if err == nil {
 		err = s.do(ctx, lane, &order{decide: func(d *draft) error { return s.decide(d, under, admit) }})
 	}
-	if err != nil || s.joined {
+	if err != nil {
 		s.quota.release(a)
 		return err
 	}
@@ -165,11 +194,9 @@ func (s *submission) decide(d *draft, under *regime, admit lanes.Admit) error {
 	}
 	if a := admit.Admission; a.Key == "" {
 		a.TwinOf = d.twinOf(a.Fingerprint)
-		if s.joinPendingRead(d.lane.Ticket(a.TwinOf)) {
-			return nil
-		}
 	}
 	s.ref = api.Ref{Lane: d.lane.Name, Ticket: d.lane.LastTicket + 1}
+	s.callers.enter(&s.waiter, s.ref) // before any repeat, or the dispatcher, can see the ticket
 	return d.do(admit)
 }
 

@@ -64,25 +64,6 @@ func TestKeyHoldsThroughAnAppendInDoubt(t *testing.T) {
 	})
 }
 
-func TestRepeatJoinsOnlyTheNewestTicket(t *testing.T) {
-	inWorld(t, baseConfig, func(w *world) {
-		resend := func(body string) uint64 {
-			ticket := ok(w.Submit(w.Context(), w.a, keyed("", body), gateway.SubmitOptions{JoinRepeat: true}))
-			return w.ticket(ticket.Ref).Ticket
-		}
-		w.equal("A, A, B, A", []uint64{resend("A"), resend("A"), resend("B"), resend("A")}, []uint64{1, 1, 2, 3})
-		w.equal("the twin", w.ticket("doc-1:3").TwinOf, "doc-1:1")
-		for range 3 {
-			w.finish(events.Succeeded)
-		}
-		w.crash(true)
-		w.start()
-		w.equal("just after it closed", resend("A"), uint64(3))
-		w.jump(time.Minute)
-		w.equal("a minute later", resend("A"), uint64(4))
-	})
-}
-
 func TestAfterSpansLanesAndRestarts(t *testing.T) {
 	for resolution, want := range map[events.Resolution]string{events.Applied: "dispatched", events.NotApplied: "cancelled"} {
 		inWorld(t, baseConfig, func(w *world) {
@@ -133,7 +114,7 @@ func TestUnknownKeepsTheAttemptThatMayHaveArrived(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		ok(w.submit(w.a, post("/again/1")))
 		w.finish(events.Unknown)
-		w.jump(time.Second)
+		w.jump(5 * time.Second)
 		w.targets.answer("doc-1", events.Evidence{Outcome: events.Failed, Unsent: true, Detail: "nothing was sent"})
 		ticket := w.ticket("doc-1:1")
 		w.equal("the evidence", string(ticket.State)+": "+ticket.Detail,

@@ -27,19 +27,24 @@ func (g *Gateway) Ticket(ctx context.Context, who Caller, name string, wait time
 		return api.Ticket{}, err
 	}
 	if wait <= 0 || t.State.Settled() {
-		return projections.Card(l, t, g.stopped()), nil
+		return g.deliver(ctx, id, l, t), nil
 	}
 	if err := g.quota.startWait(id.Name, &g.Config().Limits); err != nil {
 		return api.Ticket{}, err
 	}
 	defer g.quota.endWait(id.Name)
-	return g.answer(ctx, id, ref, wait)
+	if id.Name == t.Caller() {
+		w := &waiter{ctx: ctx}
+		g.callers.enter(w, ref)
+		defer g.callers.leave(w)
+	}
+	return g.answer(ctx, id, ref, min(wait, api.MaxWait))
 }
 
 // answer waits for a ticket and returns its card.
 func (g *Gateway) answer(ctx context.Context, id *identity, ref api.Ref, wait time.Duration) (api.Ticket, error) {
 	if wait > 0 {
-		waiting, done := context.WithTimeout(ctx, min(wait, api.MaxWait))
+		waiting, done := context.WithTimeout(ctx, wait)
 		g.await(waiting, g.waits, ref, true)
 		done()
 		if !id.observer && g.regime.Load().current(id) == nil {
@@ -50,7 +55,7 @@ func (g *Gateway) answer(ctx context.Context, id *identity, ref api.Ref, wait ti
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	return projections.Card(l, t, g.stopped()), nil
+	return g.deliver(ctx, id, l, t), nil
 }
 
 // Tickets lists an agent's own tickets, newest first: all, those in one state, or the "open" ones.
@@ -80,7 +85,7 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 			return api.Tickets{}, err
 		}
 		if t != nil && index.Selects(state, t.State) {
-			list.Tickets, weight = append(list.Tickets, projections.Card(l, t, g.stopped())), weight+projections.Weight(t)
+			list.Tickets, weight = append(list.Tickets, g.deliver(ctx, id, l, t)), weight+projections.Weight(t)
 		}
 	}
 	return list, nil

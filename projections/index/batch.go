@@ -99,7 +99,7 @@ func (x *Index) Keyed(agent, key string) (api.Ref, bool) {
 	standIn := x.keyStandIn(agent, key)
 	x.mu.Lock()
 	ref, found := x.pending.keys[standIn]
-	for i := 0; !found && i < len(x.cut); i++ {
+	for i := len(x.cut) - 1; !found && i >= 0; i-- { // a key that was freed names its newest ticket
 		ref, found = x.cut[i].keys[standIn]
 	}
 	x.mu.Unlock()

@@ -18,11 +18,14 @@ const (
 	refHeader    = "Inturn-Ref"
 	stateHeader  = "Inturn-State"
 	joinedHeader = "Inturn-Joined"
+	doubtHeader  = "Inturn-Joined-In-Doubt"
 )
 
 // pass serves /t/{target}/{path...}: it takes a ticket, waits, and answers as the target did.
 func (d *Door) pass(w http.ResponseWriter, r *http.Request, prefix string) {
-	ticket, err := d.submitPass(r, prefix)
+	ctx, delivery := gateway.WithDelivery(r.Context())
+	defer ConfirmDelivery(w, delivery)
+	ticket, err := d.submitPass(r.WithContext(ctx), prefix)
 	if err != nil {
 		refusePass(w, r, api.AsProblem(err))
 		return
@@ -32,7 +35,14 @@ func (d *Door) pass(w http.ResponseWriter, r *http.Request, prefix string) {
 	if ticket.Joined {
 		w.Header().Set(joinedHeader, "true")
 	}
-	if problem := withoutAnswer(&ticket); problem != nil {
+	if ticket.JoinedInDoubt {
+		w.Header().Set(doubtHeader, "true")
+		w.Header().Set("Warning", fmt.Sprintf("299 inturn %q", ticket.Ref+": "+api.InDoubtNote)) // kubectl and helm print it
+	}
+	if problem := withoutAnswer(&ticket, r.Header.Get(waitHeader) != ""); problem != nil {
+		if ticket.State == lanes.Succeeded && problem.Status >= http.StatusInternalServerError {
+			delivery.Failed() // clients retry a 5xx, and that must not apply the write again
+		}
 		if ticket.Joined {
 			problem.Detail = strings.TrimRight(problem.Detail, ". ") + ". " + joinedNote(&ticket)
 		}
@@ -48,7 +58,7 @@ func (d *Door) submitPass(r *http.Request, prefix string) (api.Ticket, error) {
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	request, wait, err := passedRequest(r, prefix)
+	request, options, err := passedRequest(r, prefix)
 	if err != nil {
 		return api.Ticket{}, err
 	}
@@ -57,7 +67,7 @@ func (d *Door) submitPass(r *http.Request, prefix string) (api.Ticket, error) {
 		return api.Ticket{}, err
 	}
 	request.Body, request.BodyBase64 = api.Split(body)
-	return d.gw.Submit(r.Context(), who, request, gateway.SubmitOptions{Wait: wait, JoinRepeat: true})
+	return d.gw.Submit(r.Context(), who, request, options)
 }
 
 // origin is how the client reaches the gateway.
@@ -74,15 +84,19 @@ func (d *Door) origin(r *http.Request) string {
 
 // withoutAnswer returns the problem to answer with, or nil if the target's own answer is whole and
 // tells the truth about the ticket. None of these is a 2xx, and none invites an automatic repeat.
-func withoutAnswer(t *api.Ticket) *api.Problem {
+func withoutAnswer(t *api.Ticket, knowsTickets bool) *api.Problem {
 	problem := func(status int, what string) *api.Problem {
 		return api.Errorf(status, "%s %s. %s", t.Ref, what, t.Note)
 	}
 	switch {
 	case t.State == lanes.Unknown:
 		return problem(http.StatusBadGateway, "has no answer that settles it")
+	case t.State.Open() && t.WhileConnected && !knowsTickets:
+		return problem(http.StatusGatewayTimeout, fmt.Sprintf(
+			"is still %s, and the gateway is stopping; repeat the call within %s of its return, or what has not been sent is cancelled", t.State, api.HangUpGrace))
 	case t.State.Open():
-		return problem(http.StatusGatewayTimeout, fmt.Sprintf("is still %s and keeps its place; %s", t.State, howToWait(t)))
+		return problem(http.StatusGatewayTimeout, fmt.Sprintf(
+			"is still %s and keeps its place; GET /v1/tickets/%s?wait=5m, or repeat the call to wait for the same ticket", t.State, t.Ref))
 	case t.Resolution != nil:
 		return problem(http.StatusGone, fmt.Sprintf("has no answer of the target's; a reviewer resolved it as %s%s", t.Resolution.As, because(t.Resolution)))
 	case t.State != lanes.Succeeded && t.State != lanes.Failed:
@@ -97,21 +111,11 @@ func withoutAnswer(t *api.Ticket) *api.Problem {
 	return nil
 }
 
-// howToWait advises a repeat only under a key. Without one, a repeat joins no ticket but the
-// agent's newest in the lane, and otherwise takes a second.
-func howToWait(t *api.Ticket) string {
-	get := "GET /v1/tickets/" + t.Ref + "?wait=5m"
-	if t.Key != "" {
-		return get + ", or repeat the call with the same Idempotency-Key"
-	}
-	return get + ", and do not repeat the call: without an Idempotency-Key it may be sent twice"
-}
-
 // joinedNote tells a repeat that it asked nothing new. It does not invite a second ticket beside an
 // open one.
 func joinedNote(t *api.Ticket) string {
 	const repeat = "This call repeats that ticket, so nothing new was asked."
-	if t.State.Open() {
+	if t.State.Open() || t.Key == "" {
 		return repeat
 	}
 	return repeat + " To ask anew, send a new Idempotency-Key."

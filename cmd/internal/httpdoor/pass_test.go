@@ -159,22 +159,19 @@ func TestPassSaysThatARepeatWasJoined(t *testing.T) {
 		t.Errorf("a repeat of an unknown got %s", body)
 	}
 	st.OK[api.Ticket](g, st.Reviewer, "POST /v1/tickets/note-1:1/resolve", `{"as": "not-applied", "reason": "not there"}`)
-	if body := expect(410, "note-1:1", "true"); !strings.Contains(body, "send a new Idempotency-Key") {
+	if body := expect(410, "note-1:1", "true"); !strings.Contains(body, "nothing new was asked") {
 		t.Errorf("a repeat of a resolved ticket got %s", body)
 	}
-
-	g.Target.Handle(func(target.Arrival) target.Answer { return target.Answer{Status: 429} })
-	expect(429, "note-1:2", "", "Idempotency-Key: anew")
-	expect(429, "note-1:2", "true", "Idempotency-Key: anew")
+	expect(200, "note-1:2", "")
 }
 
-func TestPassAdvisesARepeatOnlyUnderAKey(t *testing.T) {
+func TestPassAdvisesARepeatThatJoins(t *testing.T) {
 	g := st.Start(t, "")
 	write := func(body string, headers ...string) st.Answer {
 		return g.Call(st.AgentA, "POST /t/docs/write", body, append(headers, "Inturn-Wait: 0s")...)
 	}
 	for range 2 {
-		wantProblem(t, write(`{"a":1}`, "Idempotency-Key: k"), 504, "release:1?wait=5m, or repeat the call with the same Idempotency-Key")
-		wantProblem(t, write(`{"a":2}`), 504, "release:2?wait=5m, and do not repeat the call")
+		wantProblem(t, write(`{"a":1}`), 504, "release:1?wait=5m, or repeat the call")
+		wantProblem(t, write(`{"a":2}`, "Idempotency-Key: k"), 504, "release:2?wait=5m, or repeat the call")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
 // Headers by which a call through /t/ says what a request's fields would.
@@ -18,9 +19,6 @@ const (
 	afterHeader  = "Inturn-After"
 	keyHeader    = "Idempotency-Key"
 )
-
-// passWait ends before the minute after which common proxies and SDKs give up.
-const passWait = 50 * time.Second
 
 // hopByHop are the headers that describe one connection and not the message.
 var hopByHop = []string{"Connection", "Content-Length", "Keep-Alive", "Proxy-*", "Te", "Trailer", "Transfer-Encoding", "Upgrade"}
@@ -32,18 +30,18 @@ var notPassed = slices.Concat(hopByHop, []string{
 	api.SessionHeader, api.ProcessHeader, waitHeader, reasonHeader, afterHeader, keyHeader,
 	// Added on the way to it.
 	"Forwarded", "Via", "X-Forwarded-*", "X-Real-Ip",
-	// Telemetry. It differs between tries, so a repeat would not be known for one.
+	// Telemetry about the way to the gateway, which would only make the call ask.
 	"Amz-Sdk-*", "Baggage", "Kubectl-*", "Sec-*", "Traceparent", "Tracestate", "X-Stainless-*", "X-Stripe-Client-*",
 })
 
-// passedRequest turns a request to /t/ into a call, without its body, and says how long to wait.
-func passedRequest(r *http.Request, prefix string) (*api.Request, time.Duration, error) {
+// passedRequest turns a request to /t/ into a call, without its body, and says how to submit it.
+func passedRequest(r *http.Request, prefix string) (_ *api.Request, options gateway.SubmitOptions, err error) {
 	target, rest := splitTarget(strings.TrimPrefix(r.RequestURI, prefix))
 	if target == "" {
-		return nil, 0, api.Errorf(http.StatusNotFound, "the path names no target; write /t/TARGET/PATH")
+		return nil, options, api.Errorf(http.StatusNotFound, "the path names no target; write /t/TARGET/PATH")
 	}
 	if what := endless(r); what != "" {
-		return nil, 0, api.Errorf(http.StatusBadRequest, "%s has no end that a ticket could record; ask once, and ask again for news", what)
+		return nil, options, api.Errorf(http.StatusBadRequest, "%s has no end that a ticket could record; ask once, and ask again for news", what)
 	}
 	request := &api.Request{
 		Target: target, Method: r.Method, Path: rest, Headers: map[string]string{},
@@ -53,17 +51,17 @@ func passedRequest(r *http.Request, prefix string) (*api.Request, time.Duration,
 	for name, values := range r.Header {
 		value := strings.Join(values, ", ")
 		if !utf8.ValidString(value) {
-			return nil, 0, api.Errorf(http.StatusBadRequest, "header %s is not UTF-8; encode its value", name)
+			return nil, options, api.Errorf(http.StatusBadRequest, "header %s is not UTF-8; encode its value", name)
 		}
 		if !among(notPassed, name) && !slices.ContainsFunc(connection, equalFold(name)) {
 			request.Headers[name] = value
 		}
 	}
 	if !utf8.ValidString(r.RequestURI) {
-		return nil, 0, api.Errorf(http.StatusBadRequest, "the path is not UTF-8; percent-encode it")
+		return nil, options, api.Errorf(http.StatusBadRequest, "the path is not UTF-8; percent-encode it")
 	}
-	wait, err := passedWait(r)
-	return request, wait, err
+	options, err = passedOptions(r)
+	return request, options, err
 }
 
 // splitTarget keeps the path and the query exactly as the client wrote them.
@@ -75,16 +73,17 @@ func splitTarget(uri string) (target, rest string) {
 	return target, "/" + strings.TrimPrefix(rest, "/")
 }
 
-func passedWait(r *http.Request) (time.Duration, error) {
+// passedOptions takes a call without Inturn-Wait to come from a tool that knows nothing of tickets.
+func passedOptions(r *http.Request) (gateway.SubmitOptions, error) {
 	text := r.Header.Get(waitHeader)
 	if text == "" {
-		return passWait, nil
+		return gateway.SubmitOptions{JoinRepeat: true, WhileConnected: true}, nil
 	}
 	wait, err := time.ParseDuration(text)
 	if err != nil || wait < 0 {
-		return 0, api.Errorf(http.StatusBadRequest, "header %s must be a duration with its unit, such as 30s or 5m, not %.100q", waitHeader, text)
+		return gateway.SubmitOptions{}, api.Errorf(http.StatusBadRequest, "header %s must be a duration with its unit, such as 30s or 5m, not %.100q", waitHeader, text)
 	}
-	return wait, nil
+	return gateway.SubmitOptions{JoinRepeat: true, Wait: wait}, nil
 }
 
 // endless names what a request asks for, if that is a stream and not an answer.

@@ -81,7 +81,12 @@ func (d *Door) operate(op *ops.Operation) handler {
 		if err != nil {
 			return err
 		}
-		output, err := op.Run(r.Context(), d.gw, who, input)
+		ctx, delivery := gateway.WithDelivery(r.Context())
+		defer ConfirmDelivery(w, delivery)
+		if r.Method == http.MethodHead {
+			delivery.Failed()
+		}
+		output, err := op.Run(ctx, d.gw, who, input)
 		if err != nil {
 			return err
 		}

@@ -43,8 +43,9 @@ func refusal(err error) answer { return answer{text: text.Visible(err.Error()), 
 func ticketAnswer(ticket api.Ticket) answer {
 	var next []string
 	switch {
+	case ticket.JoinedInDoubt: // the ticket's note says so
 	case ticket.Joined && ticket.Key == "":
-		next = append(next, `This repeats your newest call in the lane, so it got that ticket and nothing new was asked. To do it again, pass a new "key".`)
+		next = append(next, `This repeats a call whose result you have not had, so it got that ticket and nothing new was asked. To do it again, pass a new "key".`)
 	case ticket.Joined:
 		next = append(next, `This ticket has that key already, so nothing new was asked. To do it again, pass a new "key".`)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
-	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -188,13 +187,5 @@ func submit(ctx context.Context, gateway agentGateway, request *api.Request) (an
 	} else if err != nil {
 		return answer{}, fmt.Errorf("%w (look in list_tickets before you repeat the call)", err)
 	}
-	joined := ticket.Joined
-	if ticket.State == lanes.Approved || ticket.State == lanes.Dispatched {
-		// The ticket exists, so the model must hear of it even if this wait fails.
-		if later, err := gateway.Wait(ctx, ticket.Ref, resultWait); err == nil {
-			ticket = later
-		}
-	}
-	ticket.Joined = joined
 	return ticketAnswer(ticket), nil
 }

@@ -35,7 +35,8 @@ tickets in any order; use "after" when order matters. list_actions shows what yo
 
 // agentGateway is the gateway as one agent sees it, in this process or across a connection.
 type agentGateway interface {
-	// Submit does not wait, and joins a repeat to its ticket.
+	// Submit joins a repeat to its ticket, and gives a call that needs no reviewer resultWait to finish.
+	// It is one step, so that a second call of the same kind meanwhile is not taken for a retry.
 	Submit(ctx context.Context, request *api.Request) (api.Ticket, error)
 	// Wait returns a ticket once it is settled, or as it stands after the limit.
 	Wait(ctx context.Context, ref string, limit time.Duration) (api.Ticket, error)
@@ -53,8 +54,8 @@ type visit struct {
 
 type visitKey struct{}
 
-func withVisit(ctx context.Context, gateway agentGateway) context.Context {
-	return context.WithValue(ctx, visitKey{}, visit{gateway, ctx, new(argumentStash)})
+func withVisit(ctx context.Context, v visit) context.Context {
+	return context.WithValue(ctx, visitKey{}, v)
 }
 
 func visitOf(ctx context.Context) visit { return ctx.Value(visitKey{}).(visit) }

@@ -20,6 +20,7 @@ import (
 func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, error), version string) http.Handler {
 	var doors sync.Map // by agent, since each has its own catalog
 	var uploads httpdoor.Uploads
+	var running runningCalls
 	streamable := mcp.NewStreamableHTTPHandler(func(r *http.Request) *mcp.Server {
 		agent := visitOf(r.Context()).gateway.(local).who.Name
 		d, ok := doors.Load(agent)
@@ -44,13 +45,19 @@ func Handler(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, 
 			return
 		}
 		who.Via = "mcp"
-		r = r.WithContext(withVisit(r.Context(), local{gw, who}))
 		message, err := uploads.Read(who, r)
 		if err != nil {
 			httpdoor.WriteProblem(w, err)
 			return
 		}
-		message, _ = visitOf(r.Context()).stash.lighten(bytes.TrimPrefix(message, []byte("\ufeff")))
+		ctx, delivery := gateway.WithDelivery(r.Context())
+		defer httpdoor.ConfirmDelivery(w, delivery)
+		lifetime, end := context.WithCancel(ctx)
+		defer end()
+		v := visit{local{gw, who}, lifetime, new(argumentStash)}
+		message, _ = v.stash.lighten(bytes.TrimPrefix(message, []byte("\ufeff")))
+		running.follow(lifetime, end, who, message)
+		r = r.WithContext(withVisit(ctx, v))
 		r.Body = io.NopCloser(bytes.NewReader(message))
 		streamable.ServeHTTP(w, r)
 	}))
@@ -63,7 +70,7 @@ type local struct {
 }
 
 func (l local) Submit(ctx context.Context, request *api.Request) (api.Ticket, error) {
-	return l.gateway.Submit(ctx, l.who, request, gateway.SubmitOptions{JoinRepeat: true})
+	return l.gateway.Submit(ctx, l.who, request, gateway.SubmitOptions{Wait: resultWait, UnlessPending: true, JoinRepeat: true})
 }
 
 func (l local) Wait(ctx context.Context, ref string, limit time.Duration) (api.Ticket, error) {

@@ -26,7 +26,7 @@ func CheckToken(ctx context.Context, gateway *client.Client) error {
 
 // Serve answers one MCP client through a remote gateway, until the client leaves or ctx ends.
 func Serve(ctx context.Context, gateway *client.Client, in io.Reader, out io.WriteCloser, version string) error {
-	ctx = withVisit(ctx, remote{gateway})
+	ctx = withVisit(ctx, visit{remote{gateway}, ctx, new(argumentStash)})
 	d := newDoor(version, true)
 	_, _ = d.refresh(ctx) // now, so that the first list announces no change; every list tries again
 	if err := d.server.Run(ctx, newLines(in, out, visitOf(ctx).stash)); ctx.Err() == nil {
@@ -39,7 +39,7 @@ func Serve(ctx context.Context, gateway *client.Client, in io.Reader, out io.Wri
 type remote struct{ *client.Client }
 
 func (r remote) Submit(ctx context.Context, request *api.Request) (api.Ticket, error) {
-	return r.Client.Submit(ctx, request, client.SubmitOptions{JoinRepeat: true})
+	return r.Client.Submit(ctx, request, client.SubmitOptions{Wait: resultWait, UnlessPending: true, JoinRepeat: true})
 }
 
 func (r remote) Wait(ctx context.Context, ref string, limit time.Duration) (api.Ticket, error) {

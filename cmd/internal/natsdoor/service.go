@@ -2,6 +2,7 @@ package natsdoor
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
@@ -15,6 +16,7 @@ import (
 	"github.com/inturn-gateway/inturn/cmd/internal/ops"
 	"github.com/inturn-gateway/inturn/cmd/internal/peer"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
 const (
@@ -69,11 +71,18 @@ func (t *tenant) handler(op *ops.Operation) micro.HandlerFunc {
 		}
 		go func() {
 			defer t.budget.Release(cost)
-			output, err := t.operate(op, payload, header)
-			if err != nil {
+			ctx, delivery := gateway.WithDelivery(t.ctx)
+			delivery.Listening = func() bool { return reply != "" && t.account.SubscriptionInterest(reply) }
+			output, err := t.operate(ctx, op, payload, header)
+			switch {
+			case err != nil:
 				t.refuse(reply, api.AsProblem(err))
-			} else if cards := ops.Cards(t.who, output); t.publish(reply, output) && len(cards) > 0 {
-				t.door.gw.Shown(t.who, cards...)
+			case !t.publish(reply, output):
+				delivery.Failed()
+			default:
+				if cards := ops.Cards(t.who, output); len(cards) > 0 {
+					t.door.gw.Shown(t.who, cards...)
+				}
 			}
 		}()
 	}
@@ -86,7 +95,7 @@ func (t *tenant) busy() *api.Problem {
 	return api.Errorf(http.StatusTooManyRequests, "too many requests of %s are under way; wait for their answers", t.who.Name)
 }
 
-func (t *tenant) operate(op *ops.Operation, payload []byte, header nats.Header) (any, error) {
+func (t *tenant) operate(ctx context.Context, op *ops.Operation, payload []byte, header nats.Header) (any, error) {
 	if err := t.door.gw.Authorize(t.who, op.Name); err != nil {
 		return nil, err
 	}
@@ -100,7 +109,7 @@ func (t *tenant) operate(op *ops.Operation, payload []byte, header nats.Header) 
 	}
 	who := t.who
 	who.Session, who.Process = headerValue(header, api.SessionHeader), process
-	return op.Run(t.ctx, t.door.gw, who, input)
+	return op.Run(ctx, t.door.gw, who, input)
 }
 
 // headerValue ignores letter case, as HTTP does and NATS does not.

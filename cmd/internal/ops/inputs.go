@@ -7,8 +7,9 @@ import (
 
 type submission struct {
 	api.Request
-	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
-	Join bool            `json:"join,omitzero" jsonschema:"Whether a keyless repeat joins the agent's newest ticket in its lane."`
+	Wait          events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
+	Join          bool            `json:"join,omitzero" jsonschema:"Whether a keyless repeat joins the ticket of the same call whose answer the agent has not had."`
+	UnlessPending bool            `json:"unless_pending,omitzero" jsonschema:"Whether to answer without waiting if the ticket needs a reviewer."`
 }
 
 type ticketQuery struct {

@@ -16,7 +16,7 @@ func onTickets() []*Operation {
 	return []*Operation{
 		define(access.Submit, "POST /v1/tickets", "Take a ticket for a call.",
 			func(c call, in *submission) (api.Ticket, error) {
-				return c.gw.Submit(c.ctx, c.who, &in.Request, gateway.SubmitOptions{Wait: time.Duration(in.Wait), JoinRepeat: in.Join})
+				return c.gw.Submit(c.ctx, c.who, &in.Request, gateway.SubmitOptions{Wait: time.Duration(in.Wait), UnlessPending: in.UnlessPending, JoinRepeat: in.Join})
 			}),
 		define(access.Wait, "GET /v1/tickets/{ref}", "Read a ticket, or wait for its end.",
 			func(c call, in *ticketQuery) (api.Ticket, error) {

@@ -19,7 +19,7 @@ func (a *Action) Hazard() string {
 	}
 	for _, r := range a.routes {
 		switch {
-		case r.command && (len(r.words) == 0 || r.words[0].param != "" || r.rest && isWrapper(r.words[len(r.words)-1].loose)):
+		case r.command && !r.namesProgram():
 			return fmt.Sprintf("%q runs any program, so writes would pass %s; name the program", r.text, passes)
 		case r.command:
 		case strings.Contains(strings.ToLower(r.text), "graphql"):

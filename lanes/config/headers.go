@@ -11,11 +11,28 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-// safeHeaders change neither who a call is from nor what it acts on.
+// safeHeaders change neither who a call is from nor what it acts on. Stock clients add most of them
+// unasked. A final * stands for any ending.
 var safeHeaders = []string{
-	"Accept", "Accept-Language", "Cache-Control", "Content-Language", "Content-Type",
-	"If-Match", "If-Modified-Since", "If-None-Match", "If-Unmodified-Since",
-	"Kubectl-Command", "Kubectl-Session", "Traceparent", "Tracestate", "User-Agent", "X-Request-Id",
+	"Accept", "Accept-Charset", "Accept-Language", "Content-Language", "Content-Type", "Time-Zone",
+	// Caching and conditions
+	"Cache-Control", "If-Match", "If-Modified-Since", "If-None-Match", "If-Unmodified-Since", "Pragma",
+	// What the client is
+	"Dnt", "Kubectl-Command", "Kubectl-Session", "Priority", "Sec-Ch-*", "Sec-Fetch-*", "Sec-Gpc", "Upgrade-Insecure-Requests",
+	"User-Agent", "X-Amz-User-Agent", "X-Goog-Api-Client", "X-Requested-With",
+	// Checks on the message
+	"Content-Digest", "Content-Md5", "Date", "Digest", "Repr-Digest",
+	// Tracing
+	"B3", "Correlation-Id", "Elastic-Apm-Traceparent", "Newrelic", "Postman-Token", "Request-Context", "Request-Id",
+	"Sentry-Trace", "Traceparent", "Tracestate", "Uber-Trace-Id", "X-Amzn-Trace-Id", "X-B3-*", "X-Cloud-Trace-Context",
+	"X-Correlation-Id", "X-Datadog-*", "X-Ms-Client-Request-Id", "X-Request-Id",
+}
+
+func isSafe(name string) bool {
+	return slices.ContainsFunc(safeHeaders, func(entry string) bool {
+		prefix, open := strings.CutSuffix(entry, "*")
+		return name == entry || open && strings.HasPrefix(name, prefix)
+	})
 }
 
 // reservedHeaders frame a request, or make a server act on another host, method or path.
@@ -74,7 +91,7 @@ func (r *rules) checkHeaders(t *Target, call *events.Call) (unusual string, err 
 			return "", badRequest("the header %s carries the credential, which the gateway adds; leave it out", name)
 		case sameHeader(name, r.IdempotencyHeader):
 			return "", badRequest("the gateway sets the header %s for each ticket; leave it out, and use key to name the request", name)
-		case isFixed, slices.Contains(safeHeaders, name), slices.Contains(r.allowHeaders, name):
+		case isFixed, isSafe(name), slices.Contains(r.allowHeaders, name):
 		case isReserved(name):
 			return "", badRequest("only the gateway may set the header %.100s; leave it out", name)
 		case unusual == "" || name < unusual:

@@ -28,7 +28,7 @@ func isWrapper(program string) bool { return slices.Contains(wrappers, program) 
 // unwrap returns words from start on, as a command of their own.
 func unwrap(words []word, start int) []word {
 	inner := slices.Clone(words[start:])
-	inner[0] = commandWord(inner[0].text, true)
+	inner[0].loose = commandWord(inner[0].text, true).loose
 	return inner
 }
 

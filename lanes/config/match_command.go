@@ -1,16 +1,15 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
 
 // matchCommand finds the action of an SSH command.
-func (t *Target) matchCommand(command string, wish wishes) (match, error) {
+func (t *Target) matchCommand(command string) (match, error) {
 	file, err := parseShell(command)
 	var runs invocations
-	if err == nil && len(t.denials) > 0 {
+	if err == nil {
 		err = runs.addScript(file, 0)
 	}
 	if denial := t.denial(func(r *route) bool { return slices.ContainsFunc(runs.commands, r.within) }); denial != nil {
@@ -25,43 +24,57 @@ func (t *Target) matchCommand(command string, wish wishes) (match, error) {
 	}
 	words, literal := shellWords(simpleCommand(command, file))
 	if !literal {
-		return match{}, nil
+		return t.contained(runs.commands)
 	}
-	m := t.bestCommand(words)
-	if m.route == nil && isWrapper(words[0].loose) && len(words) > 1 {
-		m = t.bestCommand(unwrap(words, 1))
-		m.beside = m.route != nil
+	r := t.bestCommand(words)
+	if r == nil {
+		return t.contained(runs.commands)
 	}
-	if m.route == nil || m.beside && m.route.action.Policy.Read {
-		return match{}, nil
+	if wrapped := runs.commands[min(1, len(runs.commands)):]; slices.ContainsFunc(wrapped, func(inner []word) bool { return t.smuggles(r, inner) }) {
+		m, err := t.contained(wrapped)
+		if both, possible := m.panel.and(panelOf(&r.action.Policy)); possible {
+			m.panel = both
+		} else {
+			m.unsure = true
+		}
+		return m, err
 	}
-	if m.read = m.route.action.Policy.Read; !m.read && !wish.read {
-		m.lane = m.route.action.lane.laneName(func(field string) string { return m.params[field] })
+	m := match{route: r, params: r.bind(words), read: r.action.Policy.Read}
+	if !m.read {
+		m.lane = r.commandLane(m.params)
 	}
 	return m, nil
 }
 
-// bestCommand returns the most specific route that the words match, or stands beside a more
-// specific one that they are another spelling of.
-func (t *Target) bestCommand(words []word) match {
+// bestCommand returns the most specific route that the words match. It returns none if they are
+// another spelling of a more specific one.
+func (t *Target) bestCommand(words []word) *route {
 	best, missed := t.rank(func(r *route) (near, exact bool) {
 		near = r.startsLoosely(words) && r.ends(len(words), false) && r.option(words) == ""
 		return near, near && r.starts(words)
 	})
-	if best = cmp.Or(missed, best); best == nil {
-		return match{}
+	if missed != nil {
+		return nil
 	}
-	return match{route: best, beside: missed != nil, params: best.bind(words)}
+	return best
+}
+
+// smuggles reports whether a general pattern, such as sudo {args...}, would run another action's
+// write without naming its program.
+func (t *Target) smuggles(r *route, inner []word) bool {
+	other := t.resembled(inner, (*route).namesProgram).route
+	return other != nil && other.action != r.action &&
+		!slices.ContainsFunc(r.words, func(own word) bool { return strings.Contains(own.loose, inner[0].loose) })
+}
+
+func (r *route) commandLane(params map[string]string) string {
+	return r.action.lane.laneName(func(field string) string { return params[field] })
 }
 
 // option returns a parameter whose word the program would take for an option, against the action's will.
 func (p *pattern) option(words []word) string {
 	for i, w := range words {
-		name := p.restName
-		if i < len(p.words) {
-			name = p.words[i].param
-		}
-		if name != "" && strings.HasPrefix(w.text, "-") && !slices.Contains(p.allowDash, name) {
+		if name := p.paramAt(i); name != "" && strings.HasPrefix(w.text, "-") && !slices.Contains(p.allowDash, name) {
 			return name
 		}
 	}

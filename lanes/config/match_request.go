@@ -28,8 +28,15 @@ func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
 	if err := t.requestDenial(c, m.operation); err != nil {
 		return m, err
 	}
-	if m.route, err = t.bestRoute(c, m.operation); err != nil {
+	if m.route, err = t.bestRoute(c, m.operation, false); err != nil {
 		return m, err
+	}
+	m.read = m.route == nil && isReadMethod(c.Method) && m.operation != mutation || m.route != nil && m.route.action.Policy.Read
+	if m.read && t.writesInDisguise(c, &m) {
+		m.read = false
+		if m.route, err = t.bestRoute(c, m.operation, true); err != nil {
+			return m, err
+		}
 	}
 	r := &t.rules
 	if m.route != nil {
@@ -44,16 +51,26 @@ func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
 
 	switch {
 	case m.route != nil:
-		m.read, m.params = r.Policy.Read, m.route.bind(path.words)
+		m.params = m.route.bind(path.words)
 		if !m.read && !wish.read {
 			err = m.findLane(c)
 		}
-	case isReadMethod(c.Method) && m.operation != mutation:
-		m.read = true
-	default:
+	case !m.read:
 		m = t.neighbour(c, m)
 	}
 	return m, err
+}
+
+// writesInDisguise reports whether a call that looks like a read says itself that it writes.
+func (t *Target) writesInDisguise(c *httpCall, m *match) bool {
+	r := &t.rules
+	if m.route != nil {
+		r = &m.route.action.rules
+	}
+	if m.operation == "" && c.carriesMutation(r) {
+		m.operation = mutation
+	}
+	return m.operation == mutation && len(c.query)+len(c.Body) > 0 || t.Credential.AWS != nil && c.asksAWSToWrite(r)
 }
 
 func (t *Target) requestDenial(c *httpCall, op operation) error {
@@ -80,9 +97,9 @@ func (p *pattern) nearlyFits(path *requestPath) bool {
 
 // bestRoute returns the most specific route that matches. It refuses a call that only its spelling
 // keeps from a more specific one.
-func (t *Target) bestRoute(c *httpCall, op operation) (*route, error) {
+func (t *Target) bestRoute(c *httpCall, op operation, writesOnly bool) (*route, error) {
 	best, missed := t.rank(func(r *route) (near, exact bool) {
-		if !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, op) {
+		if writesOnly && r.action.Policy.Read || !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, op) {
 			return false, false
 		}
 		ends := r.ends(len(c.words), c.slash)
@@ -96,18 +113,33 @@ func (t *Target) bestRoute(c *httpCall, op operation) (*route, error) {
 	return best, nil
 }
 
-// neighbour puts an unmatched write in the lane of the deepest action at or above its path.
+// neighbour gives an unmatched write the reviewers of the deepest actions at or above its path, and
+// the lane of the deepest one whose lane it can name.
 func (t *Target) neighbour(c *httpCall, unmatched match) match {
 	best := unmatched
+	var above []*route
 	for _, r := range t.routes {
-		if r.action.Policy.Read || !r.startsLoosely(c.words) || best.route != nil && !r.closerThan(&best.route.pattern) {
+		if r.action.Policy.Read || !r.startsLoosely(c.words) {
 			continue
 		}
+		above = append(above, r)
 		m := match{route: r, beside: true, params: r.bind(c.words), operation: unmatched.operation}
-		if m.findLane(c) == nil {
+		if (best.route == nil || r.closerThan(&best.route.pattern)) && m.findLane(c) == nil {
 			best = m
 		}
 	}
+	if len(above) == 0 {
+		return best
+	}
+	deepest := slices.DeleteFunc(slices.Clone(above), func(r *route) bool {
+		return r != best.route && slices.ContainsFunc(above, func(other *route) bool {
+			return len(other.words) >= len(r.words) && other.closerThan(&r.pattern)
+		})
+	})
+	if best.route == nil {
+		best.route, best.beside, best.unsure = deepest[0], true, true
+	}
+	best.panel = pooled(deepest)
 	return best
 }
 

@@ -31,6 +31,8 @@ type word struct {
 	param string
 	text  string
 	loose string // text, as the most forgiving target would read it
+	// expands marks a word of a command whose value only the host knows.
+	expands bool
 }
 
 var paramSyntax = regexp.MustCompile(`^\{([\pL_][\pL\d_]*)(\.\.\.)?\}$`)
@@ -64,6 +66,14 @@ func (p *pattern) params() []string {
 		all = append(all, p.restName)
 	}
 	return all
+}
+
+// paramAt names the parameter that takes the word at index i, or is empty for a literal.
+func (p *pattern) paramAt(i int) string {
+	if i < len(p.words) {
+		return p.words[i].param
+	}
+	return p.restName
 }
 
 // starts reports whether words begin as the pattern does, letter for letter.

@@ -26,7 +26,18 @@ func (c *Config) Route(req *api.Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return t.plan(call, wishes{impliedType, req.Timeout, req.Read})
+	plan, err := t.plan(call, wishes{impliedType, req.Timeout, req.Read})
+	switch named := c.Actions[req.Action]; {
+	case err != nil:
+		return Plan{}, err
+	case named != nil && named.Policy.Read && (!plan.Policy.Read || plan.Policy.Action == "" && req.Read):
+		return Plan{}, badRequest("the action %s only reads, and this call would write; make it as a write, "+
+			"by its own action or without naming one", named.Name)
+	case req.Timeout > plan.Policy.Timeout:
+		return Plan{}, badRequest("the timeout %s is longer than the %s that the configuration allows this call; "+
+			"ask for at most that, or have the operator raise timeout", req.Timeout, plan.Policy.Timeout)
+	}
+	return plan, nil
 }
 
 // Reroute says what this configuration makes of a call that was accepted under another.
@@ -66,6 +77,8 @@ type match struct {
 	// takes the action's lane and reviewers and nothing else. It is nil if there is neither.
 	route  *route
 	beside bool
+	panel  panel // beside a route: of the actions that the call resembles
+	unsure bool  // beside a route: its lane cannot be named, or it may run more than can be seen
 
 	params    map[string]string
 	lane      string
@@ -80,7 +93,7 @@ func (t *Target) plan(call events.Call, wish wishes) (Plan, error) {
 	var m match
 	var err error
 	if t.IsSSH() {
-		m, err = t.matchCommand(call.Command, wish)
+		m, err = t.matchCommand(call.Command)
 	} else {
 		m, err = t.matchRequest(&call, wish)
 	}
@@ -89,6 +102,10 @@ func (t *Target) plan(call events.Call, wish wishes) (Plan, error) {
 	}
 	if !m.matched() && t.Unmatched == events.Deny {
 		return Plan{}, deny("", "the call matches no action, and the target %s has unmatched: deny; use one of its actions", t.Name)
+	}
+	if wish.read && m.route != nil && !m.read {
+		return Plan{}, badRequest("the call claims to be a read, but it falls under %s of action %s, which writes; "+
+			"leave out read, or have the operator add a read action for it", m.route.text, m.route.action.Name)
 	}
 	r := &t.rules
 	if m.matched() {
@@ -99,7 +116,7 @@ func (t *Target) plan(call events.Call, wish wishes) (Plan, error) {
 		return Plan{}, err
 	}
 
-	plan := Plan{Lane: cmp.Or(m.lane, t.Name), Call: call, Policy: m.policy(r, wish, unusual != "")}
+	plan := Plan{Lane: cmp.Or(m.lane, t.Name), Call: call, Policy: t.policy(&m, r, wish, unusual != "")}
 	plan.Call.FixedHeaders = r.Headers
 	if plan.Policy.Read {
 		plan.Lane = t.readLane()
@@ -116,16 +133,14 @@ func (t *Target) plan(call events.Call, wish wishes) (Plan, error) {
 	return plan, nil
 }
 
-func (m *match) policy(r *rules, wish wishes, mustAsk bool) events.Policy {
+func (t *Target) policy(m *match, r *rules, wish wishes, mustAsk bool) events.Policy {
 	p := r.Policy
 	p.Read, p.ReadClaimed, p.GraphQL = m.read || wish.read, wish.read, string(m.operation)
-	if m.beside {
-		// Another spelling must not be a way around an action's reviewers.
-		if theirs := &m.route.action.Policy; theirs.Quorum > p.Quorum || theirs.Quorum == p.Quorum && theirs.Reviewers != nil {
-			p.Quorum, p.Reviewers = theirs.Quorum, theirs.Reviewers
-		}
-	} else {
+	if m.matched() {
 		p.Params = m.params
+	} else if !m.read {
+		panel := t.unmatchedPanel(m)
+		p.Quorum, p.Reviewers = panel.quorum, panel.reviewers
 	}
 	if mustAsk || wish.read {
 		p.Approval, p.GrantFor = events.Ask, 0

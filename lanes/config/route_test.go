@@ -113,7 +113,7 @@ func checkPlan(t *testing.T, c *Config, plan Plan) {
 }
 
 func TestPlanIsComplete(t *testing.T) {
-	got := mustRoute(t, sample(t), `{"action":"charge","params":{"account":"A 1"},"query":{"q":"a&b"},"json":{"z": 1.50, "a": 1e400},"timeout":"1h"}`)
+	got := mustRoute(t, sample(t), `{"action":"charge","params":{"account":"A 1"},"query":{"q":"a&b"},"json":{"z": 1.50, "a": 1e400}}`)
 	want := Plan{
 		Lane: "account-a-1",
 		Call: events.Call{
@@ -149,7 +149,6 @@ func TestPlanDetails(t *testing.T) {
 		{`docs GET /graphql?query=mutation{a}`, func(p Plan) any { return p.Policy.GraphQL }, "mutation"},
 		{`docs PATCH /documents/7`, func(p Plan) any { return p.Policy.GrantFor }, duration(time.Hour)},
 		{`docs POST /services/a/deploys`, func(p Plan) any { return p.Policy.Until.Every }, duration(5 * time.Second)},
-		{`{"action":"write-release","read":true}`, func(p Plan) any { return p.Call.TicketField }, ""},
 		{`{"action":"edit-document","params":{"id":"7"},"method":"POST"}`, func(p Plan) any { return p.Call.Path }, "/documents/7/publish"},
 		{`{"action":"refund","form":{"customer":"C"}}`, func(p Plan) any { return fmt.Sprint(p.Policy.Params, p.Call.Headers, p.Call.FixedHeaders) },
 			"map[form.customer:C] map[Content-Type:application/x-www-form-urlencoded] map[Api-Version:2.10]"},

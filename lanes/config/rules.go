@@ -20,6 +20,7 @@ type rules struct {
 	IdempotencyHeader string
 	Headers           map[string]string // fixed, by canonical name
 	allowHeaders      []string
+	setsQuorum        bool // the file gives it, as opposed to the default
 }
 
 func defaultRules(t *Target) rules {
@@ -48,6 +49,7 @@ func (at place) rules(t *Target, r rules, file *rulesFile) rules {
 	p.RetryWindow = cmp.Or(file.RetryWindow, p.RetryWindow)
 	p.Outcomes = overlay(p.Outcomes, at.in("outcomes").outcomes(t, file.Outcomes))
 	at.reviewers(p, file)
+	r.setsQuorum = r.setsQuorum || file.Quorum > 0
 	if t.IsSSH() {
 		at.refuse("is for HTTP targets", "idempotency_header", "headers", "allow_headers")
 		return r

@@ -45,6 +45,7 @@ func shellWords(args []*syntax.Word) (words []word, literal bool) {
 	for i, arg := range args {
 		text, ok := unquote(arg.Parts, false)
 		words[i], literal = commandWord(text, i == 0), literal && ok
+		words[i].expands = !ok
 	}
 	return words, literal
 }

@@ -16,7 +16,7 @@ func (m *match) why(plan *Plan, unusualHeader string) string {
 	var lane string
 	switch {
 	case p.ReadClaimed && !m.read:
-		lane = " and would be a write, but the agent claims that it only reads, so it waits in no lane"
+		lane = " and would be a write, but the agent claims that it only reads, so it waits in no lane and may still change something"
 	case p.Read:
 		lane = " and is a read, so it waits in no lane"
 	case m.beside:

@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/inturn-gateway/inturn/channels/internal/redact"
+	"github.com/inturn-gateway/inturn/events/redact"
 )
 
 // capture is the start of a stream that was read to its end. It may hold secrets.

@@ -12,8 +12,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/inturn-gateway/inturn/channels/internal/redact"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/redact"
 )
 
 // answer is an HTTP response that has been read. It may hold secrets.

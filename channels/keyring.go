@@ -2,31 +2,24 @@ package channels
 
 import (
 	"errors"
-	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/inturn-gateway/inturn/channels/internal/redact"
+	"github.com/inturn-gateway/inturn/events/redact"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
-
-// formerSecrets is about how many replaced secrets of a target are still redacted.
-const formerSecrets = 32
 
 // keyring reads the secrets of one target and remembers each, so that none can be used without
 // being redacted.
 type keyring struct {
+	target  string
 	vault   config.Vault
-	current atomic.Pointer[redact.Redactor]
-
-	mu    sync.Mutex
-	known []string // the most recently used last
+	known   *knownSecrets
+	current atomic.Pointer[versionedRedactor]
 }
 
-func newKeyring(vault config.Vault) *keyring {
-	k := &keyring{vault: vault}
-	k.current.Store(redact.New())
-	return k
+type versionedRedactor struct {
+	*redact.Redactor
+	version uint64
 }
 
 // secret reads a secret afresh.
@@ -46,21 +39,19 @@ func (k *keyring) public(s config.Secret) (string, error) {
 
 // remember adds a secret, or something derived from one, to those that are redacted.
 func (k *keyring) remember(secret string) string {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if i := slices.Index(k.known, secret); i >= 0 {
-		k.known = append(slices.Delete(k.known, i, i+1), secret)
-		return secret
-	}
-	if len(k.known) > formerSecrets {
-		k.known = slices.Delete(k.known, 0, 1)
-	}
-	k.known = append(k.known, secret)
-	k.current.Store(redact.New(k.known...))
+	k.known.add(k.target, secret)
 	return secret
 }
 
-func (k *keyring) redactor() *redact.Redactor { return k.current.Load() }
+func (k *keyring) redactor() *redact.Redactor {
+	current := k.current.Load()
+	if current == nil || current.version != k.known.version.Load() {
+		current = new(versionedRedactor)
+		current.Redactor, current.version = k.known.redactor(k.target)
+		k.current.Store(current)
+	}
+	return current.Redactor
+}
 
 // clean returns err, or its text alone, redacted, if that holds a secret.
 func (k *keyring) clean(err error) error {

@@ -13,29 +13,41 @@ import (
 type Set struct {
 	targets  map[string]*config.Target
 	channels map[string]channel
+	secrets  *secretReader
 }
 
-// channel reaches one target. What it returns holds none of the target's secrets.
+// channel reaches one target. What it returns holds no secret.
 type channel interface {
 	send(context.Context, Dispatch) events.Evidence
 	check(context.Context) error
 	close()
 }
 
-// New prepares the channels of a configuration. It connects to nothing and reads no secret: both
-// happen when a call is sent. The vault may be nil when no gateway is running.
+// Connector makes the [Set] of each configuration that a gateway loads. It remembers secrets from
+// one to the next, so that a reload ends the redaction of none. The zero value is ready for use.
+type Connector struct{ known knownSecrets }
+
+// New is [Connector.Connect] for a program that has only one configuration.
 func New(cfg *config.Config, vault config.Vault) (*Set, error) {
+	return new(Connector).Connect(cfg, vault)
+}
+
+// Connect prepares the channels of a configuration. It connects to nothing and reads no secret: both
+// happen when a call is sent. The vault may be nil when no gateway is running.
+func (c *Connector) Connect(cfg *config.Config, vault config.Vault) (*Set, error) {
 	s := &Set{targets: cfg.Targets, channels: make(map[string]channel, len(cfg.Targets))}
+	s.secrets = newSecretReader(&c.known, cfg, vault)
 	for name, target := range cfg.Targets {
+		keys := &keyring{target: name, vault: vault, known: &c.known}
 		if target.IsSSH() {
-			s.channels[name] = newSSHChannel(target, newKeyring(vault), cfg.Limits.ResultBytes)
+			s.channels[name] = newSSHChannel(target, keys, cfg.Limits.ResultBytes)
 			continue
 		}
-		c, err := newHTTPChannel(target, newKeyring(vault), cfg.Limits.ResultBytes)
+		web, err := newHTTPChannel(target, keys, cfg.Limits.ResultBytes)
 		if err != nil {
 			return nil, fmt.Errorf("target %s: %w", name, err)
 		}
-		s.channels[name] = c
+		s.channels[name] = web
 	}
 	return s, nil
 }
@@ -49,6 +61,7 @@ func (s *Set) Send(ctx context.Context, d Dispatch) events.Evidence {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(d.Policy.Timeout))
 	defer cancel()
+	s.secrets.refresh()
 	return c.send(ctx, d)
 }
 
@@ -65,6 +78,7 @@ func (s *Set) Poll(ctx context.Context, d Dispatch, path string) events.Evidence
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(d.Policy.Timeout))
 	defer cancel()
+	s.secrets.refresh()
 	return web.poll(ctx, d, path)
 }
 

@@ -56,5 +56,8 @@ func Verdict(r *api.Result) string {
 	if r.Truncated {
 		verdict += ", truncated"
 	}
+	if r.Redacted {
+		verdict += ", redacted"
+	}
 	return verdict
 }

@@ -54,6 +54,9 @@ func conclude(cmd *cobra.Command, ticket api.Ticket, announced bool) error {
 	case ticket.State != lanes.Succeeded || announced || truncated:
 		remark(cmd, "%s", text.Summary(ticket))
 	}
+	if ticket.Result != nil && ticket.Result.Redacted {
+		remark(cmd, "The answer is redacted: a marker stands where a secret was. Do not write it back.")
+	}
 
 	switch ticket.State {
 	case lanes.Succeeded:

@@ -24,6 +24,9 @@ func (t *Target) call(req *api.Request) (call events.Call, contentType string, e
 		return call, "", badRequest("%s would open a tunnel or echo the credential; use another method", req.Method)
 	}
 	call.Method, call.Path = req.Method, req.Path
+	if namesNoPath(call.Path) && t.URL.Path == "" {
+		call.Path = "/" + call.Path
+	}
 	if len(req.Query) > 0 {
 		separator := "?"
 		if strings.Contains(call.Path, "?") {

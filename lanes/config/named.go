@@ -80,6 +80,9 @@ func (p *pattern) fillPath(params map[string]string) (string, error) {
 			path.WriteString("/" + url.PathEscape(segment))
 		}
 	}
+	if path.String() == "/" { // the target's URL itself
+		return "", nil
+	}
 	return path.String(), nil
 }
 

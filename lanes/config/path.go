@@ -65,9 +65,14 @@ type requestPath struct {
 	query string // as it is sent
 }
 
+func namesNoPath(text string) bool { return text == "" || text[0] == '?' }
+
 // parsePath refuses a path that a target or a proxy could resolve to another.
 func parsePath(text string, encodedSlash bool) (requestPath, error) {
 	var p requestPath
+	if namesNoPath(text) { // to a pattern, the target's URL itself is /
+		text = "/" + text
+	}
 	if !strings.HasPrefix(text, "/") {
 		return p, errors.New("does not start with a slash; give only what follows the target's URL, as in /documents/7")
 	}
@@ -90,14 +95,17 @@ func parsePath(text string, encodedSlash bool) (requestPath, error) {
 		p.words = append(p.words, w)
 	}
 	if encodedSlash && slices.ContainsFunc(p.words, func(w word) bool { return strings.Contains(decodeFully(w.text), "/") }) {
+		p.split = []word{}
 		for _, w := range p.words {
-			for piece := range strings.SplitSeq(decodeFully(w.text), "/") {
+			for piece := range strings.FieldsFuncSeq(decodeFully(w.text), isSlash) {
 				p.split = append(p.split, word{text: piece, loose: loosen(piece)})
 			}
 		}
 	}
 	return p, nil
 }
+
+func isSlash(r rune) bool { return r == '/' }
 
 func parseSegment(segment string, encodedSlash bool) (word, error) {
 	text, err := url.PathUnescape(segment)
@@ -115,7 +123,8 @@ func parseSegment(segment string, encodedSlash bool) (word, error) {
 			"remove it, or give the target allow_encoded_slash: true")
 	}
 	for piece := range strings.SplitSeq(plain, "/") {
-		if loosen(piece) == "" {
+		// An escaped slash may have nothing beside it, as in RabbitMQ's virtual host %2F.
+		if loosen(piece) == "" && (piece != "" || plain == "") {
 			return word{}, fmt.Errorf("has the segment %.40q, which a server may drop or resolve; write the path it stands for", segment)
 		}
 	}

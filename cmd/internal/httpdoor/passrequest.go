@@ -70,7 +70,7 @@ func splitTarget(uri string) (target, rest string) {
 	if end := strings.IndexAny(target, "/?"); end >= 0 {
 		target, rest = target[:end], target[end:]
 	}
-	return target, "/" + strings.TrimPrefix(rest, "/")
+	return target, rest
 }
 
 // passedOptions takes a call without Inturn-Wait to come from a tool that knows nothing of tickets.

@@ -47,6 +47,7 @@ type server struct {
 	machine   config.Machine
 	listeners *listeners
 	metrics   *metrics.Metrics
+	connector channels.Connector
 	gw        *gateway.Gateway
 }
 
@@ -114,7 +115,7 @@ func (s *server) gatewayOptions(log gateway.Store, keys *events.Keys, restored b
 		IndexPath: filepath.Join(s.started.Data, indexFile),
 		Logger:    s.Logger,
 		Connect: func(c *config.Config, vault config.Vault) (gateway.Channels, error) {
-			return channels.New(c, vault)
+			return s.connector.Connect(c, vault)
 		},
 		Alive:    peer.Alive,
 		Restored: restored,

@@ -93,6 +93,7 @@ func (c *card) fact(label, value string) {
 }
 
 func (c *card) origin() {
+	c.fact("WARNING", c.Warning)
 	c.fact("note", c.Note)
 	c.fact("caller", c.Caller+", "+Span(c.Now.Sub(c.AcceptedAt))+" ago")
 	if c.Session != nil {

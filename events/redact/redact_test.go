@@ -19,7 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
-	"github.com/inturn-gateway/inturn/channels/internal/redact"
+	"github.com/inturn-gateway/inturn/events/redact"
 )
 
 func TestMain(m *testing.M) {

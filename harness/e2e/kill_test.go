@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -49,11 +50,12 @@ func TestKillsUnderLoadLoseNothing(t *testing.T) {
 				for _, lane := range slices.Sorted(maps.Keys(l.touched)) {
 					l.check(lane)
 				}
+				l.checkSuccesses()
 				if t.Failed() {
 					t.Fatalf("after kill %d", round+1)
 				}
 			}
-			t.Logf("kills=%d acknowledged=%d arrivals=%d unknown=%d", rounds, len(l.acked), len(l.target.Arrivals()), unknowns)
+			t.Logf("kills=%d acknowledged=%d told=%d arrivals=%d unknown=%d", rounds, len(l.acked), len(l.told), len(l.target.Arrivals()), unknowns)
 		})
 	}
 }
@@ -64,6 +66,7 @@ type load struct {
 	mu      sync.Mutex
 	acked   map[string]ack // by ref
 	touched map[string]bool
+	told    []success // to the clients that retry
 }
 
 type ack struct {
@@ -100,9 +103,16 @@ func (l *load) runAndKill(round, tickets int, duringMove bool) {
 			}
 		})
 	}
+	retrying, stopRetrying := context.WithCancel(l.t.Context())
+	toldBefore := l.successes()
+	for i, write := range l.retryingClients() {
+		running.Go(func() { l.keepRetrying(retrying, rand.New(rand.NewPCG(uint64(round), uint64(i))), write) })
+	}
 	defer running.Wait()
+	defer stopRetrying()
 	defer l.Kill()
 	<-reached
+	l.await("the clients that retry to hear of successes", func() bool { return l.successes() >= toldBefore+5 })
 	if duringMove {
 		before := l.movedBytes()
 		l.await("records to move", func() bool { return l.movedBytes() != before })
@@ -154,6 +164,10 @@ func (l *load) drain() (unknowns int) {
 			switch card.State {
 			case lanes.Pending:
 				_, err = l.reviewer().Cancel(l.t.Context(), card.Ref, api.Decision{})
+			case lanes.Approved:
+				if card.Lane == retryLane { // it may wait for a caller that has gone, or be sent first
+					_, _ = l.reviewer().Cancel(l.t.Context(), card.Ref, api.Decision{})
+				}
 			case lanes.Unknown:
 				unknowns++
 				finding := api.Resolution{As: events.NotApplied, Reason: "by the arrival log"}

@@ -18,8 +18,19 @@ import (
 const stepsPerSeed = 250
 
 // TestSimulation plays seeded steps against the gateway and the model, and compares them after each.
-// INTURN_SOAK_STEPS sets how many, and -run 'Simulation/seed=N$' plays one seed again.
 func TestSimulation(t *testing.T) {
+	forSeeds(t, func(w *world, random *rand.Rand) {
+		s := simulation{w, random, map[string]*model{"doc-1": {}, "doc-2": {}}}
+		for step := range stepsPerSeed {
+			s.compare(fmt.Sprintf("step %d, %s", step, s.step()))
+		}
+		s.audit()
+	})
+}
+
+// forSeeds gives each seed a world. INTURN_SOAK_STEPS sets how many steps they play in all, and
+// -run 'Simulation/seed=N$' plays one seed again.
+func forSeeds(t *testing.T, play func(*world, *rand.Rand)) {
 	steps, err := strconv.Atoi(os.Getenv("INTURN_SOAK_STEPS"))
 	if err != nil {
 		steps = 3000
@@ -27,13 +38,7 @@ func TestSimulation(t *testing.T) {
 	for seed := range uint64(steps / stepsPerSeed) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			inWorld(t, baseConfig, func(w *world) {
-				s := simulation{w, rand.New(rand.NewPCG(seed, 0)), map[string]*model{"doc-1": {}, "doc-2": {}}}
-				for step := range stepsPerSeed {
-					s.compare(fmt.Sprintf("step %d, %s", step, s.step()))
-				}
-				s.audit()
-			})
+			inWorld(t, baseConfig, func(w *world) { play(w, rand.New(rand.NewPCG(seed, 0))) })
 		})
 	}
 }

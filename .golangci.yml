@@ -41,6 +41,8 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec]
+      - path: ^harness/(peer|mcp)bench/ # they start the programs that their user names, on a private network
+        linters: [gosec]
       - path: ^lanes/ # these implement Command, whose method returns an error
         text: decide - result 0
         linters: [unparam]

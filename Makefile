@@ -3,9 +3,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 # The tests drive this binary, so that it is built once and not by each package.
 WITH_BINARY = INTURN_BIN=$(CURDIR)/bin/inturn
+MODULES = . harness/interop harness/peerbench harness/mcpbench
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test interop lint soak bench dist clean
+.PHONY: build demo test interop lint soak bench compare dist clean
 
 build:
 	$(BUILD) -o bin/inturn ./cmd/inturn
@@ -26,9 +27,7 @@ harness/interop/node_modules: harness/interop/package-lock.json
 	touch $@
 
 lint:
-	$(GO) vet ./...
-	golangci-lint run ./...
-	cd harness/interop && $(GO) vet ./... && golangci-lint run ./...
+	set -e; for module in $(MODULES); do (cd $$module && $(GO) vet ./... && golangci-lint run ./...); done
 
 soak: build
 	INTURN_SOAK_STEPS=1000000 $(GO) test -count=1 -timeout=1h -v -run Simulation ./lanes/gateway
@@ -37,6 +36,11 @@ soak: build
 
 bench: build
 	$(WITH_BINARY) $(GO) test -p=1 -timeout=1h -run='^$$' -bench=. -benchtime=500ms ./...
+
+# Side by side with other gateways and MCP proxies. Each folder's README says what it needs.
+compare: build
+	$(WITH_BINARY) harness/peerbench/run.sh -runs 3 inturn restate postgres
+	$(WITH_BINARY) harness/mcpbench/run.sh -runs 3 -duration 3s inturn direct hoop supergateway mcp-proxy
 
 dist:
 	rm -rf dist

@@ -19,6 +19,7 @@ type Caller struct {
 	Process *events.Process
 
 	identity *identity
+	token    *string // behind a pointer, so that printing a Caller does not show it
 }
 
 // identity is a token in force.
@@ -28,6 +29,8 @@ type identity struct {
 	created  bool          // at run time, not by the configuration
 	observer bool          // the process itself
 	revoked  chan struct{} // closed when the token stops being in force
+
+	answers, changes permits // for large ones on their way to the token's holder
 }
 
 // Revoked is closed once the caller's token is no longer in force.
@@ -55,7 +58,7 @@ func (g *Gateway) Authenticate(token string) (Caller, error) {
 	if token == "" || id == nil {
 		return Caller{}, errNoToken
 	}
-	who := Caller{Name: id.Name, Role: id.Role, identity: id}
+	who := Caller{Name: id.Name, Role: id.Role, identity: id, token: &token}
 	_, err := g.allow(who, access.Status)
 	return who, err
 }

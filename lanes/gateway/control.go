@@ -30,7 +30,7 @@ func (g *Gateway) Resume(ctx context.Context, who Caller, lane string, r api.Rea
 func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused bool, reason string) error {
 	lane = cmp.Or(lane, events.ControlLane)
 	_, err := g.allow(who, g.pauseOperation(lane, paused))
-	if err = cmp.Or(err, g.checkExists(lane), checkReason(reason)); err != nil {
+	if err = cmp.Or(err, g.checkExists(lane), g.checkReason(who, reason)); err != nil {
 		return err
 	}
 	err = g.do(ctx, lane, command(lanes.SetPause{By: who.actor(), Paused: paused, Reason: reason}))
@@ -136,7 +136,7 @@ func (g *Gateway) set(who Caller, op access.Operation, kind events.Kind, body fu
 			return err
 		}
 		b, err := body(d.regime)
-		if err != nil {
+		if err = cmp.Or(err, g.refuseTokens(who, &b)); err != nil {
 			return err
 		}
 		if err := d.do(lanes.Note{By: who.actor(), Kind: kind, Body: b}); err != nil {

@@ -47,7 +47,7 @@ func (g *Gateway) Resolve(ctx context.Context, who Caller, ref string, r api.Res
 	if err == nil && r.As != events.Applied && r.As != events.NotApplied && r.As != events.Abandon {
 		err = badInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
 	}
-	if err = cmp.Or(err, requireReason(r.Reason, "a resolution")); err != nil {
+	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a resolution")); err != nil {
 		return api.Ticket{}, err
 	}
 	if r.Reason, err = g.resolvable(ctx, ref, r); err != nil {
@@ -60,7 +60,7 @@ func (g *Gateway) Resolve(ctx context.Context, who Caller, ref string, r api.Res
 func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision api.Decision, v verb) (api.Ticket, error) {
 	id, err := g.allow(who, v.name)
 	ref, refErr := api.ParseRef(name)
-	if err = cmp.Or(err, refErr, checkReason(decision.Reason)); err != nil {
+	if err = cmp.Or(err, refErr, g.checkReason(who, decision.Reason)); err != nil {
 		return api.Ticket{}, err
 	}
 	_, t, err := g.find(ctx, id, ref)

@@ -54,13 +54,22 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 	}
 	w := g.feed.add()
 	stop := context.AfterFunc(ctx, func() { g.feed.drop(w) })
+	deliver := func(c change, yield func(api.Change) bool) bool {
+		if c.weight > smallAnswer {
+			if !who.identity.changes.take(ctx) {
+				return false
+			}
+			defer who.identity.changes.free()
+		}
+		return yield(g.render(w, c))
+	}
 	return func(yield func(api.Change) bool) {
 		defer g.feed.drop(w)
 		defer stop()
 		for {
 			select {
 			case c, ok := <-w.changes:
-				if !ok || g.Authorize(who, access.Changes) != nil || !yield(g.render(w, c)) {
+				if !ok || g.Authorize(who, access.Changes) != nil || !deliver(c, yield) {
 					return
 				}
 			case <-who.Revoked():

@@ -6,6 +6,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 // lookup returns a ticket as it stands, or nil, and for an open ticket its lane too. A lane with
@@ -40,15 +41,22 @@ func (g *Gateway) lookup(ctx context.Context, ref api.Ref) (*lanes.Lane, *lanes.
 
 // find is lookup on behalf of a caller. Another agent's ticket is not to be found.
 func (g *Gateway) find(ctx context.Context, id *identity, ref api.Ref) (*lanes.Lane, *lanes.Ticket, error) {
+	if err := holdAnswer(ctx, id); err != nil {
+		return nil, nil, err
+	}
 	l, t, err := g.lookup(ctx, ref)
 	if err == nil && (t == nil || !id.sees(t)) {
 		err = noTicket(id, ref)
+	}
+	if err != nil || projections.Weight(t) <= smallAnswer {
+		releaseAnswer(ctx)
 	}
 	return l, t, err
 }
 
 // await returns when a ticket is final, or is unknown and that will do, or ctx or limit has ended.
 func (g *Gateway) await(ctx context.Context, limit lifetime, ref api.Ref, unknownWillDo bool) {
+	releaseAnswer(ctx)
 	r := g.runners.get(ref.Lane)
 	for r != nil && r.lane() != nil {
 		settled, t := r.nextSettled(ref.Ticket)

@@ -59,13 +59,11 @@ func checkText(what, text string, limit int) error {
 	return nil
 }
 
-func checkReason(reason string) error { return checkText("the reason", reason, api.MaxReasonBytes) }
-
-func requireReason(reason, what string) error {
+func (g *Gateway) requireReason(who Caller, reason, what string) error {
 	if strings.TrimSpace(reason) == "" {
 		return badInput("%s needs a reason; say what you checked", what)
 	}
-	return checkReason(reason)
+	return g.checkReason(who, reason)
 }
 
 func checkLane(lane string) error {

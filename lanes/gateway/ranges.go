@@ -24,7 +24,7 @@ func (g *Gateway) CancelRange(ctx context.Context, who Caller, lane string, r ap
 // stopping the first ones could release a later one that the range was meant to stop.
 func (g *Gateway) decideRange(ctx context.Context, who Caller, op access.Operation, lane string, r api.Range, v verb) (api.RangeResult, error) {
 	id, err := g.allow(who, op)
-	if err = cmp.Or(err, g.checkExists(lane), checkReason(r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
+	if err = cmp.Or(err, g.checkExists(lane), g.checkReason(who, r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
 		err = badInput("the range %d to %d is empty; tickets count from 1, and from comes before to", r.From, r.To)
 	}
 	result := api.RangeResult{Stopped: []string{}, Skipped: []api.Skipped{}}

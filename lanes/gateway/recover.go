@@ -18,7 +18,7 @@ import (
 // Recovering the control lane also ends the tokens created at run time and leaves the gateway paused.
 func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Recovery) (api.Lane, error) {
 	_, err := g.allow(who, access.Recover)
-	if err = cmp.Or(err, g.checkExists(lane), requireReason(r.Reason, "a recovery")); err != nil {
+	if err = cmp.Or(err, g.checkExists(lane), g.requireReason(who, r.Reason, "a recovery")); err != nil {
 		return api.Lane{}, err
 	}
 	g.setting.Lock()

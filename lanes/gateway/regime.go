@@ -28,9 +28,11 @@ func (g *Gateway) enact(cfg *config.Config, reach Channels, settings projections
 	next := &regime{cfg, reach, settings, map[string]*identity{}, map[string]*identity{}}
 	tokens, _ := registry(cfg, settings).InForce()
 	for _, token := range tokens {
-		id := &identity{Token: token, standIn: g.parts.Keys.ActorStandIn(token.Name), created: token.CreatedBy != "", revoked: make(chan struct{})}
+		id := &identity{Token: token, standIn: g.parts.Keys.ActorStandIn(token.Name), created: token.CreatedBy != ""}
 		if same := old.current(id); same != nil {
-			id.revoked = same.revoked
+			id.revoked, id.answers, id.changes = same.revoked, same.answers, same.changes
+		} else {
+			id.revoked, id.answers, id.changes = make(chan struct{}), make(permits, largeAnswers), make(permits, largeChanges)
 		}
 		next.byHash[token.SHA256], next.byName[token.Name] = id, id
 	}

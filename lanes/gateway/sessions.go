@@ -105,7 +105,7 @@ func (g *Gateway) RevokeSession(_ context.Context, who Caller, id string, r api.
 		if g.index.SessionState(id) == "" {
 			return events.Body{}, api.Errorf(http.StatusNotFound, "there is no session %.200q; `inturn sessions` lists their ids", id)
 		}
-		return events.Body{Session: id, Reason: r.Reason}, checkReason(r.Reason)
+		return events.Body{Session: id, Reason: r.Reason}, g.checkReason(who, r.Reason)
 	})
 }
 

@@ -43,6 +43,9 @@ func (g *Gateway) Submit(ctx context.Context, who Caller, req *api.Request, o Su
 	if err != nil {
 		return api.Ticket{}, err
 	}
+	if req, err = g.withoutTokens(who, req); err != nil {
+		return api.Ticket{}, err
+	}
 	began, wait := time.Now(), min(o.Wait, api.MaxWait)
 	if o.WhileConnected {
 		wait = math.MaxInt64
@@ -93,7 +96,7 @@ type submission struct {
 func (s *submission) place(ctx context.Context) error {
 	under := s.regime.Load()
 	id, err := s.allow(s.who, access.Submit)
-	if err = cmp.Or(err, checkReason(s.req.Reason), checkText("the key", s.req.Key, api.MaxNameBytes)); err != nil {
+	if err = cmp.Or(err, checkText("the reason", s.req.Reason, api.MaxReasonBytes), checkText("the key", s.req.Key, api.MaxNameBytes)); err != nil {
 		return err
 	}
 	a := &events.Admission{Key: s.req.Key, WhileConnected: s.options.WhileConnected}

@@ -70,6 +70,9 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 	if err := g.flush(); err != nil { // unlike Activity, this list may not trail
 		return api.Tickets{}, unwritable(err)
 	}
+	if err := holdAnswer(ctx, id); err != nil {
+		return api.Tickets{}, err
+	}
 	listed, err := g.index.TicketsOf(id.standIn, state, page.Cursor, page.Size()+1)
 	if err != nil {
 		return api.Tickets{}, err

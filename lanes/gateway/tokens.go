@@ -17,7 +17,7 @@ import (
 
 // CreateToken makes an identity and returns its token, which only its hash outlives.
 func (g *Gateway) CreateToken(_ context.Context, who Caller, asked api.NewToken) (api.Token, error) {
-	secret := "inturn_" + strings.ToLower(rand.Text())
+	secret := madePrefix + strings.ToLower(rand.Text())
 	token := events.Token{Name: asked.Name, Role: asked.Role, SHA256: events.HashToken(secret), Targets: asked.Targets, Actions: asked.Actions}
 	err := g.set(who, access.CreateToken, events.TokenCreated, func(now *regime) (events.Body, error) {
 		token.CreatedWith, token.CreatedBy = who.identity.SHA256, who.identity.Name

@@ -24,8 +24,11 @@ func (g *Gateway) Status(_ context.Context, who Caller) (api.Status, error) {
 }
 
 // Cards lists the open tickets of one lane or, given "", of all. It shows every acknowledged change.
-func (g *Gateway) Cards(_ context.Context, who Caller, lane string, page api.Page) (api.Cards, error) {
+func (g *Gateway) Cards(ctx context.Context, who Caller, lane string, page api.Page) (api.Cards, error) {
 	if err := g.allowView(who, access.Cards, lane); err != nil {
+		return api.Cards{}, err
+	}
+	if err := holdAnswer(ctx, who.identity); err != nil {
 		return api.Cards{}, err
 	}
 	after, _ := api.ParseRef(page.Cursor) // projections.Cards refuses a bad one
@@ -98,6 +101,9 @@ func (g *Gateway) summary(l *lanes.Lane) api.Lane {
 // Activity lists events in the order in which they were appended.
 func (g *Gateway) Activity(ctx context.Context, who Caller, q api.ActivityQuery) (api.Activity, error) {
 	if err := g.allowIndexed(who, access.Activity, q.Lane); err != nil {
+		return api.Activity{}, err
+	}
+	if err := holdAnswer(ctx, who.identity); err != nil {
 		return api.Activity{}, err
 	}
 	page, err := g.index.Activity(ctx, q)

@@ -48,6 +48,10 @@ func (d *Door) mount(routes []route) {
 }
 
 func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ctx, done := gateway.Answering(r.Context())
+	defer done()
+	r = r.WithContext(ctx)
+
 	// A mux would redirect an unclean path, and routing has to judge the one that was written.
 	if prefix, passed := passPrefix(r); passed {
 		d.pass(w, r, prefix)

@@ -50,7 +50,7 @@ func (d *Door) pass(w http.ResponseWriter, r *http.Request, prefix string) {
 		refusePass(w, r, problem)
 		return
 	}
-	answerAsTarget(w, r, ticket.Result, wayBack{d.origin(r), prefix, &ticket.Request})
+	answerAsTarget(w, r, ticket.Result, wayBack{r, d.gw.Config().PublicURL, &ticket.Request})
 }
 
 func (d *Door) submitPass(r *http.Request, prefix string) (api.Ticket, error) {
@@ -62,24 +62,12 @@ func (d *Door) submitPass(r *http.Request, prefix string) (api.Ticket, error) {
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	body, err := d.uploads.read(who, r)
+	body, err := d.uploads.Read(who, r)
 	if err != nil {
 		return api.Ticket{}, err
 	}
 	request.Body, request.BodyBase64 = api.Split(body)
 	return d.gw.Submit(r.Context(), who, request, options)
-}
-
-// origin is how the client reaches the gateway.
-func (d *Door) origin(r *http.Request) string {
-	switch public := d.gw.Config().PublicURL; {
-	case r.TLS != nil:
-		return "https://" + r.Host
-	case public != "" && (strings.HasSuffix(public, "//"+r.Host) || r.Header.Get("X-Forwarded-For") != "" || r.Header.Get("Forwarded") != ""):
-		return public // the request came through a proxy
-	default:
-		return "http://" + r.Host
-	}
 }
 
 // withoutAnswer returns the problem to answer with, or nil if the target's own answer is whole and

@@ -3,13 +3,12 @@ package httpdoor
 import (
 	"bytes"
 	"context"
-	"iter"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/ops"
 	"github.com/inturn-gateway/inturn/lanes/access"
-	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 const (
@@ -26,56 +25,64 @@ func (d *Door) changes(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	feed, err := d.gw.Watch(r.Context(), who)
+	ctx, hangUp := context.WithCancel(r.Context())
+	defer hangUp()
+	feed, err := d.gw.Watch(ctx, who)
 	if err != nil {
 		return err
 	}
-	changes := relay(r.Context(), feed)
 	setType(w.Header(), eventStreamType)
 	w.Header().Set("X-Accel-Buffering", "no")
 	if r.Method == http.MethodHead {
 		return nil
 	}
 
-	ticker := time.NewTicker(heartbeat)
-	defer ticker.Stop()
-	for open := send(w, []byte(": subscribed\n\n")); open; {
-		select {
-		case <-ticker.C:
-			open = send(w, []byte(":\n\n"))
-		case change, more := <-changes:
-			if open = more && sendChange(w, &change); open {
-				d.gw.Shown(who, change.Cards...)
-			}
-		}
+	stream := &eventStream{w: w}
+	if !stream.send([]byte(": subscribed\n\n")) {
+		return nil
 	}
+	var beating sync.WaitGroup
+	beating.Go(func() {
+		stream.keepAlive(ctx)
+		hangUp()
+	})
+	for change := range feed {
+		event := bytes.NewBufferString("data: ")
+		if ops.Encode(event, &change) != nil || !stream.send(append(event.Bytes(), "\n\n"...)) {
+			break
+		}
+		d.gw.Shown(who, change.Cards...)
+	}
+	hangUp()
+	beating.Wait()
 	return nil
 }
 
-// relay makes a feed something that select can wait for.
-func relay(ctx context.Context, feed iter.Seq[api.Change]) <-chan api.Change {
-	changes := make(chan api.Change)
-	go func() {
-		defer close(changes)
-		for change := range feed {
-			select {
-			case changes <- change:
-			case <-ctx.Done():
-				return
-			}
+// eventStream writes server-sent events, one at a time.
+type eventStream struct {
+	mu sync.Mutex
+	w  http.ResponseWriter
+}
+
+func (s *eventStream) send(event []byte) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.w.Write(event)
+	return err == nil && flush(s.w)
+}
+
+// keepAlive sends heartbeats until ctx ends or the client is gone.
+func (s *eventStream) keepAlive(ctx context.Context) {
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for open := true; open; {
+		select {
+		case <-ticker.C:
+			open = s.send([]byte(":\n\n"))
+		case <-ctx.Done():
+			open = false
 		}
-	}()
-	return changes
-}
-
-func sendChange(w http.ResponseWriter, change *api.Change) bool {
-	event := bytes.NewBufferString("data: ")
-	return ops.Encode(event, change) == nil && send(w, append(event.Bytes(), "\n\n"...))
-}
-
-func send(w http.ResponseWriter, event []byte) bool {
-	_, err := w.Write(event)
-	return err == nil && flush(w)
+	}
 }
 
 func (d *Door) export(w http.ResponseWriter, r *http.Request) error {

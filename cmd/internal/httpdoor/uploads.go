@@ -74,5 +74,3 @@ func (u *Uploads) budget(name string) *semaphore.Weighted {
 	}
 	return budget.(*semaphore.Weighted)
 }
-
-func (u *Uploads) read(who gateway.Caller, r *http.Request) ([]byte, error) { return u.Read(who, r) }

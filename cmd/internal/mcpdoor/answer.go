@@ -56,6 +56,10 @@ func ticketAnswer(ticket api.Ticket) answer {
 		next = append(next, "Tell the user that a reviewer has to resolve it. After that, wait_ticket gives the finding.")
 	}
 
+	if ticket.Result != nil && ticket.Result.Redacted {
+		next = append(next, "A secret in the answer was replaced by a marker. Do not write the marker back.")
+	}
+
 	lines := slices.Concat([]string{text.Summary(ticket)}, next, resultLines(ticket.Result))
 	ticket.Note = strings.Join(append([]string{ticket.Note}, next...), " ")
 	return answer{text: strings.Join(lines, "\n"), value: ticket, failed: ticket.State.Settled() && ticket.State != lanes.Succeeded}

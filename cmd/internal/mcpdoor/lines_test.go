@@ -12,8 +12,8 @@ func TestABadLineIsAnsweredAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	stdin, typed := io.Pipe()
 	printed, stdout := io.Pipe()
-	ctx := withVisit(t.Context(), nil)
-	stash := visitOf(ctx).stash
+	stash := new(argumentStash)
+	ctx := withVisit(t.Context(), visit{lifetime: t.Context(), stash: stash})
 	ended := make(chan error, 1)
 	go func() { ended <- newDoor("test", false).server.Run(ctx, newLines(stdin, stdout, stash)) }()
 

@@ -53,11 +53,11 @@ func TestClientsSeeOnlyTheirOwn(t *testing.T) {
 	}
 	ask[api.Ticket](reviewer, "inturn.reject", `{"ref": "release:1"}`)
 
-	ask[api.Catalog](b, "inturn.actions", "")
-	for seen := b.next(everything); seen.Subject != "inturn.actions"; seen = b.next(everything) {
-		if seen.Subject != "inturn.status" {
-			t.Errorf("agent B saw %s: %s", seen.Subject, seen.Data)
-		}
+	if err := b.PublishRequest("inturn.actions", "last", nil); err != nil {
+		t.Fatal(err)
+	}
+	if seen := b.next(everything); seen.Subject != "last" {
+		t.Errorf("agent B saw %s: %s", seen.Subject, seen.Data)
 	}
 }
 

@@ -68,11 +68,11 @@ func (d *Door) admit(client server.ClientAuthentication, who gateway.Caller) err
 }
 
 // permissions are not what keeps clients apart. They turn a mistake into an error, where an account
-// alone would give silence.
+// alone would give silence, and they keep an agent's requests from piling up at its own subscribers.
 func permissions(watches bool) *server.Permissions {
 	p := &server.Permissions{Publish: &server.SubjectPermission{Allow: []string{subjectPrefix + "*", "$SRV.>"}}}
 	if !watches {
-		p.Subscribe = &server.SubjectPermission{Deny: []string{cardsPrefix + ">"}}
+		p.Subscribe = &server.SubjectPermission{Deny: []string{cardsPrefix + ">", subjectPrefix + "*", "$SRV.>"}}
 	}
 	return p
 }

@@ -71,7 +71,9 @@ func (t *tenant) handler(op *ops.Operation) micro.HandlerFunc {
 		}
 		go func() {
 			defer t.budget.Release(cost)
-			ctx, delivery := gateway.WithDelivery(t.ctx)
+			ctx, done := gateway.Answering(t.ctx)
+			defer done()
+			ctx, delivery := gateway.WithDelivery(ctx)
 			delivery.Listening = func() bool { return reply != "" && t.account.SubscriptionInterest(reply) }
 			output, err := t.operate(ctx, op, payload, header)
 			switch {
@@ -130,7 +132,7 @@ func (t *tenant) publish(subject string, output any) bool {
 	var payload bytes.Buffer
 	err := ops.Encode(&payload, output)
 	if err == nil {
-		err = t.conn.Publish(subject, payload.Bytes())
+		err = t.send(&nats.Msg{Subject: subject, Data: payload.Bytes()})
 	}
 	if errors.Is(err, nats.ErrMaxPayload) {
 		err = tooLarge(output)
@@ -156,7 +158,7 @@ func (t *tenant) refuse(subject string, problem *api.Problem) {
 		return
 	}
 	// If this fails, there is no way left to tell the client.
-	_ = t.conn.PublishMsg(&nats.Msg{Subject: subject, Data: payload.Bytes(), Header: nats.Header{
+	_ = t.send(&nats.Msg{Subject: subject, Data: payload.Bytes(), Header: nats.Header{
 		micro.ErrorCodeHeader: {strconv.Itoa(problem.Status)},
 		micro.ErrorHeader:     {problem.Title},
 	}})

@@ -2,7 +2,6 @@ package natsdoor
 
 import (
 	"context"
-	"math"
 	"sync"
 	"time"
 
@@ -28,6 +27,8 @@ type tenant struct {
 	ctx    context.Context // ends with the token, the door, conn or the feed of cards
 	cancel context.CancelFunc
 	budget *semaphore.Weighted // for requests under way
+
+	outflow outflow
 
 	mu        sync.Mutex
 	following bool // the cards are being published
@@ -88,12 +89,12 @@ func (t *tenant) run() {
 
 // disconnectClients closes every connection in the account but the gateway's own.
 func (t *tenant) disconnectClients() {
-	connections, err := t.door.server.Connz(&server.ConnzOptions{Account: t.account.Name, User: t.who.Name, Limit: math.MaxInt32})
+	connections, err := t.clients()
 	if err != nil {
 		t.door.options.Logger.Error("cannot disconnect NATS clients", "name", t.who.Name, "error", err)
 		return
 	}
-	for _, connection := range connections.Conns {
+	for _, connection := range connections {
 		_ = t.door.server.DisconnectClientByID(connection.Cid) // it may have left by itself
 	}
 }

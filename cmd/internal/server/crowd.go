@@ -81,7 +81,7 @@ func (c *crowd) admit(next http.Handler) http.Handler {
 		carrier := r.Context().Value(connKey{}).(*conn)
 		if !c.begin(carrier) {
 			w.Header().Set("Connection", "close")
-			httpdoor.WriteProblem(w, api.Errorf(http.StatusTooManyRequests,
+			httpdoor.Refuse(w, r, api.Errorf(http.StatusTooManyRequests,
 				"%d connections are busy, which is the limit; try again, or raise limits.connections", c.limit))
 			return
 		}

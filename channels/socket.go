@@ -29,9 +29,13 @@ type socket struct {
 
 var errSealed = errors.New("the call was given up")
 
-// dial makes every connection to a target.
 func dial(ctx context.Context, address string) (*socket, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	return dialWith(ctx, new(net.Dialer), "tcp", address)
+}
+
+// dialWith makes every connection to a target.
+func dialWith(ctx context.Context, dialer *net.Dialer, network, address string) (*socket, error) {
+	conn, err := dialer.DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}

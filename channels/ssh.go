@@ -1,11 +1,15 @@
 package channels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/config"
@@ -23,6 +27,11 @@ const (
 	keepaliveEvery = 15 * time.Second
 	// maxHandshakes stays under sshd's default MaxStartups, past which it drops connections.
 	maxHandshakes = 8
+	// outputGrace is how long a command's outputs are read after its end. They stay open for as long
+	// as a process that it left running holds them.
+	outputGrace = 2 * time.Second
+	// maxLeftOpen bounds the connections that are kept for such processes.
+	maxLeftOpen = 64
 )
 
 // sshChannel runs commands on one host. Each command in flight has a connection to itself, so
@@ -31,9 +40,11 @@ type sshChannel struct {
 	hops        []config.Hop
 	keys        *keyring
 	resultBytes int
+	streamStdin bool
 	keepalive   time.Duration
 	idle        pool[*sshConn]
 	handshakes  chan struct{}
+	leftOpen    chan struct{}
 
 	mu        sync.Mutex
 	lastLogin *login
@@ -44,9 +55,11 @@ func newSSHChannel(target *config.Target, keys *keyring, resultBytes int) *sshCh
 		hops:        target.SSH,
 		keys:        keys,
 		resultBytes: resultBytes,
+		streamStdin: target.StreamStdin,
 		keepalive:   keepaliveEvery,
 		idle:        pool[*sshConn]{keep: sshIdle},
 		handshakes:  make(chan struct{}, maxHandshakes),
+		leftOpen:    make(chan struct{}, maxLeftOpen),
 	}
 }
 
@@ -57,13 +70,44 @@ func (c *sshChannel) send(ctx context.Context, d Dispatch) events.Evidence {
 	}
 	// Closing the socket is the only way to end a wait in x/crypto/ssh.
 	stop := context.AfterFunc(ctx, s.conn.close)
-	r := s.run(d, c.resultBytes+c.keys.redactor().Margin())
+	s.conn.tcp.begin(d.Permit)
+	stage := len(d.Call.Stdin) > 0 && !c.streamStdin
+	r := s.run(d, c.resultBytes+c.keys.redactor().Margin(), stage)
 	if stop() && r.exitStatus != nil {
-		c.idle.put(s.conn)
-	} else {
-		s.conn.close()
+		s.conn.tcp.end()
+		c.release(ctx, s, r.leftOpen)
+		return c.judge(ctx, d.Policy, r, stage)
 	}
-	return c.judge(ctx, d.Policy, r)
+	written, refusal := s.conn.tcp.seal()
+	s.conn.close()
+	if !written {
+		return unsent(cmp.Or(refusal, ctx.Err(), errors.New("the connection was lost")))
+	}
+	r.refusal = refusal
+	return c.judge(ctx, d.Policy, r, stage)
+}
+
+// release keeps the connection of a command that has exited. A process that the command left running
+// would get SIGPIPE at its next write if the session closed, so that stays open until the timeout.
+func (c *sshChannel) release(ctx context.Context, s *session, leftOpen bool) {
+	if !leftOpen {
+		c.idle.put(s.conn)
+		return
+	}
+	select {
+	case c.leftOpen <- struct{}{}:
+	default:
+		s.conn.close()
+		return
+	}
+	deadline, _ := ctx.Deadline()
+	timeout := time.AfterFunc(time.Until(deadline), s.conn.close)
+	go func() {
+		ssh.DiscardRequests(s.requests)
+		timeout.Stop()
+		s.conn.close()
+		<-c.leftOpen
+	}()
 }
 
 // openSession has sent no command, whatever its error, so it is free to try another connection.
@@ -109,24 +153,36 @@ func (c *sshChannel) reopen(ctx context.Context, login *login) *session {
 	return nil
 }
 
-func (c *sshChannel) judge(ctx context.Context, policy *events.Policy, r run) events.Evidence {
+func (c *sshChannel) judge(ctx context.Context, policy *events.Policy, r run, staged bool) events.Evidence {
 	secrets := c.keys.redactor()
 	var e events.Evidence
 	switch {
 	case r.refused:
 		return events.Evidence{Outcome: events.Failed, Detail: "the host refused to start the command"}
+	case r.neverStarted():
+		said := strings.TrimSpace(string(r.stderr.show(secrets, maxDetailBytes/2).data))
+		if !r.ended() {
+			said = interruption(ctx, policy, cmp.Or(r.refusal, errors.New("the connection was lost")))
+		}
+		return events.Evidence{Outcome: events.Failed, Unsent: true,
+			Detail: brief(sentences("nothing ran, since the host did not store all of stdin in $TMPDIR or /tmp", said))}
 	case r.exitStatus != nil:
 		e.Outcome = overridden(policy, *r.exitStatus, exitOutcome(*r.exitStatus))
 		if e.Outcome != events.Succeeded {
 			e.Detail = fmt.Sprintf("the command exited with status %d", *r.exitStatus)
 		}
-		if r.stdout.err != nil {
+		if staged && !r.staging.Begun && e.Outcome != events.Succeeded {
+			e.Detail = sentences(e.Detail, "if the host has a forced command or no POSIX shell, give the target stdin: stream")
+		}
+		if r.leftOpen {
+			e.Detail = sentences(e.Detail, "the command left a process running, whose further output is dropped")
+		} else if r.lost {
 			e.Detail = sentences(e.Detail, interruption(ctx, policy, connectionLost(r.stdout.err)))
 		}
 	case r.signal != "":
 		e.Outcome, e.Detail = events.Unknown, brief(secrets.String("the command was ended by signal "+r.signal))
-	case r.stdout.err != nil:
-		e = unanswered(ctx, policy, connectionLost(errors.New("no exit status came")))
+	case r.lost:
+		e = unanswered(ctx, policy, connectionLost(cmp.Or(r.refusal, errors.New("no exit status came"))))
 	default:
 		e.Outcome, e.Detail = events.Unknown, "the host closed the session without an exit status"
 	}
@@ -138,6 +194,7 @@ func (c *sshChannel) judge(ctx context.Context, policy *events.Policy, r run) ev
 		Stdout:    stdout.data,
 		Stderr:    stderr.data,
 		Truncated: stdout.truncated || stderr.truncated,
+		Redacted:  stdout.redacted || stderr.redacted,
 	}
 	return e
 }

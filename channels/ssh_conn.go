@@ -11,13 +11,15 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
 // sshConn is a login on a host, reached through its jump hosts if it has any.
 type sshConn struct {
 	client *ssh.Client
-	tcp    net.Conn     // to the first hop; closing it ends every hop
-	socket *watchedConn // what the last hop is spoken over
+	tcp    *socket      // to the first hop; closing it ends every hop
+	stream *watchedConn // what the last hop is spoken over
 	login  *login
 	opened time.Time
 }
@@ -38,6 +40,15 @@ func (w *watchedConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// Write ends the connection at an error, which x/crypto/ssh would keep to itself until the next write.
+func (w *watchedConn) Write(p []byte) (int, error) {
+	n, err := w.Conn.Write(p)
+	if err != nil {
+		_ = w.Close()
+	}
+	return n, err
+}
+
 func (w *watchedConn) Close() error {
 	w.lost.Store(true)
 	return w.Conn.Close()
@@ -45,7 +56,7 @@ func (w *watchedConn) Close() error {
 
 func dialSSH(ctx context.Context, login *login, keepalive time.Duration) (*sshConn, error) {
 	first := login.hops[0].Address
-	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", first)
+	tcp, err := dialHop(ctx, login.hops[0].Hop)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", first, err)
 	}
@@ -68,28 +79,40 @@ func dialSSH(ctx context.Context, login *login, keepalive time.Duration) (*sshCo
 	return c, nil
 }
 
+func dialHop(ctx context.Context, hop config.Hop) (*socket, error) {
+	var dialer net.Dialer
+	if hop.BindAddress != "" {
+		local, err := net.ResolveTCPAddr(hop.Network, net.JoinHostPort(hop.BindAddress, "0"))
+		if err != nil {
+			return nil, fmt.Errorf("the ssh config's BindAddress: %w", err)
+		}
+		dialer.LocalAddr = local
+	}
+	return dialWith(ctx, &dialer, hop.Network, hop.Address)
+}
+
 // enter logs in to the next hop, through the one before it.
 func (c *sshConn) enter(ctx context.Context, hop hopLogin) (err error) {
-	c.socket = &watchedConn{Conn: c.tcp}
+	c.stream = &watchedConn{Conn: c.tcp}
 	if c.client != nil {
-		if c.socket.Conn, err = c.client.Dial("tcp", hop.Address); err != nil {
+		if c.stream.Conn, err = c.client.Dial("tcp", hop.Address); err != nil {
 			return fmt.Errorf("the jump host did not connect: %w", err)
 		}
 	}
-	signers := hop.signers
+	var held []ssh.Signer
 	var agentErr error
 	if hop.AgentSocket != "" {
 		ctx, hangUp := context.WithCancel(ctx)
 		defer hangUp()
-		var held []ssh.Signer
 		held, agentErr = agentSigners(ctx, hop.AgentSocket)
-		signers = slices.Concat(signers, held)
 	}
-	conn, channels, requests, err := ssh.NewClientConn(c.socket, hop.HostKeyName, &ssh.ClientConfig{
-		User: hop.User,
+	signers := acceptedSigners(slices.Concat(hop.signers, hop.identities.offer(held, hop.IdentitiesOnly)), hop.Algorithms)
+	conn, channels, requests, err := ssh.NewClientConn(c.stream, hop.HostKeyName, &ssh.ClientConfig{
+		Config: hop.transport,
+		User:   hop.User,
 		// One method for all keys: once a public-key method has failed, later ones are skipped.
 		Auth:              []ssh.AuthMethod{ssh.PublicKeys(signers...)},
-		HostKeyCallback:   hop.hostKeys.check,
+		HostKeyCallback:   func(_ string, remote net.Addr, key ssh.PublicKey) error { return hop.hostKeys.check(ctx, remote, key) },
 		HostKeyAlgorithms: hop.hostKeys.algorithms,
 	})
 	switch {
@@ -100,6 +123,10 @@ func (c *sshConn) enter(ctx context.Context, hop hopLogin) (err error) {
 		return hop.hostKeys.explain(err)
 	case agentErr != nil:
 		return fmt.Errorf("%w; the ssh-agent gave no keys: %w", err, agentErr)
+	case len(signers) == 0 && hop.identities.problem != nil:
+		return fmt.Errorf("%w; %w", err, hop.identities.problem)
+	case len(signers) == 0:
+		return fmt.Errorf("%w; there was no key to offer; check the ssh config's IdentityFile, IdentitiesOnly and PubkeyAcceptedAlgorithms", err)
 	default:
 		return fmt.Errorf("%w; the host took none of the keys offered (%d); check the user and its authorized_keys", err, len(signers))
 	}

@@ -19,14 +19,19 @@ type login struct {
 
 type hopLogin struct {
 	config.Hop
-	signers  []ssh.Signer
-	hostKeys *hostKeys
+	signers    []ssh.Signer // of the target's credential
+	identities identities
+	hostKeys   *hostKeys
+	transport  ssh.Config
 }
 
 // hopSource is the text that a hopLogin is made from.
 type hopSource struct {
-	keys       []keySource
-	knownHosts []string
+	keys         []keySource
+	identities   []identitySource
+	certificates []string
+	knownHosts   []string
+	revoked      string
 }
 
 type keySource struct{ key, passphrase, certificate string }
@@ -59,7 +64,8 @@ func (c *sshChannel) login() (*login, error) {
 }
 
 func (s hopSource) equal(other hopSource) bool {
-	return slices.Equal(s.keys, other.keys) && slices.Equal(s.knownHosts, other.knownHosts)
+	return slices.Equal(s.keys, other.keys) && slices.Equal(s.identities, other.identities) &&
+		slices.Equal(s.certificates, other.certificates) && slices.Equal(s.knownHosts, other.knownHosts) && s.revoked == other.revoked
 }
 
 func (c *sshChannel) readHop(hop config.Hop) (hopSource, error) {
@@ -70,6 +76,19 @@ func (c *sshChannel) readHop(hop config.Hop) (hopSource, error) {
 			return source, err
 		}
 		source.keys = append(source.keys, text)
+	}
+	for _, path := range hop.Identities {
+		source.identities = append(source.identities, c.readIdentity(path))
+	}
+	for _, path := range hop.Certificates {
+		source.certificates = append(source.certificates, readOptional(path))
+	}
+	if hop.RevokedHostKeys != "" {
+		text, err := os.ReadFile(hop.RevokedHostKeys)
+		if err != nil {
+			return source, fmt.Errorf("read RevokedHostKeys: %w", err)
+		}
+		source.revoked = string(text)
 	}
 	for _, path := range hop.KnownHosts {
 		text, err := os.ReadFile(path)
@@ -104,13 +123,16 @@ func (s hopSource) parse(hop config.Hop) (parsed hopLogin, err error) {
 	parsed.Hop = hop
 	for i, key := range hop.Keys {
 		signers, err := s.keys[i].signers(key)
-		// A key that only the ssh config named may be locked, or be a handle for one in the agent.
-		if err != nil && (!key.Optional || len(hop.Keys) == 1 && hop.AgentSocket == "") {
+		if err != nil {
 			return parsed, err
 		}
 		parsed.signers = append(parsed.signers, signers...)
 	}
-	parsed.hostKeys, err = newHostKeys(hop, s.knownHosts)
+	parsed.identities = parseIdentities(hop, s.identities, s.certificates)
+	if parsed.transport, err = transportAlgorithms(hop.Algorithms); err != nil {
+		return parsed, err
+	}
+	parsed.hostKeys, err = newHostKeys(hop, s.knownHosts, s.revoked)
 	return parsed, err
 }
 

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+
+	"github.com/inturn-gateway/inturn/channels/staging"
 )
 
 // SSH is a recording SSH target. It runs nothing: it takes any command from any user who has
@@ -112,7 +114,9 @@ func (t *SSH) serveSession(server *ssh.ServerConn, session ssh.Channel, requests
 	}
 	go ssh.DiscardRequests(requests)
 	a.User = server.User()
-	a.Stdin, _ = io.ReadAll(session) // The command has started, however its input ends.
+	if !receiveStdin(session, &a) {
+		return
+	}
 	answer := t.serve(a)
 	if answer.Lose {
 		_ = server.Close()
@@ -122,6 +126,25 @@ func (t *SSH) serveSession(server *ssh.ServerConn, session ssh.Channel, requests
 	_, _ = session.Stderr().Write(answer.Stderr)
 	status := struct{ Status uint32 }{uint32(answer.ExitCode & 0xff)}
 	_, _ = session.SendRequest("exit-status", false, ssh.Marshal(status))
+}
+
+// receiveStdin does what a shell would do with a staged command, and reports whether the command
+// starts. Any other has started already, however its input ends.
+func receiveStdin(session ssh.Channel, a *Arrival) bool {
+	command, size, staged := staging.Unwrap(a.Command)
+	if staged {
+		_, _ = io.WriteString(session.Stderr(), staging.Begun)
+	}
+	a.Command = command
+	a.Stdin, _ = io.ReadAll(session)
+	if !staged {
+		return true
+	}
+	if len(a.Stdin) != size {
+		return false
+	}
+	_, _ = io.WriteString(session.Stderr(), staging.Done)
+	return true
 }
 
 // awaitCommand reads a session's requests up to its exec request (RFC 4254, 6.4 and 6.5).

@@ -61,9 +61,6 @@ type SSHKey struct {
 	Key         Secret
 	Passphrase  *Secret
 	Certificate string // a file, or empty
-	// Optional marks a key that only the ssh config named. One that is locked by a passphrase is
-	// passed over, since the agent may hold it.
-	Optional bool
 }
 
 // header is the canonical name of the header that carries the credential, if there is one.

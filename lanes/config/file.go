@@ -14,7 +14,7 @@ type configFile struct {
 	PublicURL      string `json:"public_url,omitzero" jsonschema:"The URL at which reviewers reach the gateway."`
 	Data           string `json:"data,omitzero" jsonschema:"Folder of the log. Default: ./data."`
 	KeyFile        string `json:"key_file,omitzero" jsonschema:"The key that seals and signs the log. Default: ./inturn.key."`
-	SSHConfig      string `json:"ssh_config,omitzero" jsonschema:"The ssh config that resolves hosts, or none. Default: ~/.ssh/config."`
+	SSHConfig      string `json:"ssh_config,omitzero" jsonschema:"The ssh config that resolves hosts, or none. Default: those that ssh reads."`
 
 	Agents    map[string]agentFile    `json:"agents,omitzero" jsonschema:"Who may ask, by name."`
 	Reviewers map[string]reviewerFile `json:"reviewers,omitzero" jsonschema:"Who may decide, by name."`
@@ -53,9 +53,10 @@ type targetFile struct {
 	AllowCleartext    bool   `json:"allow_cleartext,omitzero" jsonschema:"Send the credential over http:// beyond loopback."`
 	AllowEncodedSlash bool   `json:"allow_encoded_slash,omitzero" jsonschema:"The target takes %2F in a path as data, never as a separator."`
 
-	SSH        string `json:"ssh,omitzero" jsonschema:"An SSH target: [user@]host[:port], or a host of the ssh config."`
-	KnownHosts string `json:"known_hosts,omitzero" jsonschema:"File of trusted host keys. Default: those that ssh reads."`
-	SSHConfig  string `json:"ssh_config,omitzero" jsonschema:"The ssh config for this target, or none."`
+	SSH        string    `json:"ssh,omitzero" jsonschema:"An SSH target: [user@]host[:port], or a host of the ssh config."`
+	KnownHosts string    `json:"known_hosts,omitzero" jsonschema:"File of trusted host keys. Default: those that ssh reads."`
+	SSHConfig  string    `json:"ssh_config,omitzero" jsonschema:"The ssh config for this target, or none."`
+	Stdin      stdinMode `json:"stdin,omitzero" jsonschema:"stage starts a command when all of its stdin is on the host; stream is for a host with a forced command or no POSIX shell. Default: stage."`
 
 	rulesFile
 }

@@ -2,10 +2,12 @@ package config
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 const sshConfig = `
@@ -21,29 +23,41 @@ Host edge
   Port 2222
   IdentityFile ~/.ssh/%n_key
 Host loop
+  ProxyJump back
+Host back
   ProxyJump loop
 Host piped
   ProxyCommand nc %h %p
 Host *
   User me
   GlobalKnownHostsFile /nonexistent
+  UserKnownHostsFile ${HOME}/.ssh/known_hosts
+  IdentityFile none
 `
 
+func needSSH(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("ssh"); err != nil {
+		t.Skip("OpenSSH's client is not installed")
+	}
+}
+
 func TestHopsFollowTheSSHConfig(t *testing.T) {
+	needSSH(t)
 	dir := home(t, map[string]string{
 		".ssh/config": strings.ReplaceAll(sshConfig, "\n", "\r\n"), ".ssh/known_hosts": "", ".ssh/edge_key": "k", ".ssh/edge_key-cert.pub": "c", "key": "k",
 	})
 	t.Setenv("SSH_AUTH_SOCK", "/agent")
 	c := mustParse(t, "targets: {t: {ssh: web1, credential: {ssh_key: {file: key}}}}")
 	own, known := SSHKey{Key: Secret{File: dir + "/key"}}, []string{dir + "/.ssh/known_hosts"}
-	edge := SSHKey{Key: Secret{File: dir + "/.ssh/edge_key"}, Certificate: dir + "/.ssh/edge_key-cert.pub", Optional: true}
+	edge := []string{dir + "/.ssh/edge_key"}
 	want := []Hop{
-		{User: "me", Address: "edge.example:2222", HostKeyName: "edge.example:2222", KnownHosts: known, Keys: []SSHKey{own, edge}, AgentSocket: "/agent"},
+		{User: "me", Address: "edge.example:2222", HostKeyName: "edge.example:2222", KnownHosts: known, Keys: []SSHKey{own}, Identities: edge, AgentSocket: "/agent"},
 		{User: "me", Address: "inner:22", HostKeyName: "inner:22", KnownHosts: known, Keys: []SSHKey{own}, AgentSocket: "/agent"},
 		{User: "ops", Address: "last.example:2200", HostKeyName: "last.example:2200", KnownHosts: known, Keys: []SSHKey{own}, AgentSocket: "/agent"},
 		{User: "deploy", Address: "web1.internal:22", HostKeyName: "web:22", KnownHosts: known, Keys: []SSHKey{own}},
 	}
-	if diff := cmp.Diff(want, c.Targets["t"].SSH); diff != "" {
+	if diff := cmp.Diff(want, c.Targets["t"].SSH, cmpopts.IgnoreFields(Hop{}, "Network", "Algorithms", "CheckHostIP")); diff != "" {
 		t.Error(diff)
 	}
 	if got := c.Targets["t"].Destination; got != "ssh://deploy@web1.internal:22" || len(c.Unmet) > 0 {
@@ -52,7 +66,8 @@ func TestHopsFollowTheSSHConfig(t *testing.T) {
 }
 
 func TestHopsThatCannotWork(t *testing.T) {
-	home(t, map[string]string{".ssh/config": sshConfig, "match": "Match exec true\n", "key": "k", "known": "",
+	needSSH(t)
+	home(t, map[string]string{".ssh/config": sshConfig, "match": "Match nonsense\n", "key": "k", "known": "",
 		"loop.yaml":   "targets: {t: {ssh: loop}}",
 		"piped.yaml":  "targets: {t: {ssh: piped}}",
 		"match.yaml":  "targets: {t: {ssh: a, ssh_config: match}}",
@@ -67,5 +82,35 @@ func TestHopsThatCannotWork(t *testing.T) {
 		if _, err := Load(name + ".yaml"); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", name, err, want)
 		}
+	}
+}
+
+func TestSettingsThatCannotBeHonouredAreNamed(t *testing.T) {
+	needSSH(t)
+	for setting, want := range map[string]string{
+		"ProxyCommand nc %h %p": "ProxyCommand", "KnownHostsCommand /bin/true": "KnownHostsCommand",
+		"PKCS11Provider /p.so": "PKCS11Provider", "BindInterface lo": "BindInterface",
+		"PubkeyAuthentication no": "PubkeyAuthentication", "PreferredAuthentications password": "PreferredAuthentications",
+		"RemoteCommand sudo -i": "RemoteCommand", "SessionType none": "SessionType", "StdinNull yes": "StdinNull",
+		"RevokedHostKeys /nonexistent": "RevokedHostKeys", "IdentityFile /%z": "IdentityFile", "\ufeffUser me": "byte order mark",
+	} {
+		home(t, map[string]string{"config": setting + "\n", "inturn.yaml": "targets: {t: {ssh: a, ssh_config: config}}"})
+		if _, err := Load("inturn.yaml"); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", setting, err, want)
+		}
+	}
+}
+
+func TestHopsWithoutTheSSHProgram(t *testing.T) {
+	files := map[string]string{".ssh/id_ed25519": "k", ".ssh/known_hosts": "", "inturn.yaml": "targets: {t: {ssh: 'me@Web:2200'}}"}
+	home(t, files)
+	t.Setenv("PATH", "")
+	if c, err := Load("inturn.yaml"); err != nil || c.Targets["t"].Destination != "ssh://me@web:2200" {
+		t.Errorf("without an ssh config: %v", err)
+	}
+	files[".ssh/config"] = "HostName elsewhere\n"
+	home(t, files)
+	if _, err := Load("inturn.yaml"); !strings.Contains(fmt.Sprint(err), "install OpenSSH's client") {
+		t.Errorf("with an ssh config: %v", err)
 	}
 }

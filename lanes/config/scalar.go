@@ -17,6 +17,7 @@ type (
 	duration  = events.Duration
 	size      int // in bytes
 	unmatched events.Approval
+	stdinMode string
 	operation string // of GraphQL
 )
 
@@ -26,6 +27,7 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[events.Outcome]():      {"succeeded", "failed", "unknown"},
 	reflect.TypeFor[events.ReviewerRole](): {"review", "admin", "audit"},
 	reflect.TypeFor[unmatched]():           {"ask", "deny"},
+	reflect.TypeFor[stdinMode]():           {"stage", "stream"},
 	reflect.TypeFor[operation]():           {"query", "mutation"},
 	reflect.TypeFor[NoticeKind]():          {"card", "expiring", "held"},
 }

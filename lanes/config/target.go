@@ -23,6 +23,8 @@ type Target struct {
 
 	// SSH lists the hops in the order of dialling: jump hosts first, the target itself last.
 	SSH []Hop
+	// StreamStdin starts a command at once, and not only when all of its stdin is on the host.
+	StreamStdin bool
 
 	rules        rules    // for a call that matches no action
 	routes       []*route // the most specific first
@@ -32,20 +34,6 @@ type Target struct {
 
 // IsSSH reports whether the target takes commands and not HTTP requests.
 func (t *Target) IsSSH() bool { return len(t.SSH) > 0 }
-
-// Hop is one SSH server, resolved through the user's ssh config.
-type Hop struct {
-	User    string
-	Address string // host:port
-	// HostKeyName is the host:port to look up in KnownHosts. It is Address, unless the ssh config
-	// gives a HostKeyAlias.
-	HostKeyName string
-	KnownHosts  []string // files that exist
-
-	// Keys are offered first, then the keys of the agent at AgentSocket, if that is set.
-	Keys        []SSHKey
-	AgentSocket string
-}
 
 // readLane is where the target's reads take their tickets.
 func (t *Target) readLane() string { return "_read-" + t.Name }
@@ -73,10 +61,11 @@ func (at place) target(name string, file *targetFile, sshConfig string) *Target 
 	case file.SSH != "":
 		at.refuse("is for HTTP targets", "ca", "allow_cleartext", "allow_encoded_slash")
 		t.SSH = at.hops(file, cmp.Or(file.SSHConfig, sshConfig))
+		t.StreamStdin = file.Stdin == "stream"
 		last := t.SSH[len(t.SSH)-1]
 		t.Destination = "ssh://" + last.User + "@" + last.Address
 	default:
-		at.refuse("is for SSH targets", "known_hosts", "ssh_config")
+		at.refuse("is for SSH targets", "known_hosts", "ssh_config", "stdin")
 		at.httpTarget(t, file)
 	}
 	t.rules = at.rules(t, defaultRules(t), &file.rulesFile)

@@ -24,7 +24,7 @@ func (t *Target) call(req *api.Request) (call events.Call, contentType string, e
 		return call, "", badRequest("%s would open a tunnel or echo the credential; use another method", req.Method)
 	}
 	call.Method, call.Path = req.Method, req.Path
-	if namesNoPath(call.Path) && t.URL.Path == "" {
+	if namesNoPath(call.Path) && (t.URL.Path == "" || t.endsInSlash) {
 		call.Path = "/" + call.Path
 	}
 	if len(req.Query) > 0 {

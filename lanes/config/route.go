@@ -129,6 +129,13 @@ func (t *Target) plan(call events.Call, wish wishes) (Plan, error) {
 			return Plan{}, err
 		}
 	}
+	if (!plan.Policy.Read || plan.Policy.ReadClaimed) && holdsMarker(&call) {
+		p := &plan.Policy
+		if p.Approval == events.Allow {
+			p.Quorum = r.Policy.Quorum
+		}
+		p.Approval, p.GrantFor, p.Warning = events.Ask, 0, markerWarning
+	}
 	plan.Policy.Why = m.why(&plan, unusual)
 	return plan, nil
 }

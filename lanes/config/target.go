@@ -30,6 +30,7 @@ type Target struct {
 	routes       []*route // the most specific first
 	denials      []*route
 	encodedSlash bool
+	endsInSlash  bool // the url as it was written
 }
 
 // IsSSH reports whether the target takes commands and not HTTP requests.
@@ -74,7 +75,7 @@ func (at place) target(name string, file *targetFile, sshConfig string) *Target 
 
 func (at place) httpTarget(t *Target, file *targetFile) {
 	t.CA = at.in("ca").existingFile(file.CA)
-	t.Destination = strings.TrimRight(file.URL, "/")
+	t.Destination, t.endsInSlash = strings.TrimRight(file.URL, "/"), strings.HasSuffix(file.URL, "/")
 	if t.URL = at.in("url").baseURL(t.Destination); t.URL == nil {
 		return
 	}

@@ -60,7 +60,8 @@ func (a *Action) Example(value string) api.Request {
 		body["query"] = string(r.operation) + " { example }"
 	}
 	for _, part := range a.lane {
-		switch source, name, dotted := strings.Cut(part.field, "."); {
+		fields, _ := part.alternatives()
+		switch source, name, dotted := strings.Cut(fields[0], "."); {
 		case !dotted:
 		case source == "query":
 			req.Query = overlay(req.Query, map[string]string{name: value})

@@ -34,13 +34,58 @@ func mayBeJSON(media string) bool {
 
 func mayBeForm(media string) bool { return media == "" || media == formType }
 
-// field returns the one value of a lane's field such as form.customer. Servers differ on which of
-// several values counts, and many merge the query with the body, so any second one is refused.
+// firstField returns the first of a part's fields that the call gives, with its value. Both are
+// empty if the part is optional and the call gives none.
+func (c *httpCall) firstField(part templatePart, r *rules) (field, value string, err error) {
+	fields, optional := part.alternatives()
+	for _, field := range fields {
+		if value, err := c.field(field, r); err != nil || value != "" {
+			return field, value, err
+		}
+	}
+	named, media := strings.Join(fields, " or "), c.mediaType(r)
+	switch source, _, _ := strings.Cut(named, "."); {
+	case optional:
+		return "", "", nil
+	case !mayHold(media, source):
+		return "", "", badRequest("the lane is named after %s, but the body's type is %.100q; send it as %s", named, media, source)
+	}
+	return "", "", badRequest("the lane is named after %s, which is missing; give it as text or a whole number", named)
+}
+
+func mayHold(media, source string) bool {
+	return source == "query" || source == "form" && mayBeForm(media) || source == "json" && mayBeJSON(media)
+}
+
+// askField returns the first of the rules' ask_fields that the call gives, under any spelling.
+func (c *httpCall) askField(r *rules) string {
+	for _, name := range r.askFields {
+		for pair := range strings.FieldsFuncSeq(c.query+"&"+string(c.Body), func(r rune) bool { return r == '&' || r == ';' }) {
+			key, _, _ := strings.Cut(pair, "=")
+			// Rack reads [expand] and expand] as expand.
+			key = strings.TrimLeft(unescapeLeniently(key), " []")
+			if end := strings.IndexAny(key, " []"); end >= 0 {
+				key = key[:end]
+			}
+			if strings.EqualFold(key, name) {
+				return name
+			}
+		}
+		var inJSON occurrences
+		if inJSON.inJSON(c.Body, name); inJSON.count > 0 {
+			return name
+		}
+	}
+	return ""
+}
+
+// field returns the one value of a field such as form.customer, or nothing. Servers differ on which
+// of several values counts, and many merge the query with the body, so any second one is refused.
 func (c *httpCall) field(field string, r *rules) (string, error) {
 	source, name, _ := strings.Cut(field, ".")
 	media := c.mediaType(r)
-	if source == "form" && !mayBeForm(media) || source == "json" && !mayBeJSON(media) {
-		return "", badRequest("the lane is named after %s, but the body's type is %.100q; send it as %s", field, media, source)
+	if !mayHold(media, source) {
+		return "", nil
 	}
 	found := map[string]*occurrences{"query": {}, "form": {}, "json": {}}
 	if err := found["query"].inForm(c.query, name); err != nil {
@@ -62,7 +107,7 @@ func (c *httpCall) field(field string, r *rules) (string, error) {
 		return "", badRequest("the lane is named after %s, which the call gives more than once; give it once", field)
 	}
 	if strings.TrimSpace(found[source].value) == "" {
-		return "", badRequest("the lane is named after %s, which is missing; give it as text or a whole number", field)
+		return "", nil
 	}
 	return found[source].value, nil
 }

@@ -92,6 +92,7 @@ type rulesFile struct {
 	IdempotencyHeader string            `json:"idempotency_header,omitzero" jsonschema:"A header by which the target recognises a repeat, so that a lost answer is retried."`
 	Headers           map[string]string `json:"headers,omitzero" jsonschema:"Fixed headers, shown on the card."`
 	AllowHeaders      list              `json:"allow_headers,omitzero" jsonschema:"Headers that an agent may set without making the call ask."`
+	AskFields         list              `json:"ask_fields,omitzero" jsonschema:"Fields of the query or the body that make a call ask, whatever its approval."`
 }
 
 type untilFile struct {

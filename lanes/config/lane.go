@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -19,6 +20,18 @@ type template []templatePart
 
 // templatePart is a field or else literal text.
 type templatePart struct{ text, field string }
+
+// alternatives reads {form.a|form.b}: the first field that a call gives counts. After a last |, the
+// call may give none.
+func (p templatePart) alternatives() (fields []string, optional bool) {
+	list, optional := strings.CutSuffix(p.field, "|")
+	return strings.Split(list, "|"), optional
+}
+
+func isUnknownField(field string) bool {
+	source, name, _ := strings.Cut(field, ".")
+	return name == "" || strings.TrimSpace(name) != name || source != "query" && source != "form" && source != "json"
+}
 
 func parseTemplate(text string) (template, error) {
 	var t template
@@ -48,17 +61,17 @@ func (at place) laneTemplate(t *Target, a *Action) template {
 		at.errorf("a lane cannot start with _ or -; start it with a letter")
 	}
 	for _, part := range lane {
-		source, name, dotted := strings.Cut(part.field, ".")
+		fields, _ := part.alternatives()
 		switch {
 		case part.field == "":
 			if strings.ContainsFunc(part.text, func(r rune) bool { return !inLaneAlphabet(r) }) {
 				at.errorf("%q is not part of a lane's name; use only a-z 0-9 - _ around the fields", part.text)
 			}
-		case !dotted:
+		case !strings.Contains(part.field, "."):
 			if !a.binds(part.field) {
 				at.errorf("{%s} is not a parameter of every pattern under match; add it there, or correct the name", part.field)
 			}
-		case t.IsSSH() || name == "" || source != "query" && source != "form" && source != "json":
+		case t.IsSSH() || slices.ContainsFunc(fields, isUnknownField):
 			at.errorf("unknown field {%s}; use a parameter or, over HTTP, {query.NAME}, {form.NAME} or {json.a.b}", part.field)
 		}
 	}

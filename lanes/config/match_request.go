@@ -48,6 +48,7 @@ func (t *Target) matchRequest(call *events.Call, wish wishes) (match, error) {
 	if err := c.checkMethodOverride(r); err != nil {
 		return m, err
 	}
+	m.askField = c.askField(r)
 
 	switch {
 	case m.route != nil:
@@ -151,22 +152,24 @@ func (p *pattern) closerThan(q *pattern) bool {
 // findLane names the lane, and adds the fields that it is named after to the parameters.
 func (m *match) findLane(c *httpCall) error {
 	a := m.route.action
+	var values map[string]string // by the text between the braces
 	for _, part := range a.lane {
 		if !strings.Contains(part.field, ".") {
 			continue
 		}
-		value, err := c.field(part.field, &a.rules)
-		if err != nil {
+		field, value, err := c.firstField(part, &a.rules)
+		if err != nil || value == "" { // without a lane of its own, the call takes its target's
 			return err
 		}
-		m.params = overlay(m.params, map[string]string{part.field: value})
+		m.params = overlay(m.params, map[string]string{field: value})
+		values = overlay(values, map[string]string{part.field: value})
 	}
 	m.lane = a.lane.laneName(func(field string) string {
 		if i := slices.IndexFunc(m.route.words, func(w word) bool { return w.param == field }); i >= 0 {
 			return c.words[i].loose
 		}
 		if field != m.route.restName {
-			return m.params[field]
+			return values[field]
 		}
 		var rest strings.Builder
 		for _, w := range c.words[len(m.route.words):] {

@@ -80,6 +80,7 @@ type match struct {
 	panel  panel // beside a route: of the actions that the call resembles
 	unsure bool  // beside a route: its lane cannot be named, or it may run more than can be seen
 
+	askField  string // one of ask_fields that the call gives
 	params    map[string]string
 	lane      string
 	read      bool
@@ -149,7 +150,7 @@ func (t *Target) policy(m *match, r *rules, wish wishes, mustAsk bool) events.Po
 		panel := t.unmatchedPanel(m)
 		p.Quorum, p.Reviewers = panel.quorum, panel.reviewers
 	}
-	if mustAsk || wish.read {
+	if mustAsk || wish.read || m.askField != "" {
 		p.Approval, p.GrantFor = events.Ask, 0
 	}
 	if p.Approval == events.Allow {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -20,6 +21,7 @@ type rules struct {
 	IdempotencyHeader string
 	Headers           map[string]string // fixed, by canonical name
 	allowHeaders      []string
+	askFields         []string
 	setsQuorum        bool // the file gives it, as opposed to the default
 }
 
@@ -51,7 +53,7 @@ func (at place) rules(t *Target, r rules, file *rulesFile) rules {
 	at.reviewers(p, file)
 	r.setsQuorum = r.setsQuorum || file.Quorum > 0
 	if t.IsSSH() {
-		at.refuse("is for HTTP targets", "idempotency_header", "headers", "allow_headers")
+		at.refuse("is for HTTP targets", "idempotency_header", "headers", "allow_headers", "ask_fields")
 		return r
 	}
 
@@ -78,6 +80,12 @@ func (at place) rules(t *Target, r rules, file *rulesFile) rules {
 	}
 	for _, name := range file.AllowHeaders {
 		r.allowHeaders = append(slices.Clip(r.allowHeaders), at.in("allow_headers").freeHeader(t, name))
+	}
+	for _, name := range file.AskFields {
+		if name == "" || strings.ContainsAny(name, " []") {
+			at.in("ask_fields").errorf("%q is not a field's name; write expand, which covers expand[] and expand[0] too", name)
+		}
+		r.askFields = append(slices.Clip(r.askFields), name)
 	}
 	return r
 }

@@ -40,5 +40,8 @@ func (m *match) why(plan *Plan, unusualHeader string) string {
 	if unusualHeader != "" {
 		approval += fmt.Sprintf(", and sets the header %.100s, which is not in allow_headers", unusualHeader)
 	}
+	if m.askField != "" {
+		approval += ", and gives the field " + m.askField + ", which is in ask_fields"
+	}
 	return matches + lane + ". It needs " + approval + "."
 }

@@ -118,7 +118,7 @@ func TestReadyConfigurations(t *testing.T) {
 		"github POST /repos/O/R/issues":                        "ask github-o-r",
 		"github PUT /repos/o/r/pulls/7/merge":                  "ask github-o-r",
 		"github DELETE /repos/o/r":                             "ask github-o-r",
-		"github POST /repos/o/r/issues/7/comments":             "ask github-o-r-issue-7",
+		"github POST /repos/o/r/issues/7/comments":             "ask github-o-r",
 		"github PATCH /repositories/1/issues/7":                "deny ",
 		"github POST /user/repos":                              "ask github",
 		"stripe GET /v1/customers/cus_A":                       "allow _read-stripe",

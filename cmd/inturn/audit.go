@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
 	"github.com/inturn-gateway/inturn/projections/audit"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
 // The exit statuses of the verbs that judge a log.
@@ -42,7 +42,7 @@ func addTrustFlags(cmd *cobra.Command, trust *auditor.Trust) {
 // openAndVerify opens a log and judges it, showing progress. The caller closes the log.
 func openAndVerify(cmd *cobra.Command, open func() (*auditor.Log, error), options audit.Options) (*auditor.Log, *audit.Verdict, error) {
 	var stop func()
-	options.Progress, stop = auditor.ShowProgress(cmd.ErrOrStderr(), "verifying")
+	options.Progress, stop = showProgress(cmd.ErrOrStderr(), "verifying")
 	defer stop()
 	log, err := open()
 	if err != nil {

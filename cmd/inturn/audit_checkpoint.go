@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections/auditor"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 func newAuditCheckpointCommand() *cobra.Command {

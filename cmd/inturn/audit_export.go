@@ -6,9 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/cmd/internal/backups"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/projections/audit"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
 type auditExport struct {
@@ -69,7 +70,7 @@ func (x *auditExport) deliver(cmd *cobra.Command, write func(io.Writer) error) e
 	if x.out == "-" {
 		return write(cmd.OutOrStdout())
 	}
-	if err := auditor.Save(x.out, func(file *os.File) error { return write(file) }); err != nil {
+	if err := backups.Save(x.out, func(file *os.File) error { return write(file) }); err != nil {
 		return err
 	}
 	return report(cmd, savedFile{x.out}, "Wrote %s.", x.out)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
 func newAuditKeyCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 	"github.com/inturn-gateway/inturn/projections/index"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 var replayViewNames = []string{"cards", "lanes", "sessions", "activity"}
@@ -64,7 +64,7 @@ func replayLog(cmd *cobra.Command, path string, trust auditor.Trust, at string, 
 	if err != nil {
 		return fmt.Errorf("--at: %w", err)
 	}
-	progress, stop := auditor.ShowProgress(cmd.ErrOrStderr(), "replaying")
+	progress, stop := showProgress(cmd.ErrOrStderr(), "replaying")
 	views, err := log.Replay(ctx, options.Key, index.CatchUpOptions{Until: until, Progress: progress})
 	if stop(); err != nil {
 		return err

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
 func newAuditVerifyCommand() *cobra.Command {

@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/cmd/internal/backups"
 	"github.com/inturn-gateway/inturn/projections/audit"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -27,9 +28,9 @@ and the key apart from the backup: without it nothing can be restored.`,
 			if path == "-" {
 				return usageErrorf("a backup is read back before it counts, so name a file; `inturn audit export` writes the same to a pipe")
 			}
-			progress, stop := auditor.ShowProgress(cmd.ErrOrStderr(), "backing up")
-			verdict, err := auditor.Backup(ctx, path, exportFrom(ctx, data, nil), audit.Options{Progress: progress})
-			if stop(); errors.Is(err, auditor.ErrDamaged) {
+			progress, stop := showProgress(cmd.ErrOrStderr(), "backing up")
+			verdict, err := backups.Backup(ctx, path, exportFrom(ctx, data, nil), audit.Options{Progress: progress})
+			if stop(); errors.Is(err, backups.ErrDamaged) {
 				return refuseDamaged(cmd, verdict, "no backup was written; recover the damaged lanes first, or keep the log as it is with `inturn audit export`")
 			} else if err != nil {
 				return err

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/doctor"
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 func newDoctorCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/harness/drill"
 	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 func newDrillCommand() *cobra.Command {

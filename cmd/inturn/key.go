@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/cmd/internal/backups"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
@@ -25,7 +25,7 @@ signer stays the same. Back up the key file again afterwards.`,
 			if err != nil {
 				return err
 			}
-			id, err := auditor.RotateKey(path)
+			id, err := backups.RotateKey(path)
 			if err != nil {
 				return err
 			}

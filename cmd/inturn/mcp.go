@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/mcpdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/mcpserver"
 )
 
 func newMCPCommand() *cobra.Command {
@@ -21,11 +21,11 @@ with it. It starts even if the gateway is away. The gateway serves the same tool
 			if err != nil {
 				return err
 			}
-			if err := mcpdoor.CheckToken(cmd.Context(), gateway); err != nil {
+			if err := mcpserver.CheckToken(cmd.Context(), gateway); err != nil {
 				return err
 			}
 			defer endSession(cmd, gateway)
-			return mcpdoor.Serve(cmd.Context(), gateway, os.Stdin, os.Stdout, currentVersion())
+			return mcpserver.Serve(cmd.Context(), gateway, os.Stdin, os.Stdout, currentVersion())
 		},
 	}
 }

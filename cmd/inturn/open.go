@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 func newOpenCommand() *cobra.Command {

@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/auditor"
+	"github.com/inturn-gateway/inturn/cmd/internal/backups"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
 func newRestoreCommand() *cobra.Command {
@@ -70,8 +71,8 @@ func restoreBackup(cmd *cobra.Command, path, data string, trust auditor.Trust) e
 	if !verdict.Sound {
 		return refuseDamaged(cmd, verdict, "nothing was restored; use another backup")
 	}
-	progress, stop := auditor.ShowProgress(cmd.ErrOrStderr(), "restoring")
-	err = backup.Restore(cmd.Context(), data, progress)
+	progress, stop := showProgress(cmd.ErrOrStderr(), "restoring")
+	err = backups.Restore(cmd.Context(), backup, data, progress)
 	if stop(); err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func newRevokeTokenCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "revoke NAME",
 		Short:   "Revoke a token",
-		Long:    "Revoke a token and those made with it, on every door at once, open connections included.\nAn agent's unsent tickets are cancelled, and a reviewer's grants end.",
+		Long:    "Revoke a token and those made with it, on every interface at once, open connections included.\nAn agent's unsent tickets are cancelled, and a reviewer's grants end.",
 		Example: "  inturn token revoke deploy-bot",
 		Args:    cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {

@@ -19,7 +19,7 @@ func (c *Client) Tokens(ctx context.Context) (api.Tokens, error) {
 	return ask[api.Tokens](ctx, c, http.MethodGet, "/v1/tokens", nil)
 }
 
-// RevokeToken ends an identity, on every door at once.
+// RevokeToken ends an identity, on every interface at once.
 func (c *Client) RevokeToken(ctx context.Context, name string) error {
 	return c.tellNamed(ctx, http.MethodDelete, "tokens", name, "", nil)
 }

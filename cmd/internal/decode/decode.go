@@ -1,4 +1,4 @@
-// Package decode reads the JSON that callers send, strictly, for every door. Its errors are
+// Package decode reads the JSON that callers send, strictly, for every front end. Its errors are
 // problems that name the field, the cause and the fix.
 package decode
 

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/channels/describe"
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 // Explanation is what a call would get. One that is denied has only Action, Approval and Why.

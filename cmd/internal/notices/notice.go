@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/channels/describe"
-	"github.com/inturn-gateway/inturn/cmd/internal/text"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 // excerptBytes is how much of an agent's call and of its reason a notice quotes.

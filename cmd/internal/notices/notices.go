@@ -23,15 +23,15 @@ var processStart = time.Now()
 // Run sends notices until ctx ends. It follows the feed only while the configuration names a
 // receiver. Links start with public_url, or else with baseURL.
 func Run(ctx context.Context, gw *gateway.Gateway, baseURL string, logger *slog.Logger) {
-	post := newPost(gw, baseURL, logger)
-	defer post.close()
+	outbox := newOutbox(gw, baseURL, logger)
+	defer outbox.close()
 	ticker := time.NewTicker(lookEvery)
 	defer ticker.Stop()
 
 	for cards := newTracker(processStart); ; {
 		if now := time.Now(); len(gw.Config().Notices) == 0 {
 			cards = newTracker(now)
-		} else if err := follow(ctx, gw, cards, post, ticker.C); err != nil && ctx.Err() == nil {
+		} else if err := follow(ctx, gw, cards, outbox, ticker.C); err != nil && ctx.Err() == nil {
 			logger.Debug("notices cannot follow the gateway", "error", err)
 		}
 		select {
@@ -43,7 +43,7 @@ func Run(ctx context.Context, gw *gateway.Gateway, baseURL string, logger *slog.
 }
 
 // follow returns when the feed ends or the last receiver is removed.
-func follow(ctx context.Context, gw *gateway.Gateway, cards *tracker, post *post, ticks <-chan time.Time) error {
+func follow(ctx context.Context, gw *gateway.Gateway, cards *tracker, outbox *outbox, ticks <-chan time.Time) error {
 	var clock sync.WaitGroup
 	defer clock.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -57,7 +57,7 @@ func follow(ctx context.Context, gw *gateway.Gateway, cards *tracker, post *post
 	if err != nil {
 		return err
 	}
-	post.send(cards.reset(open))
+	outbox.send(cards.reset(open))
 
 	clock.Go(func() {
 		defer stop()
@@ -66,12 +66,12 @@ func follow(ctx context.Context, gw *gateway.Gateway, cards *tracker, post *post
 			case <-ctx.Done():
 				return
 			case now := <-ticks:
-				post.send(cards.expiring(now))
+				outbox.send(cards.expiring(now))
 			}
 		}
 	})
 	for change := range feed {
-		post.send(cards.update(change.Cards))
+		outbox.send(cards.update(change.Cards))
 	}
 	return nil
 }

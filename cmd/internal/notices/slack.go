@@ -28,8 +28,8 @@ type slackText struct {
 // slackEscapes are the three characters with which Slack spells mentions and links.
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-func (c courier) slackRequest(ctx context.Context, n *notice) (*http.Request, error) {
-	address, err := c.receiver.Slack.Value(c.vault)
+func (s sender) slackRequest(ctx context.Context, n *notice) (*http.Request, error) {
+	address, err := s.receiver.Slack.Value(s.vault)
 	if err != nil {
 		return nil, err
 	}

@@ -17,16 +17,16 @@ type webhookEvent struct {
 	Data      subject   `json:"data"`
 }
 
-func (c courier) webhookRequest(ctx context.Context, n *notice) (*http.Request, error) {
-	secret, err := c.receiver.Secret.Value(c.vault)
+func (s sender) webhookRequest(ctx context.Context, n *notice) (*http.Request, error) {
+	secret, err := s.receiver.Secret.Value(s.vault)
 	if err != nil {
 		return nil, err
 	}
 	signer, err := webhooks.NewWebhook(string(secret))
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a signing secret; it should be whsec_ followed by base64", c.receiver.Secret)
+		return nil, fmt.Errorf("%s is not a signing secret; it should be whsec_ followed by base64", s.receiver.Secret)
 	}
-	request, body, err := jsonRequest(ctx, c.receiver.Webhook, webhookEvent{"inturn." + string(n.kind), n.at.UTC(), n.subject})
+	request, body, err := jsonRequest(ctx, s.receiver.Webhook, webhookEvent{"inturn." + string(n.kind), n.at.UTC(), n.subject})
 	if err != nil {
 		return nil, err
 	}

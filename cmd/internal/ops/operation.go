@@ -1,5 +1,5 @@
-// Package ops is the one table of what a caller can ask of the gateway. The HTTP door makes its
-// routes and its OpenAPI document from it, and the NATS door its subjects.
+// Package ops is the one table of what a caller can ask of the gateway. The HTTP front end makes its
+// routes and its OpenAPI document from it, and the NATS front end its subjects.
 package ops
 
 import (
@@ -51,7 +51,7 @@ type call struct {
 	who gateway.Caller
 }
 
-// NewInput returns a pointer to an empty input, for a door to fill.
+// NewInput returns a pointer to an empty input, for a front end to fill.
 func (o *Operation) NewInput() any { return reflect.New(o.input).Interface() }
 
 // Run carries out the operation on an input from NewInput, and returns a pointer to its output.
@@ -72,7 +72,7 @@ func (p Param) In(input any) reflect.Value {
 	return reflect.ValueOf(input).Elem().FieldByIndex(p.index)
 }
 
-// Cards returns the cards that an output puts before a reviewer. A door passes them to
+// Cards returns the cards that an output puts before a reviewer. A front end passes them to
 // [gateway.Gateway.Shown] once it has delivered them.
 func Cards(who gateway.Caller, output any) []api.Ticket {
 	if who.Role != events.Reviewer {

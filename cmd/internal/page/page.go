@@ -5,7 +5,8 @@ package page
 import (
 	"net/http"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/httpapi"
+	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
@@ -48,9 +49,9 @@ func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
 		mux.Handle(pattern, answering(p.guarded(handle)))
 	}
 
-	door := http.StripPrefix("/ui", httpdoor.API(gw, func(r *http.Request) (gateway.Caller, error) { return reviewer(r), nil }))
+	v1 := http.StripPrefix("/ui", httpapi.API(gw, func(r *http.Request) (gateway.Caller, error) { return reviewer(r), nil }))
 	borrow := answering(p.guarded(p.signedIn(func(w http.ResponseWriter, r *http.Request) error {
-		door.ServeHTTP(w, r)
+		v1.ServeHTTP(w, r)
 		return nil
 	})))
 	for method, paths := range borrowed {
@@ -64,7 +65,7 @@ func answering(handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		if err := handle(w, r); err != nil {
-			httpdoor.WriteProblem(w, err)
+			httpio.WriteProblem(w, err)
 		}
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
-	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
@@ -47,7 +47,7 @@ type signedInAnswer struct {
 
 // createLink puts the link's code in the fragment, which no request, log or referrer carries.
 func (p *page) createLink(w http.ResponseWriter, r *http.Request) error {
-	who, err := httpdoor.Identify(p.gw, r)
+	who, err := httpio.Identify(p.gw, r)
 	if err != nil {
 		return err
 	}

@@ -13,18 +13,18 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/natsdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/natsapi"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
 // maxSocketPath leaves room for the zero that ends the path.
 const maxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 
-// listeners accepts connections. Serving them is the job of doors.
+// listeners accepts connections. Serving them is the job of front ends.
 type listeners struct {
 	tcp    net.Listener
 	socket net.Listener // may be nil
-	nats   *natsdoor.Door
+	nats   *natsapi.Server
 
 	tls         *tls.Config // nil: in the clear
 	certificate atomic.Pointer[tls.Certificate]
@@ -54,7 +54,7 @@ func listen(c *config.Config, options Options) (*listeners, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.nats, err = natsdoor.Listen(natsdoor.Options{
+	l.nats, err = natsapi.Listen(natsapi.Options{
 		Address: c.NATSListen, TLS: l.tls, Connections: c.Limits.Connections, Version: options.Version, Logger: options.Logger,
 	})
 	if err != nil {
@@ -133,7 +133,7 @@ func dialable(address net.Addr) string {
 	return address.String()
 }
 
-// close is harmless for a listener that its door has closed already.
+// close is harmless for a listener that its front end has closed already.
 func (l *listeners) close() {
 	l.tcp.Close()
 	if l.socket != nil {

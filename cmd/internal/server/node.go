@@ -16,15 +16,15 @@ import (
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
-// node is a server that is one of three. It has a gateway and doors only during a term; its
+// node is a server that is one of three. It has a gateway and front ends only during a term; its
 // listeners are open throughout, and relay decides where their connections go.
 type node struct {
 	*server
-	keys      *events.Keys
-	config    *config.Config // as last loaded
-	cluster   *cluster.Node
-	addresses Addresses
-	entrances atomic.Pointer[entrances] // nil unless this node is active
+	keys          *events.Keys
+	config        *config.Config // as last loaded
+	cluster       *cluster.Node
+	addresses     Addresses
+	termListeners atomic.Pointer[termListeners] // nil unless this node is active
 }
 
 func (s *server) runNode(ctx context.Context) (err error) {
@@ -45,7 +45,7 @@ func (s *server) runNode(ctx context.Context) (err error) {
 	c := s.started.Cluster
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Dir: s.started.Data, Name: c.Node, Listen: c.Listen, Peers: c.Peers, Keys: n.keys,
-		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: n.warmIndex, Door: n.entrance,
+		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: n.warmIndex, Door: n.connHandler,
 	})
 	if err != nil {
 		return err
@@ -119,13 +119,13 @@ func (n *node) lead(ctx context.Context, term *cluster.Term) (err error) {
 }
 
 func (n *node) serveTerm(ctx context.Context, term *cluster.Term) error {
-	inner, err := n.openEntrances()
+	inner, err := n.openTermListeners()
 	if err != nil {
-		return fmt.Errorf("open the doors: %w", err)
+		return fmt.Errorf("open the listeners of this term: %w", err)
 	}
-	defer n.openDoors(n.addresses).close()
-	n.entrances.Store(inner)
-	defer n.entrances.Store(nil)
+	defer n.startFrontEnds(n.addresses).close()
+	n.termListeners.Store(inner)
+	defer n.termListeners.Store(nil)
 
 	for n.Logger.Info("this node is active"); ; {
 		if err := term.Serve(n.config.Cluster.Routing); err != nil {

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/httpdoor"
+	"github.com/inturn-gateway/inturn/cmd/internal/proxy"
 	"github.com/inturn-gateway/inturn/events/store/cluster"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -20,18 +20,18 @@ const (
 	lookAgain   = 20 * time.Millisecond
 )
 
-// relay passes each client's connection, unread, to the doors of whichever node is active.
+// relay passes each client's connection, unread, to the front ends of whichever node is active.
 type relay struct {
 	*node
 	ctx      context.Context
 	tls      *tls.Config
-	refusals *handOver
+	refusals *chanListener
 }
 
 // openRelay serves the node's listeners, and calls Ready once some node is active.
 func (n *node) openRelay(fronts map[cluster.Door]net.Listener) (closeRelay func()) {
 	ctx, stop := context.WithCancel(context.Background())
-	r := &relay{node: n, ctx: ctx, tls: n.listeners.tls, refusals: newHandOver(fronts[cluster.HTTP].Addr())}
+	r := &relay{node: n, ctx: ctx, tls: n.listeners.tls, refusals: newChanListener(fronts[cluster.HTTP].Addr())}
 	refuser := &http.Server{
 		Handler: http.HandlerFunc(r.refuse), ReadTimeout: headerTimeout, WriteTimeout: headerTimeout,
 		ErrorLog: slog.NewLogLogger(n.Logger.Handler(), slog.LevelWarn),
@@ -39,8 +39,8 @@ func (n *node) openRelay(fronts map[cluster.Door]net.Listener) (closeRelay func(
 	var running sync.WaitGroup
 	running.Go(func() { _ = refuser.Serve(r.refusals) }) // it ends only by Close
 	running.Go(r.announce)
-	for door, front := range fronts {
-		running.Go(func() { cluster.Accept(front, func(client net.Conn) { r.pass(door, client) }) })
+	for frontEnd, front := range fronts {
+		running.Go(func() { cluster.Accept(front, func(client net.Conn) { r.forward(frontEnd, client) }) })
 	}
 	return func() {
 		for _, front := range fronts {
@@ -52,31 +52,31 @@ func (n *node) openRelay(fronts map[cluster.Door]net.Listener) (closeRelay func(
 	}
 }
 
-func (r *relay) pass(door cluster.Door, client net.Conn) {
-	switch take := r.find(door); {
+func (r *relay) forward(frontEnd cluster.Door, client net.Conn) {
+	switch take := r.find(frontEnd); {
 	case take != nil:
 		take(client)
-	case door == cluster.NATS: // its client connects again, here or elsewhere
+	case frontEnd == cluster.NATS: // its client connects again, here or elsewhere
 		client.Close()
-	case door == cluster.HTTP && r.tls != nil:
-		r.refusals.give(tls.Server(client, r.tls))
+	case frontEnd == cluster.HTTP && r.tls != nil:
+		r.refusals.deliver(tls.Server(client, r.tls))
 	default:
-		r.refusals.give(client)
+		r.refusals.deliver(client)
 	}
 }
 
-// find returns what takes one connection to the active node's door, or nil if none is active in time.
-func (r *relay) find(door cluster.Door) func(net.Conn) {
+// find returns what takes one connection to the active node's front end, or nil if none is active in time.
+func (r *relay) find(frontEnd cluster.Door) func(net.Conn) {
 	ctx, cancel := context.WithTimeout(r.ctx, awaitActive)
 	defer cancel()
 	for {
-		if take := r.entrance(door); take != nil {
+		if take := r.connHandler(frontEnd); take != nil {
 			return take
 		}
-		if far, reign, err := r.cluster.Tunnel(ctx, door); err == nil {
+		if far, term, err := r.cluster.Tunnel(ctx, frontEnd); err == nil {
 			return func(client net.Conn) {
 				defer context.AfterFunc(r.ctx, func() { far.Close() })()
-				cluster.Pipe(reign, client, far)
+				cluster.Pipe(term, client, far)
 			}
 		}
 		select {
@@ -91,7 +91,7 @@ func (r *relay) refuse(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("Connection", "close")
 	w.Header().Set("Retry-After", "1")
 	w.Header().Set(api.UnservedHeader, "true")
-	httpdoor.Refuse(w, request, api.Errorf(http.StatusServiceUnavailable,
+	proxy.Refuse(w, request, api.Errorf(http.StatusServiceUnavailable,
 		"node %s reaches no active node, so nothing was done; try again or at another node, and if this lasts, run `inturn doctor` there", r.started.Cluster.Node))
 }
 

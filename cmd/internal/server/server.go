@@ -1,4 +1,4 @@
-// Package server is inturn serve: it opens the listeners, the log and the gateway, puts the doors
+// Package server is inturn serve: it opens the listeners, the log and the gateway, puts the front ends
 // in front of it, and takes all that down again in order.
 package server
 
@@ -132,15 +132,15 @@ func (s *server) ready(addresses Addresses) {
 
 func (s *server) serve(ctx context.Context) error {
 	addresses := s.listeners.addressesWith(s.listeners.nats.Addr())
-	doors := s.openDoors(addresses)
-	defer doors.close()
+	serving := s.startFrontEnds(addresses)
+	defer serving.close()
 
 	s.ready(addresses)
 	for {
 		select {
 		case <-s.Reload:
 			s.reload(ctx)
-		case err := <-doors.failed:
+		case err := <-serving.failed:
 			s.drain(ctx)
 			return fmt.Errorf("accepting connections: %w", err)
 		case <-ctx.Done():
@@ -150,7 +150,7 @@ func (s *server) serve(ctx context.Context) error {
 	}
 }
 
-// drain runs while the doors are still open, so that callers get their answers, and new ones a 503.
+// drain runs while the front ends are still open, so that callers get their answers, and new ones a 503.
 func (s *server) drain(ctx context.Context) {
 	limit := s.gw.Config().Limits.Shutdown
 	s.Logger.Info("stopping; calls in flight may finish", "limit", limit.String())

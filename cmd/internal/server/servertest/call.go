@@ -86,3 +86,16 @@ func (g *Gateway) AwaitEvent(lane string, ticket uint64, kind events.Kind) (hist
 	})
 	return history
 }
+
+// WantProblem requires a problem with a status and a phrase in its detail.
+func WantProblem(t *testing.T, got Answer, status int, detail string) api.Problem {
+	t.Helper()
+	if got.Status != status || got.Header.Get("Content-Type") != "application/problem+json" {
+		t.Fatalf("got %d %s %.300s, want a problem with status %d", got.Status, got.Header.Get("Content-Type"), got.Body, status)
+	}
+	problem := Decode[api.Problem](t, []byte(got.Body))
+	if problem.Status != status || !strings.Contains(problem.Detail, detail) {
+		t.Errorf("got %+v, want %d with %q", problem, status, detail)
+	}
+	return problem
+}

@@ -1,5 +1,5 @@
 // Package servertest runs a whole gateway inside a test, on real listeners and in front of a
-// recording target, so that the race detector sees the doors at work.
+// recording target, so that the race detector sees the front ends at work.
 package servertest
 
 import (

@@ -1,0 +1,126 @@
+package httpapi
+
+import (
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
+	"github.com/inturn-gateway/inturn/cmd/internal/ops"
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+// handler answers a request, or returns the problem to answer with.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// route is what the mux and the OpenAPI document are both made from.
+type route struct {
+	name      access.Operation
+	pattern   string
+	summary   string
+	params    []ops.Param
+	body      reflect.Type
+	output    reflect.Type
+	mediaType string // of the answer
+	handle    handler
+}
+
+var exportParams = []ops.Param{{Name: "lane", Description: "Only these lanes.", Type: reflect.TypeFor[[]string]()}}
+
+func (s *server) apiRoutes() []route {
+	var routes []route
+	for _, op := range ops.All() {
+		routes = append(routes, route{
+			name: op.Name, pattern: op.Route, summary: op.Summary,
+			params: op.Params, body: op.Body, output: op.Output, mediaType: httpio.JSONType, handle: s.operate(op),
+		})
+	}
+	return append(routes, route{
+		name: access.Changes, pattern: "GET /v1/changes",
+		summary: "Follow the lanes and their cards. The data of each server-sent event is one change.",
+		output:  reflect.TypeFor[api.Change](), mediaType: httpio.EventStreamType, handle: s.changes,
+	}, route{
+		name: access.Export, pattern: "GET /v1/export",
+		summary:   "Download the sealed log, for inturn audit.",
+		params:    exportParams,
+		mediaType: exportType, handle: s.export,
+	})
+}
+
+func (s *server) allRoutes(version string) []route {
+	return append(s.apiRoutes(), route{
+		name: access.Health, pattern: "GET /healthz", summary: "Answer 200 while calls are accepted.",
+		mediaType: "text/plain", handle: s.health,
+	}, route{
+		name: access.ConfigSchema, pattern: "GET /config.schema.json", summary: "Get the JSON Schema of inturn.yaml.",
+		mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return config.Schema(), nil }),
+	}, route{
+		name: access.OpenAPI, pattern: "GET /openapi.json", summary: "Get this document.",
+		mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return describe(s.allRoutes(version), version) }),
+	})
+}
+
+// authorize comes before a request's input is read, so that a refusal gives nothing else away.
+func (s *server) authorize(r *http.Request, op access.Operation) (gateway.Caller, error) {
+	who, err := s.identify(r)
+	if err != nil {
+		return who, err
+	}
+	return who, s.gw.Authorize(who, op)
+}
+
+func (s *server) operate(op *ops.Operation) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		who, err := s.authorize(r, op.Name)
+		if err != nil {
+			return err
+		}
+		input, err := s.readInput(op, who, r)
+		if err != nil {
+			return err
+		}
+		ctx, delivery := gateway.WithDelivery(r.Context())
+		defer httpio.ConfirmDelivery(w, delivery)
+		if r.Method == http.MethodHead {
+			delivery.Failed()
+		}
+		output, err := op.Run(ctx, s.gw, who, input)
+		if err != nil {
+			return err
+		}
+		if _, none := output.(*ops.Nothing); none {
+			w.WriteHeader(http.StatusNoContent)
+			return nil
+		}
+		if err := httpio.WriteJSON(w, http.StatusOK, httpio.JSONType, output); err != nil {
+			return err
+		}
+		if cards := ops.Cards(who, output); len(cards) > 0 && r.Method != http.MethodHead && httpio.Flush(w) {
+			s.gw.Shown(who, cards...)
+		}
+		return nil
+	}
+}
+
+func (s *server) health(w http.ResponseWriter, _ *http.Request) error {
+	if err := s.gw.Health(); err != nil {
+		return api.Errorf(http.StatusServiceUnavailable, "%v", err)
+	}
+	httpio.Write(w, http.StatusOK, "text/plain; charset=utf-8", []byte("ok\n"))
+	return nil
+}
+
+// serveDocument builds its document on the first request, to keep that work out of start-up.
+func serveDocument(build func() ([]byte, error)) handler {
+	build = sync.OnceValues(build)
+	return func(w http.ResponseWriter, _ *http.Request) error {
+		document, err := build()
+		if err == nil {
+			httpio.Write(w, http.StatusOK, httpio.JSONType, document)
+		}
+		return err
+	}
+}

@@ -1,0 +1,139 @@
+// Package mcpserver offers an agent's calls as MCP tools, on stdio and over HTTP.
+//
+// MCP clients give up early and resend freely. So a tool answers within seconds, with a ticket
+// that is still open if need be, and a resent call joins its ticket. No tool decides anything.
+package mcpserver
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+const (
+	// answerWithin keeps every tool but wait_ticket under the 3 s that the most impatient client allows.
+	answerWithin = 2800 * time.Millisecond
+	// resultWait is the part of that which a call that needs no reviewer has to finish.
+	resultWait = 2 * time.Second
+	// defaultWait ends before the 5 s after which the OpenAI Agents SDK gives up on a tool.
+	defaultWait = 4 * time.Second
+	maxWait     = 45 * time.Second
+)
+
+const instructions = `inturn stands between you and remote systems, and holds their credentials. Each call gets a ticket in a lane,
+may need a person's approval, and is sent in ticket order. A ticket that is pending, approved or dispatched
+is not an error: call wait_ticket until it is settled, and do not repeat the call. Parallel calls get their
+tickets in any order; use "after" when order matters. list_actions shows what you may call.`
+
+// agentGateway is the gateway as one agent sees it, in this process or across a connection.
+type agentGateway interface {
+	// Submit joins a repeat to its ticket, and gives a call that needs no reviewer resultWait to finish.
+	// It is one step, so that a second call of the same kind meanwhile is not taken for a retry.
+	Submit(ctx context.Context, request *api.Request) (api.Ticket, error)
+	// Wait returns a ticket once it is settled, or as it stands after the limit.
+	Wait(ctx context.Context, ref string, limit time.Duration) (api.Ticket, error)
+	Cancel(ctx context.Context, ref string, decision api.Decision) (api.Ticket, error)
+	Tickets(ctx context.Context, state api.State, page api.Page) (api.Tickets, error)
+	Catalog(ctx context.Context) (api.Catalog, error)
+}
+
+// requestScope is who calls, and for how long anyone is there to answer to.
+type requestScope struct {
+	gateway  agentGateway
+	lifetime context.Context
+	stash    *argumentStash
+}
+
+type scopeKey struct{}
+
+func withScope(ctx context.Context, v requestScope) context.Context {
+	return context.WithValue(ctx, scopeKey{}, v)
+}
+
+func scopeOf(ctx context.Context) requestScope { return ctx.Value(scopeKey{}).(requestScope) }
+
+func requireAgent(role events.Role) error {
+	if role != events.Agent {
+		return api.Errorf(http.StatusForbidden, "MCP is for agents, and this is a %s's token; make one with `inturn token create NAME`", role)
+	}
+	return nil
+}
+
+// toolServer is an MCP server whose tools follow one agent's catalog.
+type toolServer struct {
+	sdk *mcp.Server
+
+	mu      sync.Mutex
+	catalog api.Catalog
+	offered []string
+}
+
+func newToolServer(version string, announcesChanges bool) *toolServer {
+	s := &toolServer{sdk: mcp.NewServer(&mcp.Implementation{Name: "inturn", Version: version}, &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: announcesChanges}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+	})}
+	s.sdk.AddReceivingMiddleware(restoreArguments, s.keepCurrent)
+	s.offer(api.Catalog{})
+	return s
+}
+
+// keepCurrent reads the catalog again before tools are listed, and before one is called unknown.
+func (s *toolServer) keepCurrent(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		// The SDK would let a wait run on after its client has gone, and hold up the shutdown.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(scopeOf(ctx).lifetime, cancel)()
+
+		call, isCall := request.(*mcp.CallToolRequest)
+		if method == "tools/list" || isCall && !s.offers(call.Params.Name) {
+			_, _ = s.refresh(ctx) // while the gateway is away the known tools stay, and a call says what is wrong
+		}
+		return next(ctx, method, request)
+	}
+}
+
+func (s *toolServer) refresh(ctx context.Context) (api.Catalog, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	catalog, err := scopeOf(ctx).gateway.Catalog(ctx)
+	if err == nil {
+		s.offer(catalog)
+	}
+	return catalog, err
+}
+
+func (s *toolServer) offers(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Contains(s.offered, name)
+}
+
+func (s *toolServer) offer(catalog api.Catalog) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.offered != nil && reflect.DeepEqual(catalog, s.catalog) {
+		return
+	}
+	tools := []tool{httpTool(catalog), sshTool(catalog), waitTool(), cancelTool(), ticketsTool(), actionsTool(s.refresh)}
+	for _, action := range catalog.Actions { // the configuration refuses an action named like one of those
+		tools = append(tools, actionTool(action))
+	}
+	var names []string
+	for _, t := range tools {
+		s.sdk.AddTool(t.definition(), t.handle)
+		names = append(names, t.name)
+	}
+	s.sdk.RemoveTools(slices.DeleteFunc(s.offered, func(name string) bool { return slices.Contains(names, name) })...)
+	s.catalog, s.offered = catalog, names
+}

@@ -1,0 +1,94 @@
+package notices
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+const attemptTimeout = 10 * time.Second
+
+// pauses are the waits before the second and each later attempt.
+var pauses = []time.Duration{time.Second, 5 * time.Second, 25 * time.Second}
+
+// client follows no redirect, which would take a notice somewhere that nobody configured.
+var client = &http.Client{
+	Timeout:       attemptTimeout,
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// sender delivers notices to one receiver.
+type sender struct {
+	receiver config.Notice
+	vault    config.Vault
+	logger   *slog.Logger
+}
+
+func (s sender) deliver(ctx context.Context, n *notice) {
+	again, err := s.attempt(ctx, n)
+	for _, pause := range pauses {
+		if !again {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+			again, err = s.attempt(ctx, n)
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		s.logger.Warn("a notice was not delivered", "kind", n.kind, "ref", n.Ref, "error", err)
+	}
+}
+
+// attempt also reports whether another one could go better. Its error never holds the URL, which
+// may be a secret.
+func (s sender) attempt(ctx context.Context, n *notice) (again bool, err error) {
+	build := s.webhookRequest
+	if s.receiver.Slack != nil {
+		build = s.slackRequest
+	}
+	request, err := build(ctx, n)
+	if err != nil {
+		return false, err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return true, err
+	}
+	defer response.Body.Close()
+	status := response.StatusCode
+	if status/100 == 2 {
+		return false, nil
+	}
+	again = status/100 == 5 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+	return again, fmt.Errorf("the receiver answered %d", status)
+}
+
+// jsonRequest returns a POST of a value, and the bytes of its body.
+func jsonRequest(ctx context.Context, address string, value any) (*http.Request, []byte, error) {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return nil, nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil || request.URL.Host == "" {
+		return nil, nil, errors.New("the receiver's address is not a URL; it should start with https://")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "inturn")
+	return request, body, nil
+}

@@ -25,14 +25,17 @@ func Origin(log ID, lane string) Head {
 }
 
 // Follows reports whether r is unaltered and was written directly after the record with hash prev.
-func (r *Record) Follows(prev Hash) bool { return r.Hash == link(prev, r.clear, r.sealed) }
+func (r *Record) Follows(prev Hash) bool { return r.Hash == r.link(prev) }
 
-// link takes in the body's hash and not the body, so that a body could be erased and the chain
+// link takes in the body's hash and not the body, so that a body can be erased and the chain
 // still be checked.
-func link(prev Hash, header, sealed []byte) Hash {
-	body := sha256.Sum256(sealed)
+func (r *Record) link(prev Hash) Hash {
+	var body Hash
+	if copy(body[:], r.bodyHash) == 0 {
+		body = sha256.Sum256(r.sealed)
+	}
 	b := append(make([]byte, 0, 384), prev[:]...)
-	return sha256.Sum256(append(append(b, header...), body[:]...))
+	return sha256.Sum256(append(append(b, r.clear...), body[:]...))
 }
 
 // AppendHeads encodes the lane heads of a checkpoint event.

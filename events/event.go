@@ -33,6 +33,7 @@ const (
 	Polled       Kind = "polled"        // the target took the call and is still at work
 	Concluded    Kind = "outcome"
 	Resolved     Kind = "resolved"
+	Erased       Kind = "erased" // of a closed ticket; Public is a list of positions, see AppendPositions
 )
 
 // The events of a lane. On the control lane, Paused and Resumed apply to the whole gateway.
@@ -52,6 +53,7 @@ const (
 	Restored       Kind = "restored"
 	TokenCreated   Kind = "token-created"
 	TokenRevoked   Kind = "token-revoked"
+	TokenConfirmed Kind = "token-confirmed" // ends the suspension that a restore began
 	SecretSet      Kind = "secret-set"
 	SecretRemoved  Kind = "secret-removed"
 	SessionEnded   Kind = "session-ended"
@@ -107,7 +109,8 @@ type Header struct {
 	// Link is the position that this event builds on: the grant, for Approved and GrantEnded, and
 	// the last sound record, for Recovered.
 	Link uint64
-	// LastTicket, on Recovered, is the highest number that may have been handed out.
+	// LastTicket is the highest number that may have been handed out: in this lane on Recovered, and
+	// in any lane on Restored. The first Accepted of a lane after a restore repeats that floor.
 	LastTicket uint64
 
 	By      StandIn // for the actor
@@ -128,7 +131,10 @@ type Body struct {
 	Poll      *Poll      `json:"poll,omitzero"`      // polled, outcome
 	Pause     Duration   `json:"pause,omitzero"`     // attempt-ended: how long the next attempt waits
 
-	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked
+	Kept   []Kept `json:"kept,omitzero"`   // erased
+	Erased bool   `json:"erased,omitzero"` // this is only what remains of the body
+
+	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked, token-confirmed
 	Secret  *Secret `json:"secret,omitzero"`  // secret-set, secret-removed
 	Session string  `json:"session,omitzero"` // session-ended, session-revoked: its id
 	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256

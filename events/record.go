@@ -21,8 +21,10 @@ type Record struct {
 	Version uint64 // of the format that it was written in
 	Hash    Hash   // the chain up to and including this record
 	Raw     []byte // the whole encoding; records can be laid end to end
+	// ErasedBy is the position of the erased event for which the body was removed, or 0.
+	ErasedBy uint64
 
-	clear, sealed []byte // parts of Raw
+	clear, sealed, bodyHash []byte // parts of Raw; it has only one of the last two
 }
 
 // Head returns the head of a lane that ends with r.
@@ -35,6 +37,9 @@ func (r *Record) Head() Head {
 func ParseRecord(b []byte) (Record, error) {
 	f := fields{rest: b}
 	r := Record{clear: f.field(), sealed: f.field()}
+	if len(r.sealed) == 0 {
+		r.bodyHash, r.ErasedBy = f.take(len(r.Hash)), f.number()
+	}
 	copy(r.Hash[:], f.take(len(r.Hash)))
 	if f.broken {
 		return Record{}, fmt.Errorf("%w: it is cut short", ErrMalformed)
@@ -43,6 +48,9 @@ func ParseRecord(b []byte) (Record, error) {
 	r.Raw = b[:size:size]
 	if err := r.parseHeader(); err != nil {
 		return Record{}, err
+	}
+	if r.bodyHash != nil && (r.ErasedBy <= r.Position || r.Ticket == 0 || r.Kind == Erased) {
+		return Record{}, fmt.Errorf("%w: it lacks its body, and cannot have been erased", ErrMalformed)
 	}
 	return r, nil
 }

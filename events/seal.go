@@ -71,22 +71,26 @@ func (k *Keys) Seal(e *Event, prev Hash) (Record, error) {
 	r.clear = raw[len(raw)-len(header):]
 	raw = appendSealed(binary.AppendUvarint(raw, uint64(sealedSize)), aead, body.Bytes(), r.clear) //nolint:gosec // It is a length.
 	r.sealed = raw[len(raw)-sealedSize:]
-	r.Hash = link(prev, r.clear, r.sealed)
+	r.Hash = r.link(prev)
 	raw = append(raw, r.Hash[:]...)
 	r.Raw = slices.Clip(raw)
 	return r, nil
 }
 
-// Open returns the event in r. A nil key gives its header alone.
+// Open returns the event in r. A nil key gives its header alone. An erased record gives a blank
+// body, and its erased event has what remains.
 func (k *ReadingKey) Open(r *Record) (Event, error) {
 	e := Event{Header: r.Header}
-	if k == nil {
+	if e.Erased = r.ErasedBy != 0; k == nil {
 		return e, nil
 	}
-	if r.KeyID == 0 || r.KeyID > k.Newest() {
-		return e, fmt.Errorf("%w: it was sealed with key %d, and the file holds %d", ErrWrongKey, r.KeyID, len(k.ciphers))
+	if e.Erased {
+		if e.Kind == Accepted {
+			e.Admission = new(Admission)
+		}
+		return e, nil
 	}
-	body, err := unseal(k.ciphers[r.KeyID-1], r.sealed, r.clear)
+	body, err := k.Unseal(nil, r)
 	if err != nil {
 		return e, err
 	}
@@ -94,6 +98,14 @@ func (k *ReadingKey) Open(r *Record) (Event, error) {
 		return e, fmt.Errorf("%w: %w", ErrMalformed, err)
 	}
 	return e, nil
+}
+
+// Unseal appends to b the JSON of a body that is not erased.
+func (k *ReadingKey) Unseal(b []byte, r *Record) ([]byte, error) {
+	if r.KeyID == 0 || r.KeyID > k.Newest() {
+		return nil, fmt.Errorf("%w: it was sealed with key %d, and the file holds %d", ErrWrongKey, r.KeyID, len(k.ciphers))
+	}
+	return appendUnsealed(b, k.ciphers[r.KeyID-1], r.sealed, r.clear)
 }
 
 // SealSecret closes a value for the vault.
@@ -104,7 +116,7 @@ func (k *Keys) SealSecret(name string, value []byte) Secret {
 // OpenSecret returns the value of a vault entry, whichever key of the file sealed it.
 func (k *Keys) OpenSecret(s Secret) ([]byte, error) {
 	for _, vault := range k.vaults {
-		if value, err := unseal(vault, s.Sealed, []byte(s.Name)); err == nil {
+		if value, err := appendUnsealed(nil, vault, s.Sealed, []byte(s.Name)); err == nil {
 			return value, nil
 		}
 	}
@@ -119,11 +131,11 @@ func appendSealed(b []byte, aead cipher.AEAD, plain, associated []byte) []byte {
 	return aead.Seal(b, nonce, plain, associated)
 }
 
-func unseal(aead cipher.AEAD, sealed, associated []byte) ([]byte, error) {
+func appendUnsealed(b []byte, aead cipher.AEAD, sealed, associated []byte) ([]byte, error) {
 	if len(sealed) < aead.NonceSize() {
 		return nil, ErrWrongKey
 	}
-	plain, err := aead.Open(nil, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], associated)
+	plain, err := aead.Open(b, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], associated)
 	if err != nil {
 		return nil, ErrWrongKey
 	}

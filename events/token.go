@@ -36,6 +36,8 @@ type Token struct {
 	// A token made at run time lasts no longer than the one that it was made with.
 	CreatedWith string `json:"created_with,omitzero"` // that token's SHA-256
 	CreatedBy   string `json:"-"`                     // its name, which is the event's actor
+	// Suspended says that a restore has lost the records that may have revoked it.
+	Suspended bool `json:"-"`
 }
 
 // Has reports whether the token is that of a reviewer with the role.

@@ -13,11 +13,15 @@ type Admit struct {
 	Admission *events.Admission
 	Request   events.StandIn // for the call's fingerprint
 	Scope     events.StandIn // zero unless a grant could cover the call
+	Floor     uint64         // the control lane's
 }
 
 func (c Admit) decide(d *decision) error {
-	number, policy := d.LastTicket+1, &c.Admission.Policy
+	number, policy := d.NextTicket(c.Floor), &c.Admission.Policy
 	e := d.emit(events.Accepted, number, c.By, c.Reason)
+	if c.Floor > d.LastTicket {
+		e.LastTicket = c.Floor
+	}
 	e.Admission, e.Request, e.Scope = c.Admission, c.Request, c.Scope
 	e.Read, e.Idempotent = policy.Read, c.Admission.Call.IdempotencyHeader != ""
 	if policy.Approval == events.Allow {

@@ -25,10 +25,14 @@ func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 		l.Grants = append(slices.Clip(l.Grants), grantOf(l.Ticket(e.Ticket), e))
 	case events.GrantEnded:
 		l.Grants = slices.DeleteFunc(slices.Clone(l.Grants), func(g Grant) bool { return g.Position == e.Link })
-	case events.Paused, events.Restored:
+	case events.Erased:
+		return nil, nil // the lane holds only open tickets
+	case events.Paused:
 		l.Paused = true
+	case events.Restored:
+		l.Paused, l.Restored, l.Floor = true, true, max(l.Floor, e.LastTicket)
 	case events.Resumed:
-		l.Paused = false
+		l.Paused, l.Restored = false, false
 	case events.Recovered:
 		l.LastTicket, l.Grants = e.LastTicket, nil
 		l.Paused = l.Paused || l.Name == events.ControlLane

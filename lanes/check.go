@@ -13,13 +13,15 @@ func (l *Lane) check(e *events.Event) error {
 	case events.CardShown, events.Endorsed, events.Approved, events.Rejected, events.Expired, events.Cancelled,
 		events.Granted, events.Dispatched, events.AttemptEnded, events.Polled, events.Concluded, events.Resolved:
 		return l.checkTicket(e)
+	case events.Erased:
+		return l.checkErasure(e)
 	case events.GrantEnded:
 		if l.grantAt(e.Link) == nil {
 			return broken(WholeLog, "no grant stands at position %d", e.Link)
 		}
 	case events.Paused, events.Resumed, events.Recovered:
 	case events.LaneRegistered, events.Checkpointed, events.Configured, events.Restored, events.TokenCreated,
-		events.TokenRevoked, events.SecretSet, events.SecretRemoved, events.SessionEnded, events.SessionRevoked:
+		events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved, events.SessionEnded, events.SessionRevoked:
 		if l.Name != events.ControlLane {
 			return broken(WholeLog, "%s belongs in the control lane", e.Kind)
 		}
@@ -53,7 +55,7 @@ func (l *Lane) checkAdmission(e *events.Event) error {
 	switch {
 	case l.Name == events.ControlLane:
 		return broken(WholeLog, "the control lane has no tickets")
-	case e.Ticket != l.LastTicket+1:
+	case e.Ticket != l.NextTicket(e.LastTicket) || e.Ticket == 0:
 		return broken(TicketFirst, "ticket %d was accepted after ticket %d", e.Ticket, l.LastTicket)
 	case e.Read != l.Unordered():
 		return broken(NoOvertaking, "ticket %d is in the wrong kind of lane: reads, and only reads, are unordered", e.Ticket)

@@ -37,7 +37,14 @@ type Mark struct {
 	Shown      uint64    `json:"shown,omitzero"` // the last ticket whose card was shown
 	Paused     bool      `json:"paused,omitzero"`
 	Grants     []Grant   `json:"grants,omitzero"` // replaced, never changed in place
+
+	// Only the control lane has these.
+	Floor    uint64 `json:"floor,omitzero"`    // since the last restore, every lane's numbers go on above it
+	Restored bool   `json:"restored,omitzero"` // a restore has paused it
 }
+
+// NextTicket returns the number of the lane's next ticket, given the control lane's Floor.
+func (m *Mark) NextTicket(floor uint64) uint64 { return max(m.LastTicket, floor) + 1 }
 
 // Grant is an approval that covers later calls with the same scope.
 type Grant struct {

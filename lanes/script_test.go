@@ -163,6 +163,7 @@ func (p *player) command(name string, w words) lanes.Command {
 		"tick":     lanes.Tick{},
 		"pause":    lanes.SetPause{By: by, Paused: true},
 		"resume":   lanes.SetPause{By: by},
+		"erase":    lanes.Erase{By: by, Ticket: w.ticket},
 		"recover":  lanes.Recover{By: by, LastPosition: uint64(w.number("position", 0)), LastTicket: uint64(w.number("last", 0))},
 	}
 	if commands[name] == nil {
@@ -186,7 +187,7 @@ func (p *player) admit(w words) lanes.Admit {
 	if w.has("scope") {
 		a.Session = &events.Session{ID: "session"}
 	}
-	return lanes.Admit{By: actor("agent"), Admission: a, Request: standIn("request"), Scope: standIn(w.pairs["scope"])}
+	return lanes.Admit{By: actor("agent"), Admission: a, Request: standIn("request"), Scope: standIn(w.pairs["scope"]), Floor: uint64(w.number("floor", 0))}
 }
 
 func (p *player) report(w words) lanes.Report {
@@ -237,7 +238,7 @@ func (p *player) forge(kind events.Kind, w words) {
 		ID: p.ids.Next(p.now), Lane: w.text("lane", p.audited.Name), Position: uint64(w.number("position", int(p.audited.Position)+1)),
 		Kind: kind, Ticket: w.ticket, Attempt: w.number("attempt", 1), Read: w.has("read"), Link: uint64(w.number("link", 0)),
 		Outcome: events.Outcome(w.pairs["outcome"]), Resolution: events.Resolution(w.pairs["as"]),
-		By: standIn(w.text("by", "lead")), Request: standIn(w.text("request", "request")),
+		By: standIn(w.text("by", "lead")), Request: standIn(w.text("request", "request")), LastTicket: uint64(w.number("floor", 0)),
 	}}
 	if _, err := p.audited.Copy().Apply(e); err != nil {
 		p.say("illegal: %v", err)

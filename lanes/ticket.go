@@ -34,6 +34,7 @@ type Ticket struct {
 	Detail string
 	Result *events.Result
 	Poll   *events.Poll
+	Erased bool // its request or its answer is gone
 }
 
 // Phase is where a dispatched ticket stands.
@@ -85,6 +86,7 @@ func (t *Ticket) votedBy(reviewer events.StandIn) bool {
 func (t *Ticket) after(e *events.Event) *Ticket {
 	next := *t
 	next.Inherited, next.epoch = t.Inherited || t.Phase == Sending && e.Epoch != t.epoch, e.Epoch
+	next.Erased = t.Erased || e.Erased || e.Kind == events.Erased
 	switch e.Kind {
 	case events.Accepted:
 		next.Number, next.State, next.Accepted = e.Ticket, Pending, e

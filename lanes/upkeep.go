@@ -78,6 +78,17 @@ func (c Recover) decide(d *decision) error {
 	return nil
 }
 
+// NoteRestore records in the control lane that the log has gone back in time, and pauses it.
+type NoteRestore struct {
+	By    Actor
+	Floor uint64 // the highest ticket number that any lane may have used
+}
+
+func (c NoteRestore) decide(d *decision) error {
+	d.emit(events.Restored, 0, c.By, "").LastTicket = max(d.Floor, c.Floor)
+	return nil
+}
+
 // Note records a fact in the control lane.
 type Note struct {
 	By     Actor

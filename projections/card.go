@@ -20,7 +20,7 @@ func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 		Reason: accepted.Reason, Read: accepted.Read, Quorum: accepted.Quorum,
 		AcceptedAt: accepted.Time, ChangedAt: t.ChangedAt,
 		Decision: act(t.Decision), Resolution: act(t.Resolution),
-		Attempt: t.Attempt, Detail: t.Detail, Poll: t.Poll, Result: result(t.Result),
+		Attempt: t.Attempt, Detail: t.Detail, Poll: t.Poll, Result: result(t.Result), Erased: t.Erased,
 	}
 	for _, vote := range t.Votes {
 		card.EndorsedBy = append(card.EndorsedBy, vote.Actor)

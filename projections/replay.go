@@ -8,6 +8,7 @@ package projections
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -39,6 +40,11 @@ type Recovery struct {
 // NewReplay starts at the beginning of a lane.
 func NewReplay(log events.ID, lane string) *Replay {
 	return &Replay{Lane: lanes.NewLane(lane), Head: events.Origin(log, lane)}
+}
+
+// GaveUp reports whether a position lies in the gap of a recovery.
+func (r *Replay) GaveUp(position uint64) bool {
+	return slices.ContainsFunc(r.Recoveries, func(g Recovery) bool { return g.After < position && position < g.Position })
 }
 
 // Add takes the next stored record and returns its event, with a body if there is a key. It reports

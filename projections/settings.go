@@ -19,8 +19,8 @@ type Settings struct {
 // IsSetting reports whether events of this kind in the control lane change the Settings.
 func IsSetting(kind events.Kind) bool {
 	switch kind {
-	case events.Configured, events.TokenCreated, events.TokenRevoked, events.SecretSet, events.SecretRemoved,
-		events.SessionRevoked, events.Recovered:
+	case events.Configured, events.TokenCreated, events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved,
+		events.SessionRevoked, events.Recovered, events.Restored:
 		return true
 	default:
 		return false
@@ -38,7 +38,19 @@ func (s Settings) After(e *events.Event) Settings {
 		token.SetRoles(token.Roles...) // format 1 has none
 		s.Tokens = with(s.Tokens, token.Name, token)
 	case events.TokenRevoked:
-		s.Tokens, s.RevokedTokens = without(s.Tokens, e.Token.Name), with(s.RevokedTokens, e.Token.SHA256, true)
+		s.RevokedTokens = with(s.RevokedTokens, e.Token.SHA256, true)
+		if s.Tokens[e.Token.Name].SHA256 == e.Token.SHA256 {
+			s.Tokens = without(s.Tokens, e.Token.Name)
+		}
+	case events.TokenConfirmed:
+		if token, found := s.Tokens[e.Token.Name]; found {
+			token.Suspended = false
+			s.Tokens = with(s.Tokens, token.Name, token)
+		}
+	case events.Restored:
+		if e.LastTicket != 0 { // a restore in format 1 has no floor, and suspended nothing
+			s.Tokens = suspended(s.Tokens)
+		}
 	case events.SecretSet:
 		s.Secrets = with(s.Secrets, e.Secret.Name, e)
 	case events.SecretRemoved:
@@ -49,6 +61,15 @@ func (s Settings) After(e *events.Event) Settings {
 		s.Tokens = nil // the lost records may have revoked any of them
 	}
 	return s
+}
+
+func suspended(tokens map[string]events.Token) map[string]events.Token {
+	next := maps.Clone(tokens)
+	for name, token := range next {
+		token.Suspended = true
+		next[name] = token
+	}
+	return next
 }
 
 func with[V any](m map[string]V, key string, value V) map[string]V {

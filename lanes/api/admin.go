@@ -55,6 +55,7 @@ type Token struct {
 	NewToken
 	Source    string `json:"source"`              // "config" or "created"
 	CreatedBy string `json:"created_by,omitzero"` // whose token it was made with, and ends with
+	Suspended bool   `json:"suspended,omitzero"`  // by a restore, until an admin confirms it
 	Token     string `json:"token,omitzero"`      // shown once, when it is created
 }
 

@@ -48,6 +48,9 @@ type Ticket struct {
 	// WhileConnected says that the call is sent only while its caller waits for it.
 	WhileConnected bool `json:"while_connected,omitzero"`
 
+	// Erased says that the request or the answer has been erased.
+	Erased bool `json:"erased,omitzero"`
+
 	AcceptedAt time.Time `json:"accepted_at"`
 	ChangedAt  time.Time `json:"changed_at"`          // when it entered its state
 	ExpiresAt  time.Time `json:"expires_at,omitzero"` // while it is unsent

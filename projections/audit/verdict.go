@@ -36,6 +36,7 @@ type Verdict struct {
 	MoreFaults int        `json:"more_faults,omitzero"`
 	Recoveries []Recovery `json:"recoveries"`
 	Restores   []Moment   `json:"restores"`
+	Erasures   []Erasure  `json:"erasures"`
 
 	// Proven and Unproven are empty unless the log is sound.
 	Proven   []Claim `json:"proven"`
@@ -63,6 +64,15 @@ type Recovery struct {
 	Position uint64    `json:"position"`
 	Time     time.Time `json:"time"`
 	Damage   string    `json:"damage,omitzero"` // what is wrong with the records still stored in the gap
+}
+
+// Erasure is the erasure of a ticket or, by retention, of several in a row.
+type Erasure struct {
+	Ref     string    `json:"ref"` // the first
+	Tickets int       `json:"tickets"`
+	Time    time.Time `json:"time"`
+	By      string    `json:"by"`              // "retention", or an admin: by name with the key, else by pseudonym
+	Reason  string    `json:"reason,omitzero"` // with the key
 }
 
 // Claim is a statement about the log, under a topic that scripts can rely on.

@@ -28,7 +28,7 @@ func Verify(ctx context.Context, source Source, options Options) (*Verdict, erro
 	v := &verifier{
 		source: source, options: options, bodies: newBodyChecker(options.Key),
 		verdict: Verdict{Log: source.Log.String(), Signer: source.Signer},
-		control: control{lanes: map[string]*expectation{}},
+		control: control{lanes: map[string]*expectation{}, floors: map[uint64]events.ID{}},
 	}
 	if err := v.checkControl(ctx); err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (v *verifier) laneNames(ctx context.Context) ([]string, error) {
 
 func (v *verifier) makeClaims() {
 	verdict, kept := &v.verdict, v.control.kept
-	verdict.claim("chain", true, "every hash chain is unbroken and matches the checkpoints, and no position or ticket is skipped outside a recovery", "")
+	verdict.claim("chain", true, "every hash chain is unbroken and matches the checkpoints, and no position or ticket is skipped outside a recovery or a restore", "")
 	verdict.claim("order", true, "every call was sent in its turn, one at a time, and none past an unresolved unknown", "")
 	verdict.claim("decision", true, "every call had one decision and its full quorum, and was sent as it was accepted and approved", "")
 	verdict.claim("tail", verdict.Tail == 0,
@@ -106,6 +106,8 @@ func (v *verifier) makeClaims() {
 		"a write was under way, as after a crash or in a running gateway: "+strings.Join(v.source.Torn, "; "))
 	verdict.claim("recovery", len(verdict.Recoveries) == 0, "",
 		"what happened in the gap before each recovery is lost")
+	verdict.claim("erasure", len(verdict.Erasures) == 0, "",
+		"what the erased tickets asked and were answered is gone; their order and their decisions are proven")
 	verdict.claim("restore", len(verdict.Restores) == 0, "",
 		"the log was restored from a backup, and what happened between the backup and the restore is lost")
 }

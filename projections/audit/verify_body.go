@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -19,7 +20,7 @@ func newBodyChecker(key *events.ReadingKey) *bodyChecker {
 
 // check does nothing without a key. Its error means that the key is not this log's.
 func (c *bodyChecker) check(record *events.Record) (*Fault, error) {
-	if c.key == nil {
+	if c.key == nil || record.ErasedBy != 0 {
 		return nil, nil
 	}
 	e, err := c.key.Open(record)
@@ -44,6 +45,8 @@ func (c *bodyChecker) difference(e *events.Event) string {
 	switch a := e.Admission; {
 	case e.By != by:
 		return "who acted"
+	case e.Kind == events.Erased && !bytes.Equal(e.Public, events.AppendPositions(nil, e.Kept)):
+		return "what was erased"
 	case e.Kind != events.Accepted:
 		return ""
 	case a == nil || a.Fingerprint != a.Call.Fingerprint() || e.Request != c.key.RequestStandIn(a.Fingerprint):

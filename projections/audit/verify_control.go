@@ -17,6 +17,14 @@ type control struct {
 	lanes map[string]*expectation
 	last  events.ID // of its last sound record
 	kept  time.Time // of the latest checkpoint of the auditor's that it bears out
+	// floors has the id of the first restore that set each floor.
+	floors map[uint64]events.ID
+}
+
+// hasFloor reports whether an earlier restore set the floor that an acceptance jumps to.
+func (c *control) hasFloor(accepted *events.Record) bool {
+	id, found := c.floors[accepted.LastTicket]
+	return found && id.Compare(accepted.ID) < 0
 }
 
 // expectation is what the control lane says of one lane.
@@ -91,6 +99,7 @@ func (v *verifier) takeControl(record *events.Record) *Fault {
 		v.control.expect(string(record.Public))
 	case events.Restored:
 		v.verdict.Restores = append(v.verdict.Restores, Moment{record.Position, record.Time})
+		v.control.floors[record.LastTicket] = cmp.Or(v.control.floors[record.LastTicket], record.ID)
 	case events.Checkpointed:
 		heads, err := events.ParseHeads(record.Public)
 		if err != nil {

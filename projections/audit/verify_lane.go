@@ -25,6 +25,9 @@ func (v *verifier) checkLane(ctx context.Context, name string) error {
 		if !registered && !v.controlHasGap() && record.ID.Compare(v.control.last) < 0 {
 			return faultf(name, record.Position, lanes.WholeLog, "the control lane never registered this lane")
 		}
+		if record.Kind == events.Accepted && record.LastTicket != 0 && !v.controlHasGap() && !v.control.hasFloor(record) {
+			return faultf(name, record.Position, lanes.TicketFirst, "its ticket follows number %d, and no restore set that floor", record.LastTicket)
+		}
 		return nil
 	})
 	if err == nil {
@@ -44,12 +47,16 @@ type walk struct {
 	heads  []mark // those still ahead, by position
 	excuse uint64 // the position of the last recovery that gave something up
 	fault  *Fault // the first one that no recovery can mend
+
+	missing      map[uint64][]missingBody // by the position of their erased event
+	lastErasure  uint64                   // the position of the last erased event that a missing body names
+	erasedTicket uint64                   // the ticket of the last erased event
 }
 
 func (v *verifier) newWalk(lane string, heads []mark) *walk {
 	slices.SortFunc(heads, func(a, b mark) int { return cmp.Compare(a.position, b.position) })
 	heads = slices.DeleteFunc(heads, func(m mark) bool { return m.position == 0 })
-	return &walk{verifier: v, replay: projections.NewReplay(v.source.Log, lane), heads: heads}
+	return &walk{verifier: v, replay: projections.NewReplay(v.source.Log, lane), heads: heads, missing: map[uint64][]missingBody{}}
 }
 
 // run reads the lane and shows each sound record to visit.
@@ -71,7 +78,7 @@ func (w *walk) run(ctx context.Context, visit func(*events.Record) *Fault) error
 		if err != nil {
 			return err
 		}
-		w.fault = cmp.Or(w.fault, w.passHeads(&record), bodyFault, visit(&record))
+		w.fault = cmp.Or(w.fault, w.passHeads(&record), bodyFault, w.passErasure(&record), visit(&record))
 		w.count(&record)
 	}
 	return nil
@@ -126,6 +133,6 @@ func (w *walk) conclude(signed uint64) *Fault {
 		// Chaining a record takes no key, so an unsigned recovery could hide any cut.
 		return faultf(lane, w.excuse, SignedLog, "this recovery gives up records, and no signed checkpoint covers it")
 	default:
-		return nil
+		return w.concludeErasures(signed)
 	}
 }

@@ -22,14 +22,7 @@ func main() {
 
 	work := os.Getenv("BENCH_WORK")
 	known := peers(work)
-	var names []string
-	for _, arg := range flag.Args() {
-		if _, ok := known[arg]; ok {
-			names = append(names, arg)
-		} else if !slices.ContainsFunc(workloads, func(w workload) bool { return w.name == arg }) {
-			log.Fatalf("%q is neither a peer nor a workload (flags go first)", arg)
-		}
-	}
+	names := namedPeers(known)
 	if work == "" || len(names) == 0 {
 		log.Fatal("usage: run.sh [-duration 5s] [-warmup 2s] [-runs 1] PEER... [WORKLOAD...]")
 	}
@@ -66,6 +59,18 @@ func main() {
 	if failed {
 		os.Exit(1)
 	}
+}
+
+// namedPeers returns the arguments that are peers. The others must be workloads.
+func namedPeers(known map[string]peer) (names []string) {
+	for _, arg := range flag.Args() {
+		if _, ok := known[arg]; ok {
+			names = append(names, arg)
+		} else if !slices.ContainsFunc(workloads, func(w workload) bool { return w.name == arg }) {
+			log.Fatalf("%q is neither a peer nor a workload (flags go first)", arg)
+		}
+	}
+	return names
 }
 
 // report prints a line for each workload and peer. Results are keyed by peer and workload.

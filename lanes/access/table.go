@@ -1,8 +1,14 @@
-// Package access says who may do what: the one table of operations and their callers, and which
-// tokens are in force. It keeps no state. The gateway enforces it, and the front ends describe it.
+// Package access says who may do what, and which tokens are in force. It has the one table of
+// operations: the gateway enforces it, and the HTTP routes, the NATS subjects, the OpenAPI document,
+// the Go client's URLs and the review page's routes all follow from it.
 package access
 
-import "github.com/inturn-gateway/inturn/events"
+import (
+	"maps"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+)
 
 // Operation is something that a caller can ask of the gateway. Its value is its name in the OpenAPI
 // document and the last token of its NATS subject.
@@ -66,51 +72,77 @@ var (
 	public = Callers{Public: true}
 )
 
-// table states who may call each operation. Nobody may call one that it lacks.
-var table = map[Operation]Callers{
-	Submit:  agent,
-	Wait:    anyOf(agent, review, audit),
-	Tickets: agent,
-	Approve: review,
-	Reject:  review,
-	Cancel:  anyOf(agent, review),
-	Resolve: review,
+// row is what the table states of an operation.
+type row struct {
+	callers Callers
+	route   string
+	page    bool
+	summary string
+}
 
-	Pause:              review,
-	Resume:             anyOf(review, admin),
-	EndPause:           review,
-	ResumeAfterRestore: admin,
-	PauseLane:          review,
-	ResumeLane:         review,
-	RejectRange:        review,
-	CancelRange:        review,
-	Recover:            admin,
+// Whether a sign-in to the review page may use an operation. Tokens, secrets, exports and further
+// sign-ins are off the page, so a sign-in cannot be turned into anything that outlasts it.
+const onPage, offPage = true, false
 
-	Status:     anyOf(agent, review, admin, audit),
-	Actions:    anyOf(agent, review, admin, audit),
-	Cards:      anyOf(review, audit),
-	Changes:    anyOf(review, audit),
-	Lanes:      anyOf(review, admin, audit), // an admin has to find the lane to recover
-	Sessions:   anyOf(review, audit),
-	Activity:   anyOf(review, audit),
-	Checkpoint: anyOf(review, admin, audit),
-	Export:     anyOf(admin, audit), // a backup is an export
+// table has every operation. Nobody may call one that it lacks.
+var table = map[Operation]row{
+	Submit:  {agent, "POST /v1/tickets", offPage, "Take a ticket for a call."},
+	Wait:    {anyOf(agent, review, audit), "GET /v1/tickets/{ref}", onPage, "Read a ticket, or wait for its end."},
+	Tickets: {agent, "GET /v1/tickets", offPage, "List the agent's own tickets, newest first."},
+	Approve: {review, "POST /v1/tickets/{ref}/approve", onPage, "Let a ticket go in its turn."},
+	Reject:  {review, "POST /v1/tickets/{ref}/reject", onPage, "Refuse a ticket."},
+	Cancel:  {anyOf(agent, review), "POST /v1/tickets/{ref}/cancel", onPage, "Withdraw a ticket that has not been sent."},
+	Resolve: {review, "POST /v1/tickets/{ref}/resolve", onPage, "Say what became of an unknown ticket, and release its lane."},
 
-	SignIn:        anyOf(review, audit),
-	EndSession:    agent,
-	RevokeSession: review,
-	Tokens:        anyOf(admin, audit),
-	CreateToken:   admin,
-	RevokeToken:   admin,
-	Secrets:       anyOf(admin, audit),
-	SetSecret:     admin,
-	RemoveSecret:  admin,
+	Pause:              {review, "POST /v1/pause", onPage, "Stop sending in every lane."},
+	Resume:             {anyOf(review, admin), "POST /v1/resume", onPage, "End the pause of the gateway."},
+	EndPause:           {callers: review},
+	ResumeAfterRestore: {callers: admin},
+	PauseLane:          {review, "POST /v1/lanes/{lane}/pause", onPage, "Stop sending in one lane."},
+	ResumeLane:         {review, "POST /v1/lanes/{lane}/resume", onPage, "End the pause of one lane."},
+	RejectRange:        {review, "POST /v1/lanes/{lane}/reject", onPage, "Reject a range of tickets."},
+	CancelRange:        {review, "POST /v1/lanes/{lane}/cancel", onPage, "Cancel a range of tickets."},
+	Recover:            {admin, "POST /v1/lanes/{lane}/recover", onPage, "Start a damaged lane again."},
 
-	Health:       public,
-	Metrics:      public, // no series names a lane or a caller
-	OpenAPI:      public,
-	ConfigSchema: public,
+	Status:     {anyOf(agent, review, admin, audit), "GET /v1/status", onPage, "Say who the caller is and whether the gateway is paused."},
+	Actions:    {anyOf(agent, review, admin, audit), "GET /v1/actions", onPage, "List the targets and actions that the caller may use."},
+	Cards:      {anyOf(review, audit), "GET /v1/cards", onPage, "List the open tickets, in ticket order within a lane."},
+	Changes:    {anyOf(review, audit), "GET /v1/changes", onPage, "Follow the lanes and their cards. The data of each server-sent event is one change."},
+	Lanes:      {anyOf(review, admin, audit), "GET /v1/lanes", onPage, "List the lanes."}, // an admin has to find the lane to recover
+	Sessions:   {anyOf(review, audit), "GET /v1/sessions", onPage, "List the sessions, newest first."},
+	Activity:   {anyOf(review, audit), "GET /v1/activity", onPage, "List events, oldest first."},
+	Checkpoint: {anyOf(review, admin, audit), "GET /v1/checkpoint", offPage, "Get a signed statement of the log."},
+	Export:     {anyOf(admin, audit), "GET /v1/export", offPage, "Download the sealed log, for inturn audit."}, // a backup is an export
+
+	SignIn:        {anyOf(review, audit), "POST /v1/logins", offPage, "Get a link that signs in to the review page once."},
+	EndSession:    {agent, "DELETE /v1/session", offPage, "End the session that Inturn-Session names, and its grants."},
+	RevokeSession: {review, "POST /v1/sessions/{id}/revoke", onPage, "Revoke a session and its grants."},
+	Tokens:        {anyOf(admin, audit), "GET /v1/tokens", offPage, "List the agents and reviewers."},
+	CreateToken:   {admin, "POST /v1/tokens", offPage, "Create a token, which is shown this once."},
+	RevokeToken:   {admin, "DELETE /v1/tokens/{name}", offPage, "Revoke a token and those made with it, on open connections too."},
+	Secrets:       {anyOf(admin, audit), "GET /v1/secrets", offPage, "List the names in the vault."},
+	SetSecret:     {admin, "PUT /v1/secrets/{name}", offPage, "Store a secret in the vault."},
+	RemoveSecret:  {admin, "DELETE /v1/secrets/{name}", offPage, "Remove a secret from the vault."},
+
+	Health:       {public, "GET /healthz", offPage, "Answer 200 while calls are accepted."},
+	Metrics:      {public, "GET /metrics", offPage, "Get metrics in Prometheus's text format."}, // no series names a lane or a caller
+	OpenAPI:      {public, "GET /openapi.json", offPage, "Get this document."},
+	ConfigSchema: {public, "GET /config.schema.json", offPage, "Get the JSON Schema of inturn.yaml."},
+}
+
+// Operations returns the operations that have a route, by name.
+func Operations() []Operation {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(table)), func(o Operation) bool { return o.Route() == "" })
 }
 
 // Callers returns who may call the operation.
-func (o Operation) Callers() Callers { return table[o] }
+func (o Operation) Callers() Callers { return table[o].callers }
+
+// Route returns the operation's method and path as a net/http pattern, with at most one wildcard.
+func (o Operation) Route() string { return table[o].route }
+
+// OnPage reports whether a sign-in to the review page may use the operation.
+func (o Operation) OnPage() bool { return table[o].page }
+
+// Summary says in a sentence what the operation does.
+func (o Operation) Summary() string { return table[o].summary }

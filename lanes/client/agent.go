@@ -3,11 +3,13 @@ package client
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -28,14 +30,8 @@ func (c *Client) Submit(ctx context.Context, request *api.Request, options Submi
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	parameters := waiting(options.Wait)
-	if options.UnlessPending {
-		parameters["unless_pending"] = "true"
-	}
-	if options.JoinRepeat {
-		parameters["join"] = "true"
-	}
-	return askWaiting[api.Ticket](ctx, c, options.Wait, http.MethodPost, parameters.on("/v1/tickets"), body)
+	query := url.Values{"unless_pending": flag(options.UnlessPending), "join": flag(options.JoinRepeat)}
+	return fetch[api.Ticket](ctx, c, call{op: access.Submit, query: query, wait: options.Wait, body: body})
 }
 
 // encodeRequest writes the json member by hand, because the encoder would drop its white space
@@ -60,35 +56,25 @@ func encodeRequest(request api.Request) (encoded, error) {
 
 // Ticket returns a ticket as soon as it is settled, or as it stands when wait is over.
 func (c *Client) Ticket(ctx context.Context, ref string, wait time.Duration) (api.Ticket, error) {
-	if _, err := api.ParseRef(ref); err != nil {
-		return api.Ticket{}, err
-	}
-	return askWaiting[api.Ticket](ctx, c, wait, http.MethodGet, waiting(wait).on("/v1/tickets/"+ref), nil)
+	return fetch[api.Ticket](ctx, c, call{op: access.Wait, name: ref, wait: wait})
 }
 
 // Tickets lists the agent's own tickets, newest first. The state may be "open", or empty for all.
 func (c *Client) Tickets(ctx context.Context, state api.State, page api.Page) (api.Tickets, error) {
-	return ask[api.Tickets](ctx, c, http.MethodGet, query{"state": string(state)}.paged(page).on("/v1/tickets"), nil)
+	return fetch[api.Tickets](ctx, c, call{op: access.Tickets, query: url.Values{"state": {string(state)}}, page: page})
 }
 
 // Cancel stops a ticket that has not been sent. Its agent or a reviewer may.
 func (c *Client) Cancel(ctx context.Context, ref string, decision api.Decision) (api.Ticket, error) {
-	return c.decide(ctx, ref, "cancel", decision)
+	return fetch[api.Ticket](ctx, c, call{op: access.Cancel, name: ref, body: decision})
 }
 
 // Catalog lists the targets and actions that the agent may call.
 func (c *Client) Catalog(ctx context.Context) (api.Catalog, error) {
-	return ask[api.Catalog](ctx, c, http.MethodGet, "/v1/actions", nil)
+	return fetch[api.Catalog](ctx, c, call{op: access.Actions})
 }
 
 // EndSession ends the client's own session, and with it the session's grants.
 func (c *Client) EndSession(ctx context.Context) error {
-	return c.tell(ctx, http.MethodDelete, "/v1/session", nil)
-}
-
-func waiting(wait time.Duration) query {
-	if wait < time.Millisecond {
-		return query{}
-	}
-	return query{"wait": wait.Round(time.Millisecond).String()}
+	return c.do(ctx, call{op: access.EndSession})
 }

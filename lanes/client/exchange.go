@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -18,8 +16,8 @@ import (
 
 const (
 	maxProblemBytes = 1 << 20
-	// patience is how late an answer may be before the gateway is taken for dead.
-	patience = time.Minute
+	// answerTimeout is how late an answer may be before the gateway is considered dead.
+	answerTimeout = time.Minute
 )
 
 // ConnectionError is a call that got no usable answer.
@@ -45,17 +43,12 @@ func (e *ConnectionError) Unwrap() error { return e.Err }
 // encoded is a body that is JSON already.
 type encoded []byte
 
-// ask makes one call and decodes its answer. A nil body sends none.
-func ask[Answer any](ctx context.Context, c *Client, method, route string, body any) (Answer, error) {
-	return askWaiting[Answer](ctx, c, 0, method, route, body)
-}
-
-// askWaiting is ask for a call whose answer the gateway may hold back for a time.
-func askWaiting[Answer any](ctx context.Context, c *Client, wait time.Duration, method, route string, body any) (Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, min(max(wait, 0), api.MaxWait)+patience)
+// fetch makes one call and decodes its answer.
+func fetch[Answer any](ctx context.Context, c *Client, request call) (Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, min(max(request.wait, 0), api.MaxWait)+answerTimeout)
 	defer cancel()
 	var answer Answer
-	response, err := c.open(ctx, method, route, body)
+	response, err := c.open(ctx, request)
 	if err != nil {
 		return answer, err
 	}
@@ -66,11 +59,11 @@ func askWaiting[Answer any](ctx context.Context, c *Client, wait time.Duration, 
 	return answer, nil
 }
 
-// tell makes one call whose answer says nothing but yes.
-func (c *Client) tell(ctx context.Context, method, route string, body any) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// do makes one call whose answer has no content.
+func (c *Client) do(ctx context.Context, request call) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
-	response, err := c.open(ctx, method, route, body)
+	response, err := c.open(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -108,37 +101,4 @@ func (c *Client) refusal(response *http.Response) error {
 
 func (c *Client) broken(err error) error {
 	return &ConnectionError{URL: c.address, MayHaveArrived: true, Err: err}
-}
-
-// query holds a route's parameters. Empty ones are left out.
-type query map[string]string
-
-func (q query) paged(page api.Page) query {
-	q["cursor"] = page.Cursor
-	if page.Limit != 0 {
-		q["limit"] = strconv.Itoa(page.Limit)
-	}
-	return q
-}
-
-func (q query) on(route string) string {
-	values := url.Values{}
-	for name, value := range q {
-		if value != "" {
-			values.Set(name, value)
-		}
-	}
-	if len(values) == 0 {
-		return route
-	}
-	return route + "?" + values.Encode()
-}
-
-// named returns the route of one member of a collection. An empty name or a dot would address
-// another route.
-func named(collection, name string) (string, error) {
-	if name == "" || name == "." || name == ".." {
-		return "", api.Errorf(http.StatusBadRequest, "%q names none of the %s", name, collection)
-	}
-	return "/v1/" + collection + "/" + url.PathEscape(name), nil
 }

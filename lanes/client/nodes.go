@@ -34,21 +34,25 @@ func newNodes(options Options) (nodes []node, _ error) {
 
 // open makes one call and returns the body of its 2xx answer. It begins with the node that last
 // answered, and goes on to the next only if the call surely had no effect.
-func (c *Client) open(ctx context.Context, method, route string, body any) (answer io.ReadCloser, err error) {
-	payload, err := encode(body)
+func (c *Client) open(ctx context.Context, request call) (answer io.ReadCloser, err error) {
+	method, route, err := request.target()
+	if err != nil {
+		return nil, err
+	}
+	payload, err := encode(request.body)
 	if err != nil {
 		return nil, err
 	}
 	first := int(c.preferred.Load())
 	for i := range c.nodes {
-		var harmless bool
-		answer, harmless, err = c.openAt(ctx, c.nodes[(first+i)%len(c.nodes)], method, route, payload)
+		var unsent bool
+		answer, unsent, err = c.openAt(ctx, c.nodes[(first+i)%len(c.nodes)], method, route, payload)
 		problem, refused := errors.AsType[*api.Problem](err)
 		if err == nil || refused && problem.Status != http.StatusServiceUnavailable || errors.Is(ctx.Err(), context.Canceled) {
 			break
 		}
 		c.preferred.Store(int64((first + i + 1) % len(c.nodes)))
-		if ctx.Err() != nil || !harmless && method != http.MethodGet {
+		if ctx.Err() != nil || !unsent && method != http.MethodGet {
 			break
 		}
 	}
@@ -56,7 +60,7 @@ func (c *Client) open(ctx context.Context, method, route string, body any) (answ
 }
 
 // openAt also reports whether a call that failed surely reached no gateway.
-func (c *Client) openAt(ctx context.Context, n node, method, route string, payload []byte) (_ io.ReadCloser, harmless bool, _ error) {
+func (c *Client) openAt(ctx context.Context, n node, method, route string, payload []byte) (_ io.ReadCloser, unsent bool, _ error) {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },

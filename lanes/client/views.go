@@ -6,45 +6,43 @@ import (
 	"context"
 	"io"
 	"iter"
-	"net/http"
+	"net/url"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 // Health returns nil if the gateway accepts calls. It needs no token.
 func (c *Client) Health(ctx context.Context) error {
-	return c.tell(ctx, http.MethodGet, "/healthz", nil)
+	return c.do(ctx, call{op: access.Health})
 }
 
 // Status says whose the token is, and whether the gateway sends.
 func (c *Client) Status(ctx context.Context) (api.Status, error) {
-	return ask[api.Status](ctx, c, http.MethodGet, "/v1/status", nil)
+	return fetch[api.Status](ctx, c, call{op: access.Status})
 }
 
 // Cards lists the open tickets of a lane, or with an empty name of all lanes.
 func (c *Client) Cards(ctx context.Context, lane string, page api.Page) (api.Cards, error) {
-	return ask[api.Cards](ctx, c, http.MethodGet, query{"lane": lane}.paged(page).on("/v1/cards"), nil)
+	return fetch[api.Cards](ctx, c, call{op: access.Cards, query: url.Values{"lane": {lane}}, page: page})
 }
 
 // Lanes lists lanes by name.
 func (c *Client) Lanes(ctx context.Context, page api.Page) (api.Lanes, error) {
-	return ask[api.Lanes](ctx, c, http.MethodGet, query{}.paged(page).on("/v1/lanes"), nil)
+	return fetch[api.Lanes](ctx, c, call{op: access.Lanes, page: page})
 }
 
 // Sessions lists agents' sessions, the newest first.
 func (c *Client) Sessions(ctx context.Context, page api.Page) (api.Sessions, error) {
-	return ask[api.Sessions](ctx, c, http.MethodGet, query{}.paged(page).on("/v1/sessions"), nil)
+	return fetch[api.Sessions](ctx, c, call{op: access.Sessions, page: page})
 }
 
 // Activity lists events, oldest first.
 func (c *Client) Activity(ctx context.Context, filter api.ActivityQuery) (api.Activity, error) {
-	parameters := query{"lane": filter.Lane, "caller": filter.Caller, "session": filter.Session}
-	if filter.Latest {
-		parameters["latest"] = "true"
-	}
-	return ask[api.Activity](ctx, c, http.MethodGet, parameters.paged(filter.Page).on("/v1/activity"), nil)
+	query := url.Values{"lane": {filter.Lane}, "caller": {filter.Caller}, "session": {filter.Session}, "latest": flag(filter.Latest)}
+	return fetch[api.Activity](ctx, c, call{op: access.Activity, query: query, page: filter.Page})
 }
 
 // Watch follows the change feed. It is subscribed on return, so a list read afterwards misses
@@ -52,7 +50,7 @@ func (c *Client) Activity(ctx context.Context, filter api.ActivityQuery) (api.Ac
 // revoked or the reader falls far behind. To go on, Watch and list again. The connection is held
 // until the loop over the feed or ctx ends.
 func (c *Client) Watch(ctx context.Context) (iter.Seq2[api.Change, error], error) {
-	feed, err := c.open(ctx, http.MethodGet, "/v1/changes", nil)
+	feed, err := c.open(ctx, call{op: access.Changes})
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
@@ -24,21 +25,24 @@ type server struct {
 // New returns the API's handler. others has the rest of what the listener serves, such as the review page.
 func New(gw *gateway.Gateway, uploads *httpio.Uploads, version string, others *http.ServeMux) http.Handler {
 	s := &server{gw: gw, uploads: uploads, others: others, identify: func(r *http.Request) (gateway.Caller, error) { return httpio.Identify(gw, r) }}
-	s.mount(s.allRoutes(version))
+	s.mount(s.routes(version))
 	return s.mux
 }
 
-// API returns the routes under /v1/ alone, for callers who prove themselves in another way.
+// API returns the API's handler for callers who are identified in another way than by a token.
 func API(gw *gateway.Gateway, identify func(*http.Request) (gateway.Caller, error)) http.Handler {
 	s := &server{gw: gw, uploads: new(httpio.Uploads), others: http.NewServeMux(), identify: identify}
-	s.mount(s.apiRoutes())
+	s.mount(s.routes(""))
 	return s.mux
 }
 
-func (s *server) mount(routes []route) {
+func (s *server) mount(routes map[access.Operation]route) {
 	s.mux = http.NewServeMux()
-	for _, route := range routes {
-		s.mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
+	for name, route := range routes {
+		if route.handle == nil {
+			continue
+		}
+		s.mux.HandleFunc(name.Route(), func(w http.ResponseWriter, r *http.Request) {
 			if err := route.handle(w, r); err != nil {
 				httpio.WriteProblem(w, err)
 			}

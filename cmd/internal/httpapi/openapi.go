@@ -11,6 +11,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
 	"github.com/inturn-gateway/inturn/cmd/internal/ops"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -67,15 +68,15 @@ const (
 )
 
 // describe writes the OpenAPI document of routes.
-func describe(routes []route, version string) ([]byte, error) {
+func describe(routes map[access.Operation]route, version string) ([]byte, error) {
 	schemas := newSchemas()
 	paths := map[string]map[string]operation{}
-	for _, route := range routes {
-		method, path, _ := strings.Cut(route.pattern, " ")
+	for _, name := range access.Operations() {
+		method, path, _ := strings.Cut(name.Route(), " ")
 		if paths[path] == nil {
 			paths[path] = map[string]operation{}
 		}
-		paths[path][strings.ToLower(method)] = describeRoute(route, schemas)
+		paths[path][strings.ToLower(method)] = describeRoute(name, routes[name], schemas)
 	}
 	if schemas.err != nil {
 		return nil, schemas.err
@@ -88,14 +89,14 @@ func describe(routes []route, version string) ([]byte, error) {
 	}, json.Deterministic(true), jsontext.WithIndent("  "))
 }
 
-func describeRoute(route route, schemas *schemas) operation {
+func describeRoute(name access.Operation, route route, schemas *schemas) operation {
 	content := func(mediaType string, t reflect.Type) map[string]media {
 		if t == nil {
 			return map[string]media{mediaType: {}}
 		}
 		return map[string]media{mediaType: {schemas.ref(t)}}
 	}
-	op := operation{ID: string(route.name), Summary: route.summary, Responses: map[string]message{
+	op := operation{ID: string(name), Summary: name.Summary(), Responses: map[string]message{
 		"default": {"A refusal, with its cause and the fix.", content(httpio.ProblemType, reflect.TypeFor[api.Problem]())},
 	}}
 	if route.output == reflect.TypeFor[ops.Nothing]() {
@@ -106,7 +107,7 @@ func describeRoute(route route, schemas *schemas) operation {
 	if route.body != nil {
 		op.RequestBody = &message{Content: content(httpio.JSONType, route.body)}
 	}
-	callers := route.name.Callers()
+	callers := name.Callers()
 	if !callers.Public {
 		op.Description = "Token: " + callers.String() + "."
 		op.Security = []map[string][]string{{tokenScheme: {}}}

@@ -16,51 +16,32 @@ import (
 // handler answers a request, or returns the problem to answer with.
 type handler func(http.ResponseWriter, *http.Request) error
 
-// route is what the mux and the OpenAPI document are both made from.
+// route is how HTTP serves an operation. The mux and the OpenAPI document are both made from it.
 type route struct {
-	name      access.Operation
-	pattern   string
-	summary   string
 	params    []ops.Param
 	body      reflect.Type
 	output    reflect.Type
-	mediaType string // of the answer
-	handle    handler
+	mediaType string  // of the answer
+	handle    handler // nil if another package serves it
 }
 
 var exportParams = []ops.Param{{Name: "lane", Description: "Only these lanes.", Type: reflect.TypeFor[[]string]()}}
 
-func (s *server) apiRoutes() []route {
-	var routes []route
-	for _, op := range ops.All() {
-		routes = append(routes, route{
-			name: op.Name, pattern: op.Route, summary: op.Summary,
-			params: op.Params, body: op.Body, output: op.Output, mediaType: httpio.JSONType, handle: s.operate(op),
-		})
+// routes has an entry for each of [access.Operations].
+func (s *server) routes(version string) map[access.Operation]route {
+	routes := map[access.Operation]route{
+		access.Changes:      {mediaType: httpio.EventStreamType, output: reflect.TypeFor[api.Change](), handle: s.changes},
+		access.Export:       {mediaType: exportType, params: exportParams, handle: s.export},
+		access.SignIn:       {mediaType: httpio.JSONType, output: reflect.TypeFor[api.Login]()},
+		access.Health:       {mediaType: "text/plain", handle: s.health},
+		access.Metrics:      {mediaType: "text/plain"},
+		access.ConfigSchema: {mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return config.Schema(), nil })},
+		access.OpenAPI:      {mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return describe(s.routes(version), version) })},
 	}
-	return append(routes, route{
-		name: access.Changes, pattern: "GET /v1/changes",
-		summary: "Follow the lanes and their cards. The data of each server-sent event is one change.",
-		output:  reflect.TypeFor[api.Change](), mediaType: httpio.EventStreamType, handle: s.changes,
-	}, route{
-		name: access.Export, pattern: "GET /v1/export",
-		summary:   "Download the sealed log, for inturn audit.",
-		params:    exportParams,
-		mediaType: exportType, handle: s.export,
-	})
-}
-
-func (s *server) allRoutes(version string) []route {
-	return append(s.apiRoutes(), route{
-		name: access.Health, pattern: "GET /healthz", summary: "Answer 200 while calls are accepted.",
-		mediaType: "text/plain", handle: s.health,
-	}, route{
-		name: access.ConfigSchema, pattern: "GET /config.schema.json", summary: "Get the JSON Schema of inturn.yaml.",
-		mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return config.Schema(), nil }),
-	}, route{
-		name: access.OpenAPI, pattern: "GET /openapi.json", summary: "Get this document.",
-		mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return describe(s.allRoutes(version), version) }),
-	})
+	for _, op := range ops.All() {
+		routes[op.Name] = route{op.Params, op.Body, op.Output, httpio.JSONType, s.operate(op)}
+	}
+	return routes
 }
 
 // authorize comes before a request's input is read, so that a refusal gives nothing else away.

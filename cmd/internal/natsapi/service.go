@@ -43,7 +43,7 @@ func (t *tenant) addService() (err error) {
 	}
 	for _, op := range ops.All() {
 		err := t.service.AddEndpoint(string(op.Name), t.handler(op), micro.WithEndpointSubject(subjectPrefix+string(op.Name)),
-			micro.WithEndpointMetadata(map[string]string{"description": op.Summary, "for": op.Name.Callers().String()}))
+			micro.WithEndpointMetadata(map[string]string{"description": op.Name.Summary(), "for": op.Name.Callers().String()}))
 		if err != nil {
 			return errors.Join(err, t.service.Stop())
 		}

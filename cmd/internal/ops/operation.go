@@ -1,5 +1,5 @@
-// Package ops is the one table of what a caller can ask of the gateway. The HTTP front end makes its
-// routes and its OpenAPI document from it, and the NATS front end its subjects.
+// Package ops binds the operations of [access.Operations] that take and answer JSON to the gateway's
+// methods, once for both HTTP and NATS.
 package ops
 
 import (
@@ -23,10 +23,7 @@ type Nothing struct{}
 // Its input is a struct, which over NATS is the payload. Over HTTP, a POST or a PUT takes the
 // embedded struct as its body, and every other field is a parameter in the URL.
 type Operation struct {
-	Name    access.Operation // the last token of the NATS subject, and the key to who may call it
-	Route   string           // a net/http pattern
-	Summary string
-
+	Name   access.Operation
 	Params []Param
 	Body   reflect.Type // nil if HTTP takes none
 	Output reflect.Type
@@ -89,9 +86,9 @@ func Cards(who gateway.Caller, output any) []api.Ticket {
 	return nil
 }
 
-func define[In, Out any](name access.Operation, route, summary string, run func(call, *In) (Out, error)) *Operation {
+func define[In, Out any](name access.Operation, run func(call, *In) (Out, error)) *Operation {
 	o := &Operation{
-		Name: name, Route: route, Summary: summary,
+		Name:   name,
 		Output: reflect.TypeFor[Out](),
 		input:  reflect.TypeFor[In](),
 		run: func(c call, input any) (any, error) {
@@ -99,7 +96,7 @@ func define[In, Out any](name access.Operation, route, summary string, run func(
 			return &output, err
 		},
 	}
-	hasBody := strings.HasPrefix(route, http.MethodPost) || strings.HasPrefix(route, http.MethodPut)
+	hasBody := strings.HasPrefix(name.Route(), http.MethodPost) || strings.HasPrefix(name.Route(), http.MethodPut)
 	for _, field := range reflect.VisibleFields(o.input) {
 		switch {
 		case field.Anonymous && hasBody:
@@ -113,6 +110,6 @@ func define[In, Out any](name access.Operation, route, summary string, run func(
 }
 
 // command defines an operation that has no answer.
-func command[In any](name access.Operation, route, summary string, run func(call, *In) error) *Operation {
-	return define(name, route, summary, func(c call, input *In) (Nothing, error) { return Nothing{}, run(c, input) })
+func command[In any](name access.Operation, run func(call, *In) error) *Operation {
+	return define(name, func(c call, input *In) (Nothing, error) { return Nothing{}, run(c, input) })
 }

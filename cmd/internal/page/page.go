@@ -4,20 +4,13 @@ package page
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpapi"
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
-
-// borrowed are the routes of the HTTP API that the page uses. Tokens, secrets and exports are not
-// among them, so a sign-in cannot be turned into anything that outlasts it.
-var borrowed = map[string][]string{
-	http.MethodGet: {"status", "actions", "cards", "lanes", "sessions", "activity", "changes", "tickets/{ref}"},
-	http.MethodPost: {
-		"tickets/{ref}/{verb}", "lanes/{lane}/{verb}", "sessions/{id}/revoke", "pause", "resume",
-	},
-}
 
 type page struct {
 	gw        *gateway.Gateway
@@ -37,7 +30,7 @@ func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
 		gw: gw, listenURL: listenURL, origins: http.NewCrossOriginProtection(),
 		links: newPasses[gateway.Caller](linkLife), signIns: newPasses[*signIn](signInLife),
 	}
-	mux.Handle("POST /v1/logins", answering(p.createLink))
+	mux.Handle(access.SignIn.Route(), answering(p.createLink))
 	for pattern, handle := range map[string]handler{
 		"GET /{$}":              serveAsset,
 		"GET /ui/assets/{name}": serveAsset,
@@ -50,13 +43,13 @@ func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
 	}
 
 	v1 := http.StripPrefix("/ui", httpapi.API(gw, func(r *http.Request) (gateway.Caller, error) { return reviewer(r), nil }))
-	borrow := answering(p.guarded(p.signedIn(func(w http.ResponseWriter, r *http.Request) error {
+	signedInAPI := answering(p.guarded(p.signedIn(func(w http.ResponseWriter, r *http.Request) error {
 		v1.ServeHTTP(w, r)
 		return nil
 	})))
-	for method, paths := range borrowed {
-		for _, path := range paths {
-			mux.Handle(method+" /ui/v1/"+path, borrow)
+	for _, op := range access.Operations() {
+		if method, path, _ := strings.Cut(op.Route(), " "); op.OnPage() {
+			mux.Handle(method+" /ui"+path, signedInAPI)
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/inturn-gateway/inturn/cmd/internal/page"
 	"github.com/inturn-gateway/inturn/cmd/internal/peer"
 	"github.com/inturn-gateway/inturn/cmd/internal/proxy"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
@@ -46,7 +47,7 @@ func (s *server) startFrontEnds(addresses Addresses) *frontEnds {
 	uploads := new(httpio.Uploads)
 	others := http.NewServeMux()
 	page.Mount(others, s.gw, addresses.URL)
-	others.Handle("GET /metrics", s.metrics.Handler(s.gw))
+	others.Handle(access.Metrics.Route(), s.metrics.Handler(s.gw))
 	others.Handle("/mcp", mcpserver.Handler(s.gw, uploads, s.Version))
 
 	f.http = &http.Server{

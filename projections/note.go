@@ -19,7 +19,7 @@ func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 		}
 		return "Waiting for a reviewer's decision."
 	case lanes.Approved:
-		return approvedNote(card, l)
+		return approvedNote(card, l, t)
 	case lanes.Dispatched:
 		return dispatchedNote(t, card.Paused)
 	case lanes.Unknown:
@@ -37,7 +37,7 @@ func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	}
 }
 
-func approvedNote(card *api.Ticket, l *lanes.Lane) string {
+func approvedNote(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	switch head := l.Ticket(card.WaitingFor); {
 	case head != nil && head.State == lanes.Unknown:
 		return fmt.Sprintf("Approved, waiting for %d, whose unknown outcome holds the lane. Not sent yet.", head.Number)
@@ -47,9 +47,16 @@ func approvedNote(card *api.Ticket, l *lanes.Lane) string {
 		return "Approved, waiting for a reviewer to resume sending. Not sent yet."
 	case len(card.After) > 0:
 		return fmt.Sprintf("Approved, waiting for %s to succeed. Not sent yet.", strings.Join(card.After, ", "))
+	case isClaimedRead(t):
+		return fmt.Sprintf("Approved, not sent yet. A call that claims to be a read waits while lane %s is paused.", t.Admission().Call.Target)
 	default:
 		return "Approved and next in turn. Not sent yet."
 	}
+}
+
+func isClaimedRead(t *lanes.Ticket) bool {
+	a := t.Admission()
+	return a != nil && a.Policy.ReadClaimed
 }
 
 func dispatchedNote(t *lanes.Ticket, paused bool) string {
@@ -77,6 +84,8 @@ func outcomeNote(t *lanes.Ticket) string {
 		return "Accepted, not finished: the target answered 202 and may still be at work."
 	case succeeded:
 		return "Succeeded."
+	case isClaimedRead(t):
+		return "Failed, but it may have run, and only its agent said that it changes nothing. Check the target before you ask again."
 	case t.Poll != nil:
 		return "Failed: the target took the call and later reported that the work failed."
 	case t.Result != nil:

@@ -92,7 +92,7 @@ func (r *runner) draftDispatches(d *draft) time.Time {
 	}
 	send, again := projections.Next(d.lane, d.now, func(t *lanes.Ticket) bool {
 		known := t.Number <= r.lane().LastTicket // else nothing follows its After yet
-		return (len(t.Admission().After) == 0 || known && !r.blocked[t.Number]) && r.g.callers.wanted(t)
+		return (len(t.Admission().After) == 0 || known && !r.blocked[t.Number]) && r.g.callers.wanted(t) && !r.g.claimPaused(t)
 	}, d.takeSlot)
 	for _, number := range send {
 		if d.size >= 2*commitBytes {

@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -36,8 +37,21 @@ func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused 
 	err = g.do(ctx, lane, command(lanes.SetPause{By: who.actor(), Paused: paused, Reason: reason}))
 	if lane == events.ControlLane {
 		g.rouse()
+	} else if reads := g.runners.get(events.ReadLanePrefix + lane); reads != nil && reads.lane() != nil {
+		_ = reads.do(new(order)) // for its claimed reads; as in rouse, a lane that cannot commit sends nothing
 	}
 	return err
+}
+
+// claimPaused reports whether a ticket is a claimed read that a pause holds back. If the claim is
+// false, the call is a write that belongs in its target's lane.
+func (g *Gateway) claimPaused(t *lanes.Ticket) bool {
+	a := t.Admission()
+	if !a.Policy.ReadClaimed {
+		return false
+	}
+	r := g.runners.get(a.Call.Target) // a paused lane stays in memory
+	return r != nil && r.lane() != nil && r.lane().Paused
 }
 
 func (g *Gateway) pauseOperation(lane string, paused bool) access.Operation {
@@ -105,13 +119,13 @@ func (g *Gateway) configure(d *draft, cfg *config.Config) error {
 			if t.State.Unsent() {
 				break
 			}
-			if plan, err := cfg.Reroute(t.Admission()); err == nil && plan.Lane != r.name {
+			if !staysInLane(cfg, t) {
 				moved = append(moved, api.Ref{Lane: r.name, Ticket: t.Number}.String())
 			}
 		}
 	}
 	if len(moved) > 0 {
-		return api.Errorf(http.StatusConflict, "the configuration would move %s, dispatched or unknown, to another lane; "+
+		return api.Errorf(http.StatusConflict, "the configuration would move %s, dispatched or unknown, to another lane or target; "+
 			"keep the old one until that has ended or been resolved", strings.Join(moved, ", "))
 	}
 	if err := revokeOrphans(d, registry(cfg, d.regime.settings)); err != nil {
@@ -121,6 +135,14 @@ func (g *Gateway) configure(d *draft, cfg *config.Config) error {
 		return nil
 	}
 	return d.do(lanes.Note{By: gatewayActor, Kind: events.Configured, Body: events.Body{Config: cfg.SHA256}})
+}
+
+// staysInLane reports whether a repeat of the ticket's call would wait behind it, or be denied. Any
+// other refusal, such as for a renamed target, leaves open where the resource's next call goes.
+func staysInLane(cfg *config.Config, t *lanes.Ticket) bool {
+	plan, err := cfg.Reroute(t.Admission())
+	_, denied := errors.AsType[*config.Denial](err)
+	return denied || err == nil && plan.Lane == t.Accepted.Lane
 }
 
 // set records the setting that body makes, which sees every earlier one. It returns once

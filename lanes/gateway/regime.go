@@ -65,6 +65,9 @@ func (r *regime) objection(t *lanes.Ticket) string {
 	if a.Session != nil && r.settings.RevokedSessions[a.Session.ID] {
 		return "its session was revoked"
 	}
+	if slices.ContainsFunc(t.Votes, r.disownsVote) || t.Decision != nil && r.disownsVote(t.Decision) {
+		return "a reviewer who approved it was revoked or lost the role review"
+	}
 	switch plan, err := r.config.Reroute(a); {
 	case err != nil:
 		return fmt.Sprintf("the new configuration refuses it: %v", err)
@@ -91,6 +94,15 @@ func (r *regime) disowns(g lanes.Grant) bool {
 		id := r.behind(giver)
 		return id == nil || !access.Approve.Callers().Include(&id.Token)
 	})
+}
+
+// disownsVote reports whether an approval or endorsement is that of a reviewer who may approve no more.
+func (r *regime) disownsVote(vote *events.Event) bool {
+	if vote.Via == lanes.ViaPolicy || vote.Via == lanes.ViaGrant {
+		return false
+	}
+	id := r.byName[vote.Actor]
+	return id == nil || !access.Approve.Callers().Include(&id.Token)
 }
 
 // behind returns the identity that a stand-in is for, or nil.

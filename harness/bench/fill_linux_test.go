@@ -67,7 +67,7 @@ func (w world) fill(b *testing.B, tickets int) {
 	}))
 }
 
-func (w world) indexPath() string { return filepath.Join(w.DataDir(), "index.db") }
+func (w world) indexPath() string { return filepath.Join(w.DataDir(), "index") }
 
 // obliging is a channel on which every call succeeds at once.
 type obliging struct{}

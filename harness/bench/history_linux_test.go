@@ -97,7 +97,7 @@ func (w world) timeActivity(b *testing.B, query api.ActivityQuery) {
 
 func (w world) timeRebuild(b *testing.B) {
 	check(b, w.Stop())
-	w.timeLongStart(b, func() error { return os.Remove(w.indexPath()) })
+	w.timeLongStart(b, func() error { return os.RemoveAll(w.indexPath()) })
 }
 
 // timeLongStart runs serve itself, as the rig would not wait so long. The gateway is stopped before

@@ -111,6 +111,9 @@ func (g *Gateway) Health() error {
 	if err := g.parts.Store.Health(); err != nil {
 		return unwritable(err)
 	}
+	if err := g.index.Health(); err != nil {
+		return unreadable(err)
+	}
 	return g.admitting()
 }
 

@@ -48,11 +48,14 @@ func Start(ctx context.Context, o Options) (*Gateway, error) {
 	if g.index, err = index.Open(o.IndexPath, o.Store, o.Store.LogID(), &o.Keys.ReadingKey); err != nil {
 		return nil, err
 	}
+	g.index.Life = g.life
+	g.index.OnRebuild = func(cause error) { o.Logger.Warn("the index is rebuilt from the log", "why", cause) }
 	if err = g.load(ctx, note); err == nil {
 		err = g.takeUp()
 	}
 	if err != nil {
-		return nil, errors.Join(err, g.shutDown())
+		g.shutDown()
+		return nil, err
 	}
 	g.chores.start(g.upkeep)
 	return g, nil
@@ -130,7 +133,6 @@ func (g *Gateway) upkeep() {
 		if flushErr := g.flush(); flushErr == nil {
 			g.recent.age()
 			g.retireIdle()
-			g.index.Release()
 		} else {
 			err = flushErr
 		}
@@ -181,14 +183,15 @@ func (g *Gateway) Close() error {
 	g.life.end()
 	g.Drain(context.Background())
 	g.chores.wait()
+	defer g.shutDown()
 	var err error
 	if g.controlIsSound() {
 		_, err = g.checkpoint()
 	}
-	return errors.Join(err, g.flush(), g.shutDown())
+	return errors.Join(err, g.flush())
 }
 
-func (g *Gateway) shutDown() error {
+func (g *Gateway) shutDown() {
 	g.life.end()
 	g.chores.wait()
 	g.commits.Lock()
@@ -197,5 +200,5 @@ func (g *Gateway) shutDown() error {
 	if reach := g.regime.Load().channels; reach != nil {
 		reach.Close()
 	}
-	return g.index.Close()
+	g.index.Close()
 }

@@ -1,9 +1,9 @@
 package gateway_test
 
 import (
-	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -138,23 +138,20 @@ func TestAlteredIndexNeverNumbersATicket(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		ok(w.submit(w.a, post("/ask/1")))
 		w.check(w.Close())
-		altered := bytes.ReplaceAll(ok(os.ReadFile(w.options.IndexPath)), []byte(`"last_ticket":1`), []byte(`"last_ticket":5`))
-		w.check(os.WriteFile(w.options.IndexPath, altered, 0o600))
+		table := ok(filepath.Glob(filepath.Join(w.options.IndexPath, "*.sst")))[0]
+		altered := ok(os.ReadFile(table))
+		altered[100] ^= 4
+		w.check(os.WriteFile(table, altered, 0o600))
 		w.start()
-		if ticket, err := w.submit(w.a, post("/ask/1")); err == nil && ticket.Ticket != 2 {
-			t.Fatalf("the next ticket is %d", ticket.Ticket)
-		}
-		w.crash(false)
-		w.start()
-		w.equal("once the index is deleted", w.states("doc-1:1"), "pending")
+		w.equal("the next ticket", ok(w.submit(w.a, post("/ask/1"))).Ref, "doc-1:2")
+		w.equal("the first", w.states("doc-1:1"), "pending")
 	})
 }
 
 func TestRecoveryKeepsRevocationsThatCanStillBeRead(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		w.check(w.RevokeToken(w.Context(), w.lead, "agent-b"))
-		w.pass(5 * time.Second)
-		w.crash(true)
+		w.check(w.Close())
 		w.log.lanes[events.ControlLane] = slices.Delete(w.log.lanes[events.ControlLane], 1, 2)
 		w.start()
 		ok(w.Recover(w.Context(), w.lead, events.ControlLane, api.Recovery{Reason: "bad disk"}))

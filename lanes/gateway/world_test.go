@@ -54,7 +54,7 @@ func inWorld(t *testing.T, yaml string, test func(*world)) {
 		}
 		w.clock.Store(int64(500_000 * time.Hour))
 		w.options = gateway.Options{
-			Store: w.log, Keys: events.NewKeys(), Config: w.parse(yaml), IndexPath: filepath.Join(t.TempDir(), "index.db"), Now: w.now,
+			Store: w.log, Keys: events.NewKeys(), Config: w.parse(yaml), IndexPath: filepath.Join(t.TempDir(), "index"), Now: w.now,
 			Alive:   func(events.Process) bool { return !w.processGone.Load() },
 			Connect: func(*config.Config, config.Vault) (gateway.Channels, error) { return w.targets, nil },
 		}
@@ -82,13 +82,13 @@ func (w *world) start() {
 func (w *world) crash(keepIndex bool) {
 	w.log.setDead(true)
 	synctest.Wait()
-	index := ok(os.ReadFile(w.options.IndexPath))
+	next := filepath.Join(w.TempDir(), "index")
+	if keepIndex {
+		w.check(os.CopyFS(next, os.DirFS(w.options.IndexPath)))
+	}
 	_ = w.Close()
 	w.log.setDead(false)
-	if !keepIndex {
-		index = nil
-	}
-	w.check(os.WriteFile(w.options.IndexPath, index, 0o600))
+	w.options.IndexPath = next
 }
 
 // jump moves the wall clock and lets every timer notice.

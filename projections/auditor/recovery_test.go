@@ -59,7 +59,7 @@ func TestADamagedLaneStopsUntilItIsRecovered(t *testing.T) {
 				s.send("prod")
 				s.stop()
 				if c.harm(s); index == "deleted" {
-					s.check(os.Remove(s.Path("data/index.db")))
+					s.check(os.RemoveAll(s.Path("data/index")))
 				}
 				fault := s.verify(1, "data").Faults[0]
 				same(t, "fault", []any{fault.Lane, fault.Position, fault.Promise}, []any{"prod", c.lost, lanes.WholeLog})
@@ -93,7 +93,7 @@ func (s *site) recoverProd() {
 	}
 	says(t, s.inturn(0, "audit", "verify", "backup"), "recovered: lane prod")
 
-	s.check(os.Remove(s.Path("data/index.db")))
+	s.check(os.RemoveAll(s.Path("data/index")))
 	s.start()
 	same(t, "next ticket with a rebuilt index", s.send("prod"), "prod:22")
 }

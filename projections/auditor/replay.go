@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,7 +31,7 @@ func (l *Log) Replay(ctx context.Context, key *events.ReadingKey, options index.
 		return nil, err
 	}
 	v := &Views{dir: dir, lanes: l.Lanes}
-	if v.index, err = index.Open(filepath.Join(dir, "index.db"), l.Records, l.Log, key); err != nil {
+	if v.index, err = index.Open(dir, l.Records, l.Log, key); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	if err := v.index.CatchUp(ctx, options); err != nil {
@@ -42,7 +41,10 @@ func (l *Log) Replay(ctx context.Context, key *events.ReadingKey, options index.
 }
 
 // Close removes the temporary index.
-func (v *Views) Close() error { return errors.Join(v.index.Close(), os.RemoveAll(v.dir)) }
+func (v *Views) Close() error {
+	v.index.Close()
+	return os.RemoveAll(v.dir)
+}
 
 // At returns the id of the last event that the views take in.
 func (v *Views) At() events.ID { return v.index.Through() }

@@ -33,6 +33,7 @@ type ticketChange struct {
 	ticketRow
 	agent    events.StandIn
 	accepted events.ID
+	isNew    bool // it was accepted in this batch, and so has no row yet
 }
 
 // gap is what a recovery gave up: the positions between after and until.
@@ -71,7 +72,7 @@ func (b *batch) place(step Step) {
 		ref := api.Ref{Lane: step.Event.Lane, Ticket: t.Number}
 		row := b.tickets[ref]
 		if row == nil {
-			row = &ticketChange{agent: t.Accepted.By, accepted: t.Accepted.ID}
+			row = &ticketChange{agent: t.Accepted.By, accepted: t.Accepted.ID, isNew: step.Event.Kind == events.Accepted}
 			row.positions = make([]uint64, 0, 4)
 			b.tickets[ref] = row
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -55,8 +54,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 }
 
 func (h *history) newIndex(log events.Log) *Index {
-	x := must(Open(filepath.Join(h.t.TempDir(), "index.db"), log, h.log.LogID(), &h.keys.ReadingKey))
-	h.t.Cleanup(func() { h.check(x.Close()) })
+	x := must(Open(h.t.TempDir(), log, h.log.LogID(), &h.keys.ReadingKey))
+	h.t.Cleanup(x.Close)
 	return x
 }
 

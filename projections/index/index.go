@@ -9,17 +9,16 @@ package index
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/treefile"
+	"github.com/inturn-gateway/inturn/events/kv"
 )
 
 // layout changes whenever the buckets do. An index of another layout is rebuilt.
-const layout = "4"
+const layout = "5"
 
 // bucket is the first byte of the keys of one kind.
 type bucket byte
@@ -69,29 +68,30 @@ type source struct {
 	// Life, if set before use, breaks off a rebuild when it ends.
 	Life context.Context
 
-	file  *treefile.File
+	db    *kv.DB
 	log   events.Log
 	logID events.ID
 	key   *events.ReadingKey
 }
 
-// Open opens or makes the index at path. One that belongs to another log is emptied. Whenever the
-// file proves damaged it is rebuilt. Without a key it indexes headers only.
-func Open(path string, log events.Log, logID events.ID, key *events.ReadingKey) (*Index, error) {
-	file, err := treefile.Open(path)
+// Open opens or makes the index in a folder. One that belongs to another log is emptied. Whenever
+// it proves damaged it is rebuilt. Without a key it indexes headers only.
+func Open(dir string, log events.Log, logID events.ID, key *events.ReadingKey) (*Index, error) {
+	db, err := kv.Open(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open the index: %w", err)
 	}
-	x := &Index{source: source{context.Background(), file, log, logID, key}, pending: newBatch()}
+	x := &Index{source: source{context.Background(), db, log, logID, key}, pending: newBatch()}
 	var identity []byte
 	var through events.ID
-	err = file.View(func(tx *treefile.Tx) {
+	err = db.View(func(tx *kv.Tx) {
 		identity = reader{tx}.get(metaBucket, identityKey)
 		copy(through[:], reader{tx}.get(metaBucket, throughKey))
 	})
-	if x.through.Store(&through); err != nil || !bytes.Equal(identity, x.identity()) {
+	if x.through.Store(&through); err != nil || identity != nil && !bytes.Equal(identity, x.identity()) {
 		if err := x.reset(); err != nil {
-			return nil, errors.Join(fmt.Errorf("empty the index: %w", err), file.Close())
+			db.Close()
+			return nil, fmt.Errorf("empty the index: %w", err)
 		}
 	}
 	return x, nil
@@ -105,14 +105,11 @@ func (x *Index) identity() []byte {
 func (x *Index) reset() error {
 	x.pending, x.cut = newBatch(), nil
 	x.through.Store(new(events.ID))
-	return x.file.Reset()
+	return x.db.Reset()
 }
 
 // Close closes the index. What was not written is caught up from the log next time.
-func (x *Index) Close() error { return x.file.Close() }
-
-// Release gives back the memory that reads have taken.
-func (x *Index) Release() { x.file.Release() }
+func (x *Index) Close() { x.db.Close() }
 
 // Through returns the id up to which every event is written in the index.
 func (x *Index) Through() events.ID { return *x.through.Load() }

@@ -1,21 +1,20 @@
 package index
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"iter"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/treefile"
+	"github.com/inturn-gateway/inturn/events/kv"
 )
 
 // view runs a read, and runs it again if the index had to be rebuilt. An index that is closed, or
 // whose rebuild was broken off, reads as empty; its gateway refuses all calls by then.
 func view[T any](x *Index, read func(reader) T) (found T) {
 	err := x.use(func() error {
-		return x.file.View(func(tx *treefile.Tx) { found = read(reader{tx}) })
+		return x.db.View(func(tx *kv.Tx) { found = read(reader{tx}) })
 	})
 	if err != nil {
 		return *new(T)
@@ -50,8 +49,8 @@ func (x *Index) names(buckets ...bucket) []string {
 	})
 }
 
-// reader sees the file's keys as buckets.
-type reader struct{ tx *treefile.Tx }
+// reader sees the database's keys as buckets.
+type reader struct{ tx *kv.Tx }
 
 func (b bucket) key(rest []byte) []byte { return slices.Concat([]byte{byte(b)}, rest) }
 
@@ -61,13 +60,13 @@ func (r reader) get(b bucket, key []byte) []byte { return r.tx.Get(b.key(key)) }
 // that rest is from or higher.
 func (r reader) within(b bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 	prefix = b.key(prefix)
-	return whilePrefixed(r.tx.Ascend(slices.Concat(prefix, from)), prefix)
+	return withoutPrefix(r.tx.Ascend(slices.Concat(prefix, from), kv.PrefixEnd(prefix)), prefix)
 }
 
 // below is within backwards, from the last key whose rest is lower than bound.
 func (r reader) below(b bucket, prefix, bound []byte) iter.Seq2[[]byte, []byte] {
 	prefix = b.key(prefix)
-	return whilePrefixed(r.tx.Descend(slices.Concat(prefix, bound)), prefix)
+	return withoutPrefix(r.tx.Descend(prefix, slices.Concat(prefix, bound)), prefix)
 }
 
 // newestBefore is below for keys that end in an id. Given zero, it starts at the end.
@@ -82,10 +81,10 @@ func (r reader) newestBefore(b bucket, prefix []byte, before events.ID) iter.Seq
 	}
 }
 
-func whilePrefixed(pairs iter.Seq2[[]byte, []byte], prefix []byte) iter.Seq2[[]byte, []byte] {
+func withoutPrefix(pairs iter.Seq2[[]byte, []byte], prefix []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func([]byte, []byte) bool) {
 		for k, v := range pairs {
-			if rest, ok := bytes.CutPrefix(k, prefix); !ok || !yield(rest, v) {
+			if !yield(k[len(prefix):], v) {
 				return
 			}
 		}

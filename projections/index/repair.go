@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/treefile"
+	"github.com/inturn-gateway/inturn/events/kv"
 )
 
 const (
@@ -19,11 +19,11 @@ const (
 
 var errRebuilding = errors.New("the index was damaged and is being rebuilt from the log")
 
-// repair keeps every read and write of the file out while it is rebuilt.
+// repair keeps every read and write out while it is rebuilt.
 type repair struct {
 	mu       sync.RWMutex
 	rebuilds int
-	failed   bool                          // a rebuild was broken off, so the file lacks events
+	failed   bool                          // a rebuild was broken off, so the index lacks events
 	underWay atomic.Pointer[chan struct{}] // closed when the rebuild has succeeded
 }
 
@@ -41,7 +41,7 @@ func (x *Index) Health() error {
 	}
 }
 
-// use is the only way to the file. If access finds it damaged, it is rebuilt and access runs again.
+// use is the only way to the database. If access finds it damaged, it is rebuilt and access runs again.
 func (x *Index) use(access func() error) error {
 	for r := &x.repair; ; {
 		r.mu.RLock()
@@ -50,7 +50,7 @@ func (x *Index) use(access func() error) error {
 			err = access()
 		}
 		r.mu.RUnlock()
-		if !errors.Is(err, treefile.ErrDamaged) {
+		if !errors.Is(err, kv.ErrDamaged) {
 			return err
 		}
 		r.mu.Lock()
@@ -83,7 +83,7 @@ func (x *Index) rebuild(cause error) (succeeded bool) {
 	}
 }
 
-// refill brings an emptied file to where it was. What was added and not yet written then fits on
+// refill brings an emptied database to where it was. What was added and not yet written then fits on
 // top, and the log may grow meanwhile, since all that it gains has higher ids.
 func (x *Index) refill() error {
 	fresh, through := &Index{source: x.source, OnRebuild: x.OnRebuild}, x.Through()

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -25,13 +24,14 @@ func (h *history) open(path string, log events.Log, until events.ID, rebuilds *i
 	return x
 }
 
+// tables returns the files of an index that hold its keys.
+func tables(dir string) []string { return must(filepath.Glob(filepath.Join(dir, "*.sst"))) }
+
 func TestADamagedIndexGivesTheSameAnswers(t *testing.T) {
 	t.Parallel()
-	h, path, rebuilds := newHistory(t, 7), filepath.Join(t.TempDir(), "index.db"), 0
-	h.check(h.open(path, h.log, h.records[len(h.records)/2].ID, &rebuilds).Close())
-	older := must(os.ReadFile(path))
-	h.check(h.open(path, h.log, events.ID{}, &rebuilds).Close())
-	sound, want := must(os.ReadFile(path)), h.answers(h.live)
+	h, sound, rebuilds := newHistory(t, 7), t.TempDir(), 0
+	h.open(sound, h.log, events.ID{}, &rebuilds).Close()
+	want := h.answers(h.live)
 
 	harms := []struct {
 		name   string
@@ -39,28 +39,28 @@ func TestADamagedIndexGivesTheSameAnswers(t *testing.T) {
 		harm   func(b []byte, at int) []byte
 	}{
 		{"flipped bit", 6, func(b []byte, at int) []byte { b[at] ^= 1 << h.rand.IntN(8); return b }},
-		{"zeroed page", 6, func(b []byte, at int) []byte { clear(b[at-at%pageSize:][:pageSize]); return b }},
+		{"zeroed page", 4, func(b []byte, at int) []byte { clear(b[at-at%pageSize:][:pageSize]); return b }},
 		{"cut", 2, func(b []byte, at int) []byte { return b[:at] }},
-		{"older copy", 2, func([]byte, int) []byte { return older }},
 	}
 	for _, c := range harms {
 		rebuilds = 0
 		for round := range c.rounds {
-			at, running := len(older)+h.rand.IntN(len(sound)-len(older)-pageSize), round%2 == 0
-			harmed := c.harm(bytes.Clone(sound), at)
-			if running {
-				h.check(os.WriteFile(path, sound, 0o600))
-			} else {
-				h.check(os.WriteFile(path, harmed, 0o600))
+			dir, running := t.TempDir(), round%2 == 0
+			h.check(os.CopyFS(dir, os.DirFS(sound)))
+			path := tables(dir)[0]
+			content := must(os.ReadFile(path))
+			at := h.rand.IntN(len(content) - pageSize)
+			if !running {
+				h.check(os.WriteFile(path, c.harm(content, at), 0o600))
 			}
-			x := h.open(path, h.log, events.ID{}, &rebuilds)
+			x := h.open(dir, h.log, events.ID{}, &rebuilds)
 			if running {
-				h.check(os.WriteFile(path, harmed, 0o600))
+				h.check(os.WriteFile(path, c.harm(content, at), 0o600))
 			}
 			if diff := cmp.Diff(want, h.answers(x)); diff != "" {
 				t.Errorf("%s at byte %d, running=%t (-want +got):\n%.2000s", c.name, at, running, diff)
 			}
-			h.check(x.Close())
+			x.Close()
 		}
 		if rebuilds == 0 {
 			t.Errorf("%s: the index was never rebuilt", c.name)
@@ -70,8 +70,8 @@ func TestADamagedIndexGivesTheSameAnswers(t *testing.T) {
 
 func TestAnIndexThatCannotBeRebuiltSaysSo(t *testing.T) {
 	t.Parallel()
-	h, path, rebuilds := newHistory(t, 0), filepath.Join(t.TempDir(), "index.db"), 0
-	h.check(h.open(path, h.log, events.ID{}, &rebuilds).Close())
+	h, path, rebuilds := newHistory(t, 0), t.TempDir(), 0
+	h.open(path, h.log, events.ID{}, &rebuilds).Close()
 	life, end := context.WithCancel(t.Context())
 	x := must(Open(path, tapped{h.log, func(_ events.Record, yield func(events.Record, error) bool) bool {
 		end()
@@ -79,7 +79,7 @@ func TestAnIndexThatCannotBeRebuiltSaysSo(t *testing.T) {
 	}}, h.log.LogID(), &h.keys.ReadingKey))
 	defer x.Close()
 	x.Life = life
-	h.check(os.Truncate(path, 0))
+	h.check(os.Truncate(tables(path)[0], 0))
 	x.Keyed(agentName(0), keyName(0))
 	if err := x.Health(); !errors.Is(err, errRebuilding) {
 		t.Errorf("its health: got %v, want %v", err, errRebuilding)

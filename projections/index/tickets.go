@@ -81,7 +81,10 @@ func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
 	filed := map[string][]byte{} // nil takes the key away
 	for _, ref := range slices.SortedFunc(maps.Keys(changes), compareRefs) {
 		key, change := numbered(ref.Lane, ref.Ticket), changes[ref]
-		row := decodeTicket(w.get(ticketsBucket, key))
+		var row ticketRow
+		if !change.isNew {
+			row = decodeTicket(w.get(ticketsBucket, key))
+		}
 		w.put(ticketsBucket, key, ticketRow{change.state, append(row.positions, change.positions...)}.encode())
 		if row.state.Open() || change.state.Open() {
 			w.mark(openBucket, key, change.state.Open())

@@ -10,36 +10,31 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/treefile"
+	"github.com/inturn-gateway/inturn/events/kv"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
 
-// Write puts on disk all that has been cut. If it fails, the next Write tries again.
+// Write stores all that has been cut. If it fails, the next Write tries again.
 func (x *Index) Write() error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	x.mu.Lock()
 	cut := x.cut
 	x.mu.Unlock()
-	if len(cut) == 0 {
-		return nil
-	}
-	err := x.update(func(w *writer) {
-		for _, b := range cut {
-			w.batch(b)
+	for _, b := range cut {
+		if err := x.update(func(w *writer) { w.batch(b) }); err != nil {
+			return fmt.Errorf("write the index: %w", err)
 		}
-	})
-	if err != nil {
-		return fmt.Errorf("write the index: %w", err)
+		x.mu.Lock()
+		x.cut = slices.Clone(x.cut[1:])
+		x.mu.Unlock()
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.cut = slices.Clone(x.cut[len(cut):])
 	return nil
 }
 
-// writer is a transaction that keeps its first error, so that callers check once.
+// writer is a transaction that keeps its first error, so that callers check once. Its reads do not
+// see its writes.
 type writer struct {
 	reader
 	through events.ID
@@ -49,7 +44,7 @@ type writer struct {
 func (x *Index) update(write func(*writer)) error {
 	return x.use(func() error {
 		w := writer{through: x.Through()}
-		err := x.file.Update(func(tx *treefile.Tx) {
+		err := x.db.Update(func(tx *kv.Tx) {
 			w.tx = tx
 			write(&w)
 			w.put(metaBucket, identityKey, x.identity())
@@ -79,7 +74,7 @@ func (w *writer) mark(b bucket, key []byte, present bool) {
 	}
 }
 
-// batch writes keys in order, which fills the file's pages best.
+// batch writes keys in order, which is the cheapest.
 func (w *writer) batch(b *batch) {
 	for _, g := range b.gaps {
 		w.recovery(g)

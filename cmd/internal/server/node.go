@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store"
 	"github.com/inturn-gateway/inturn/events/store/cluster"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
-	"github.com/inturn-gateway/inturn/projections/index"
 )
 
 // node is a server that is one of three. It has a gateway and front ends only during a term; its
@@ -42,10 +39,11 @@ func (s *server) runNode(ctx context.Context) (err error) {
 	if n.keys, err = loadKeys(s.started, s.Logger); err != nil {
 		return err
 	}
-	c := s.started.Cluster
+	c, follower := s.started.Cluster, &standby{node: n}
+	defer follower.close()
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Dir: s.started.Data, Name: c.Node, Listen: c.Listen, Peers: c.Peers, Keys: n.keys,
-		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: n.warmIndex, Door: n.connHandler,
+		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: follower.follow, Door: n.connHandler,
 	})
 	if err != nil {
 		return err
@@ -65,6 +63,7 @@ func (s *server) runNode(ctx context.Context) (err error) {
 	for ctx.Err() == nil {
 		term, err := n.standBy(ctx)
 		if err == nil {
+			follower.close()
 			err = n.lead(ctx, term)
 		}
 		if err != nil && !errors.Is(err, ctx.Err()) {
@@ -89,15 +88,6 @@ func (n *node) standBy(ctx context.Context) (term *cluster.Term, err error) {
 			return term, err
 		}
 	}
-}
-
-// warmIndex keeps a standby's index close to its log, so that a takeover has little to catch up.
-func (n *node) warmIndex(ctx context.Context, log *store.Store, through events.ID) error {
-	x, err := index.Open(filepath.Join(n.started.Data, indexFile), log, log.LogID(), &n.keys.ReadingKey)
-	if err != nil {
-		return err
-	}
-	return errors.Join(x.CatchUp(ctx, index.CatchUpOptions{Until: through}), x.Close())
 }
 
 // lead runs a gateway until ctx or the term ends. The end of a term is no error.

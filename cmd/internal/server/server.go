@@ -21,8 +21,8 @@ import (
 
 // Files in the data folder.
 const (
-	indexFile  = "index.db"
-	socketFile = "inturn.sock"
+	indexFolder = "index"
+	socketFile  = "inturn.sock"
 )
 
 // Options says what to serve.
@@ -112,7 +112,7 @@ func (s *server) gatewayOptions(log gateway.Store, keys *events.Keys, restored b
 		Store:     log,
 		Keys:      keys,
 		Config:    s.started,
-		IndexPath: filepath.Join(s.started.Data, indexFile),
+		IndexPath: s.indexPath(),
 		Logger:    s.Logger,
 		Connect: func(c *config.Config, vault config.Vault) (gateway.Channels, error) {
 			return s.connector.Connect(c, vault)
@@ -122,6 +122,8 @@ func (s *server) gatewayOptions(log gateway.Store, keys *events.Keys, restored b
 		Observe:  s.metrics.Observe,
 	}
 }
+
+func (s *server) indexPath() string { return filepath.Join(s.started.Data, indexFolder) }
 
 func (s *server) ready(addresses Addresses) {
 	s.Logger.Info("serving", "version", s.Version, "url", addresses.URL, "nats", addresses.NATS, "socket", addresses.Socket, "data", s.started.Data)

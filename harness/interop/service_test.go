@@ -16,11 +16,11 @@ import (
 	"testing"
 )
 
-// A service is a loopback stand-in, behind a gateway with the configuration that `inturn init --for` writes.
+// A service is a fake target on loopback, behind a gateway with the configuration that `inturn init --for` writes.
 type service struct {
 	*gateway
-	standIn *httptest.Server
-	cert    string // a PEM file; the stand-in's certificate, and the gateway's if it has TLS
+	target *httptest.Server
+	cert   string // a PEM file; the target's certificate, and the gateway's if it has TLS
 
 	mu     sync.Mutex
 	writes []arrival
@@ -34,9 +34,9 @@ func newService(t *testing.T, name string, secure scheme, api http.Handler) *ser
 	t.Helper()
 	dir := t.TempDir()
 	s := &service{cert: filepath.Join(dir, "cert.pem")}
-	s.standIn = httptest.NewTLSServer(s.recording(api))
-	t.Cleanup(s.standIn.Close)
-	writePEM(t, s.cert, "CERTIFICATE", s.standIn.Certificate().Raw)
+	s.target = httptest.NewTLSServer(s.recording(api))
+	t.Cleanup(s.target.Close)
+	writePEM(t, s.cert, "CERTIFICATE", s.target.Certificate().Raw)
 
 	type identity struct {
 		Token string `json:"token"`
@@ -46,20 +46,20 @@ func newService(t *testing.T, name string, secure scheme, api http.Handler) *ser
 		Agent    identity `json:"agent"`
 		Reviewer identity `json:"reviewer"`
 	}](t, []byte(start(t, command(t, nil, binary(t), "init", "--json", "--config", config,
-		"--for", name, "--url", s.standIn.URL, "--ca", s.cert, "--token-env", "CREDENTIAL",
+		"--for", name, "--url", s.target.URL, "--ca", s.cert, "--token-env", "CREDENTIAL",
 		"--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")).finish()))
 	if secure {
 		s.addTLS(t, config)
 	}
 
 	s.gateway = serve(t, config, "CREDENTIAL="+credential)
-	s.client, s.agent, s.reviewer = s.standIn.Client(), made.Agent.Token, made.Reviewer.Token
+	s.client, s.agent, s.reviewer = s.target.Client(), made.Agent.Token, made.Reviewer.Token
 	return s
 }
 
 func (s *service) addTLS(t *testing.T, config string) {
 	t.Helper()
-	key, err := x509.MarshalPKCS8PrivateKey(s.standIn.TLS.Certificates[0].PrivateKey)
+	key, err := x509.MarshalPKCS8PrivateKey(s.target.TLS.Certificates[0].PrivateKey)
 	check(t, err)
 	writePEM(t, filepath.Join(filepath.Dir(config), "key.pem"), "PRIVATE KEY", key)
 	text, err := os.ReadFile(config)
@@ -98,6 +98,13 @@ func (s *service) written() []arrival {
 	return slices.Clone(s.writes)
 }
 
+func (s *service) writtenTickets() (tickets []string) {
+	for _, write := range s.written() {
+		tickets = append(tickets, write.Ticket)
+	}
+	return tickets
+}
+
 // A clientWrite makes a write with a real client, and returns something from the service's answer.
 type clientWrite func(value string) (string, error)
 
@@ -111,14 +118,14 @@ func (s *service) ask(ref string, write clientWrite, value string) func() (strin
 }
 
 // rejectThenApprove makes two writes in a lane. The first is rejected, which its client must report
-// with the reviewer's reason. It returns what the client made of the answer to the second.
+// with the ref and the reviewer's reason. It returns what the client made of the answer to the second.
 func (s *service) rejectThenApprove(lane string, write clientWrite, rejected, approved string) string {
 	s.t.Helper()
 	const reason = "not during the freeze"
 	result := s.ask(lane+":1", write, rejected)
 	s.reject(lane+":1", reason)
-	if _, err := result(); !strings.Contains(fmt.Sprint(err), reason) {
-		s.t.Errorf("a rejected write gave the error %v, want the reviewer's reason", err)
+	if _, err := result(); !strings.Contains(fmt.Sprint(err), reason) || !strings.Contains(err.Error(), lane+":1") {
+		s.t.Errorf("a rejected write gave the error %v, want the ref and the reviewer's reason", err)
 	}
 
 	result = s.ask(lane+":2", write, approved)

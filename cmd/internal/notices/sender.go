@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -15,9 +16,13 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
-const attemptTimeout = 10 * time.Second
+const (
+	attemptTimeout = 10 * time.Second
+	// maxRequestedWait bounds the time that one notice spends waiting because of Retry-After.
+	maxRequestedWait = time.Hour
+)
 
-// pauses are the waits before the second and each later attempt.
+// pauses are the waits before the second and each later attempt, where the receiver names none.
 var pauses = []time.Duration{time.Second, 5 * time.Second, 25 * time.Second}
 
 // client follows no redirect, which would take a notice somewhere that nobody configured.
@@ -33,21 +38,35 @@ type sender struct {
 	logger   *slog.Logger
 }
 
+// busyError is a refusal that says when to try again.
+type busyError struct {
+	error
+	retryAfter time.Duration
+}
+
+// deliver tries until a notice is accepted or its retries are spent. A retry that the receiver asks
+// for with Retry-After uses none of them up, since a rate limit is no sign of a broken receiver.
 func (s sender) deliver(ctx context.Context, n *notice) {
-	again, err := s.attempt(ctx, n)
-	for _, pause := range pauses {
-		if !again {
-			break
+	for pauses, waitLeft := pauses, maxRequestedWait; ; {
+		again, err := s.attempt(ctx, n)
+		var pause time.Duration
+		switch busy, asked := errors.AsType[*busyError](err); {
+		case err == nil || ctx.Err() != nil:
+			return
+		case asked && waitLeft > 0:
+			pause = min(max(busy.retryAfter, time.Second), waitLeft)
+			waitLeft -= pause
+		case again && !asked && len(pauses) > 0:
+			pause, pauses = pauses[0], pauses[1:]
+		default:
+			s.logger.Warn("a notice was not delivered", "kind", n.kind, "ref", n.Ref, "error", err)
+			return
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(pause):
-			again, err = s.attempt(ctx, n)
 		}
-	}
-	if err != nil && ctx.Err() == nil {
-		s.logger.Warn("a notice was not delivered", "kind", n.kind, "ref", n.Ref, "error", err)
 	}
 }
 
@@ -75,7 +94,20 @@ func (s sender) attempt(ctx context.Context, n *notice) (again bool, err error) 
 		return false, nil
 	}
 	again = status/100 == 5 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
-	return again, fmt.Errorf("the receiver answered %d", status)
+	err = fmt.Errorf("the receiver answered %d", status)
+	if wait, asked := retryAfter(response.Header.Get("Retry-After")); again && asked {
+		err = &busyError{err, wait}
+	}
+	return again, err
+}
+
+// retryAfter reads a number of seconds or a date.
+func retryAfter(value string) (_ time.Duration, ok bool) {
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	at, err := http.ParseTime(value)
+	return time.Until(at), err == nil
 }
 
 // jsonRequest returns a POST of a value, and the bytes of its body.

@@ -107,7 +107,7 @@ func problemFor(t *api.Ticket, knowsTickets bool) *api.Problem {
 	}
 	switch {
 	case t.State == lanes.Unknown:
-		return problem(http.StatusBadGateway, "has no answer that settles it")
+		return problem(http.StatusBadGateway, "was sent, but its outcome is unknown")
 	case t.State.Open() && t.WhileConnected && !knowsTickets:
 		return problem(http.StatusGatewayTimeout, fmt.Sprintf(
 			"is still %s, and the gateway is stopping; repeat the call within %s of its return, or what has not been sent is cancelled", t.State, api.HangUpGrace))
@@ -115,7 +115,7 @@ func problemFor(t *api.Ticket, knowsTickets bool) *api.Problem {
 		return problem(http.StatusGatewayTimeout, fmt.Sprintf(
 			"is still %s and keeps its place; GET /v1/tickets/%s?wait=5m, or repeat the call to wait for the same ticket", t.State, t.Ref))
 	case t.Resolution != nil:
-		return problem(http.StatusGone, fmt.Sprintf("has no answer of the target's; a reviewer resolved it as %s%s", t.Resolution.As, because(t.Resolution)))
+		return problem(http.StatusGone, fmt.Sprintf("has no answer from the target, and a reviewer resolved it as %s%s", t.Resolution.As, because(t.Resolution)))
 	case t.State != lanes.Succeeded && t.State != lanes.Failed:
 		return problem(http.StatusForbidden, "was not sent"+because(t.Decision))
 	case t.Result == nil || t.Result.Status < http.StatusOK:

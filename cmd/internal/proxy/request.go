@@ -43,7 +43,7 @@ func parseCall(r *http.Request, prefix string) (_ *api.Request, options gateway.
 		return nil, options, api.Errorf(http.StatusNotFound, "the path names no target; write /t/TARGET/PATH")
 	}
 	if what := streamKind(r); what != "" {
-		return nil, options, api.Errorf(http.StatusBadRequest, "%s has no end that a ticket could record; ask once, and ask again for news", what)
+		return nil, options, api.Errorf(http.StatusBadRequest, "%s never ends, so the gateway cannot record its result; make an ordinary request, and repeat it to see changes", what)
 	}
 	request := &api.Request{
 		Target: target, Method: r.Method, Path: rest, Headers: map[string]string{},
@@ -55,7 +55,7 @@ func parseCall(r *http.Request, prefix string) (_ *api.Request, options gateway.
 		if !utf8.ValidString(value) {
 			return nil, options, api.Errorf(http.StatusBadRequest, "header %s is not UTF-8; encode its value", name)
 		}
-		if !matchesAny(droppedRequestHeaders, name) && !slices.ContainsFunc(connection, equalFold(name)) {
+		if !matchesAny(droppedRequestHeaders, name) && !slices.ContainsFunc(connection, equalFold(name)) && !ofClientSignature(r, name) {
 			request.Headers[name] = value
 		}
 	}

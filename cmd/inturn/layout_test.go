@@ -9,8 +9,10 @@ import (
 
 // layers is the table in docs/development.md. A package is in the layer of its longest prefix.
 var layers = []string{
-	"cmd/inturn", "cmd/internal", "harness", "lanes/gateway", "lanes/client", "projections", "channels",
-	"lanes/config", "lanes/access", "lanes/api", "lanes", "events/store", "events",
+	"cmd/inturn", "cmd/internal", "harness",
+	"lanes/gateway", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
+	"lanes/client", "projections", "channels",
+	"lanes/config", "lanes/access", "lanes/internal", "lanes/api", "lanes", "events/store", "events",
 }
 
 func TestImportsPointDown(t *testing.T) {

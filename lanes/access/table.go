@@ -1,6 +1,6 @@
-// Package access says who may do what, and which tokens are in force. It has the one table of
-// operations: the gateway enforces it, and the HTTP routes, the NATS subjects, the OpenAPI document,
-// the Go client's URLs and the review page's routes all follow from it.
+// Package access says who a caller is and what they may do, and holds the rules of tokens and of the
+// vault. It has the one table of operations: the gateway enforces it, and the HTTP routes, the NATS
+// subjects, the OpenAPI document, the Go client's URLs and the review page's routes all follow from it.
 package access
 
 import (

@@ -4,11 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
+	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 // verb is one way to decide a ticket.
@@ -26,7 +32,7 @@ var (
 // else: the call goes when its turn comes.
 func (g *Gateway) Approve(ctx context.Context, who Caller, ref string, d api.Decision) (api.Ticket, error) {
 	return g.decide(ctx, who, ref, d, verb{access.Approve, func(v lanes.Verdict, t *lanes.Ticket) lanes.Command {
-		return lanes.Approve{Verdict: v, SessionOver: !t.Accepted.Scope.IsZero() && g.sessionOver(t.Admission().Session)}
+		return lanes.Approve{Verdict: v, SessionOver: !t.Accepted.Scope.IsZero() && g.sessions.IsOver(t.Admission().Session)}
 	}})
 }
 
@@ -42,23 +48,24 @@ func (g *Gateway) Cancel(ctx context.Context, who Caller, ref string, d api.Deci
 }
 
 // Resolve closes an unknown ticket on a reviewer's word and frees its lane. It sends nothing again.
-func (g *Gateway) Resolve(ctx context.Context, who Caller, ref string, r api.Resolution) (api.Ticket, error) {
-	_, err := g.allow(who, access.Resolve)
+func (g *Gateway) Resolve(ctx context.Context, who Caller, name string, r api.Resolution) (api.Ticket, error) {
+	err := g.Authorize(who, access.Resolve)
 	if err == nil && r.As != events.Applied && r.As != events.NotApplied && r.As != events.Abandon {
-		err = badInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
+		err = problem.BadInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
 	}
-	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a resolution")); err != nil {
+	ref, refErr := api.ParseRef(name)
+	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a resolution"), refErr); err != nil {
 		return api.Ticket{}, err
 	}
-	if r.Reason, err = g.resolvable(ctx, ref, r); err != nil {
+	if r.Reason, err = g.engine.CheckResolvable(ctx, ref, r); err != nil {
 		return api.Ticket{}, err
 	}
 	resolve := func(v lanes.Verdict, _ *lanes.Ticket) lanes.Command { return lanes.Resolve{Verdict: v, As: r.As} }
-	return g.decide(ctx, who, ref, api.Decision{Digest: r.Digest, Reason: r.Reason}, verb{access.Resolve, resolve})
+	return g.decide(ctx, who, name, api.Decision{Digest: r.Digest, Reason: r.Reason}, verb{access.Resolve, resolve})
 }
 
 func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision api.Decision, v verb) (api.Ticket, error) {
-	id, err := g.allow(who, v.name)
+	id, err := g.authorize(who, v.name)
 	ref, refErr := api.ParseRef(name)
 	if err = cmp.Or(err, refErr, g.checkReason(who, decision.Reason)); err != nil {
 		return api.Ticket{}, err
@@ -68,18 +75,52 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 		return api.Ticket{}, err
 	}
 	if !t.State.Open() {
-		return api.Ticket{}, refusal(lanes.ErrNotOpen, ref, t, v.name)
+		return api.Ticket{}, explainRefusal(lanes.ErrNotOpen, t, v.name)
 	}
-	c := v.command(who.verdict(ref.Ticket, decision), t)
-	err = g.do(ctx, ref.Lane, command(c))
-	if _, unavailable := errors.AsType[*api.Problem](err); unavailable {
+	refused := g.engine.Do(ctx, ref.Lane, engine.Command(v.command(who.Verdict(ref.Ticket, decision), t)))
+	switch {
+	case refused == nil:
+		return g.awaitCard(ctx, who, id, ref, 0)
+	case problem.Is(refused):
+		return api.Ticket{}, refused
+	}
+	if _, t, err = g.find(ctx, id, ref); err != nil {
 		return api.Ticket{}, err
-	} else if err == nil {
-		return g.answer(ctx, id, ref, 0)
 	}
-	_, t, findErr := g.find(ctx, id, ref)
-	if findErr != nil {
-		return api.Ticket{}, findErr
+	return api.Ticket{}, explainRefusal(refused, t, v.name)
+}
+
+// explainRefusal says why the rules refused to act on a ticket, which now stands as t.
+func explainRefusal(err error, t *lanes.Ticket, op access.Operation) error {
+	ref := projections.Ref(t)
+	p := api.Errorf(http.StatusConflict, "cannot %s %s: ", op, ref)
+	switch {
+	case errors.Is(err, lanes.ErrWrongDigest):
+		p.Detail += "the digest is not this card's; look at the card again"
+	case errors.Is(err, lanes.ErrAlreadyVoted):
+		p.Detail += "you have approved it already, and it needs a different reviewer"
+	case errors.Is(err, lanes.ErrNotReviewer):
+		p = api.Errorf(http.StatusForbidden, "only %s may %s %s", strings.Join(t.Admission().Policy.Reviewers, ", "), op, ref)
+	case errors.Is(err, lanes.ErrDeputy):
+		p = api.Errorf(http.StatusForbidden, "cannot %s %s: its action has a quorum or names its reviewers, and a token "+
+			"from `inturn token create` counts for neither; an operator can list you under reviewers in the configuration", op, ref)
+	default:
+		p.Detail += describeState(t)
 	}
-	return api.Ticket{}, refusal(err, ref, t, v.name)
+	p.Ref, p.State = ref.String(), t.State
+	return p
+}
+
+// describeState says what state a ticket is in and who put it there.
+func describeState(t *lanes.Ticket) string {
+	switch d := t.Decision; {
+	case t.Resolution != nil:
+		return fmt.Sprintf("it is %s; %s resolved it as %s", t.State, t.Resolution.Actor, t.Resolution.Resolution)
+	case d == nil:
+		return "it is " + string(t.State)
+	case d.Actor == "":
+		return fmt.Sprintf("it is already %s (%s by %s)", t.State, d.Kind, d.Via)
+	default:
+		return fmt.Sprintf("it is already %s (%s by %s via %s)", t.State, d.Kind, d.Actor, d.Via)
+	}
 }

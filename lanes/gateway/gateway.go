@@ -1,45 +1,48 @@
-// Package gateway runs lanes: it commits commands, keeps the timers and sends what is in turn.
-//
-// Every door calls the methods of [Gateway], which alone checks who may do what. Their errors are
-// *api.Problem. Each lane has one writer at a time (see runner), and nothing is answered, shown or
-// sent before the store has synced the event behind it.
+// Package gateway is what every front end calls. Each method of [Gateway] checks that its caller may
+// do this, validates the input, and hands the work to the packages below: admission, control and
+// engine. Its errors are *api.Problem.
 package gateway
 
 import (
 	"context"
 	"log/slog"
-	"net/http"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/admission"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/control"
+	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/lanes/quota"
+	"github.com/inturn-gateway/inturn/lanes/waiters"
+	"github.com/inturn-gateway/inturn/projections/feed"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
 // Store is the log.
 type Store interface {
-	events.Log
-	// Append adds records, all or none, if the lane's head is at position after. Nil means that
-	// they are synced. After an error only Head can say whether they were added.
-	Append(ctx context.Context, lane string, after uint64, records []events.Record) error
+	engine.Log
+	control.CheckpointStore
 	Health() error
-	LogID() events.ID
-	SaveCheckpoint(note []byte, signer string) error
-	LoadCheckpoint() (note []byte, signer string, err error)
 }
 
-// Channels reach the targets of one configuration.
-type Channels interface {
-	Send(ctx context.Context, d channels.Dispatch) events.Evidence
-	Poll(ctx context.Context, d channels.Dispatch, path string) events.Evidence
-	Close()
-}
+// These types of the packages below are part of the gateway's own API.
+type (
+	// Caller is whoever stands behind a request.
+	Caller = access.Caller
+	// Channels reach the targets of one configuration.
+	Channels = engine.Channels
+	// Delivery takes back an answer that did not reach its agent.
+	Delivery = waiters.Delivery
+	// Lease is a node's right to be the one gateway of a cluster.
+	Lease = engine.Lease
+	// Observation is an event, for metrics.
+	Observation = engine.Observation
+)
 
-// Options are the parts of a gateway.
+// Options are what a gateway works with.
 type Options struct {
 	Store     Store
 	Keys      *events.Keys
@@ -57,79 +60,45 @@ type Options struct {
 	Observe func(Observation)         // hears of each event once it is synced; it must be quick
 }
 
-// Observation is an event, for metrics.
-type Observation struct {
-	Event         *events.Event
-	SinceAccepted time.Duration // for an event of a ticket
-}
-
-// Gateway is the one place where calls are admitted, decided and sent.
+// Gateway is the one way in for calls, decisions and views. Its methods are safe for concurrent use.
 type Gateway struct {
-	parts Options
-	index *index.Index
-	ids   events.IDSource
-	epoch uint64
+	opts   Options
+	ctx    context.Context // it ends with Close, or when the lease is lost
+	cancel context.CancelFunc
 
-	// commits is held for reading by each commit. Whoever holds it for writing sees a log with no
-	// append in flight.
-	commits sync.RWMutex
-	closed  bool         // guarded by commits
-	doubts  atomic.Int64 // how many lanes have an append of unknown fate
-
-	regime  atomic.Pointer[regime]
-	setting sync.Mutex // one setting at a time
-	control *runner
-	runners runners
-	damage  sync.Map // lane → why it is stopped
-
-	quota       quota
-	slots       *slots
-	recent      recent
-	repeats     stripes
-	callers     callers
-	feed        feed
-	sessions    liveSessions
-	checkpoints checkpoints
-	// signedAtStart is the position in the control lane that the last run signed.
-	signedAtStart uint64
-
-	sending atomic.Bool // from the end of Start until Drain
-	sends   tasks
-	chores  tasks
-	waits   lifetime // ends when calls stop waiting
-	life    lifetime // ends with Close
+	engine      *engine.Engine
+	admitter    *admission.Admitter
+	settings    *control.Settings
+	sessions    *control.Sessions
+	checkpoints *control.Checkpoints
+	recovery    control.Recovery
+	index       *index.Index
+	waiters     *waiters.Tracker
+	feed        feed.Feed
+	quota       quota.Ledger
+	unread      quota.Unread
 }
 
 // Config returns the configuration in force.
-func (g *Gateway) Config() *config.Config { return g.regime.Load().config }
+func (g *Gateway) Config() *config.Config { return g.engine.Snapshot().Config }
 
 // Health returns nil while the gateway takes calls, and otherwise why it does not.
 func (g *Gateway) Health() error {
-	if why := g.damageOf(events.ControlLane); why != "" {
-		return damaged(events.ControlLane, why)
+	if why := g.engine.Damage(events.ControlLane); why != "" {
+		return problem.Damaged(events.ControlLane, why)
 	}
-	if err := g.parts.Store.Health(); err != nil {
-		return unwritable(err)
+	if err := g.opts.Store.Health(); err != nil {
+		return problem.Unwritable(err)
 	}
 	if err := g.index.Health(); err != nil {
-		return unreadable(err)
+		return problem.Unreadable(err)
 	}
-	return g.admitting()
+	return g.engine.Accepting()
 }
 
-func (g *Gateway) admitting() error {
-	switch {
-	case !g.sending.Load():
-		return errStopping
-	case g.doubts.Load() > 0: // the append in doubt may hold this very call
-		return api.Errorf(http.StatusServiceUnavailable, "the log cannot be written for now; try again shortly")
-	}
-	return nil
-}
+// WithDelivery returns the context for one request to the gateway, and the request's Delivery.
+func WithDelivery(ctx context.Context) (context.Context, *Delivery) { return waiters.WithDelivery(ctx) }
 
-// stopped reports whether the gateway as a whole is paused or damaged.
-func (g *Gateway) stopped() bool {
-	return g.control.lane().Paused || g.damageOf(events.ControlLane) != ""
-}
-
-func (g *Gateway) now() time.Time { return g.parts.Now() }
+// Answering returns the context in which a front end serves one request. The front end calls done
+// once the answer has left its memory; until then a large answer counts against its caller.
+func Answering(ctx context.Context) (_ context.Context, done func()) { return quota.WithRequest(ctx) }

@@ -9,19 +9,45 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/admission"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/control"
+	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/waiters"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
 const (
-	upkeepEvery     = time.Second
-	checkpointEvery = 2 // rounds of upkeep
+	maintainEvery   = time.Second
+	checkpointEvery = 2 // rounds of maintenance
 )
 
-// Start brings the index up to date, checks the log, takes up what the last run left open and
-// returns a gateway that takes calls. Nothing that was dispatched before is sent again by it, save
-// as a recorded retry.
+// Start brings the index up to date, checks the log, resumes what the last run left open and returns
+// a gateway that takes calls. Nothing that was dispatched before is sent again by it, save as a
+// recorded retry.
 func Start(ctx context.Context, o Options) (*Gateway, error) {
+	g, parent := &Gateway{opts: o.withDefaults()}, context.Background()
+	if o.Lease != nil {
+		parent = o.Lease.Context()
+	}
+	g.ctx, g.cancel = context.WithCancel(parent)
+	err := g.open(ctx)
+	if err == nil {
+		err = g.load(ctx)
+	}
+	if err == nil && !g.engine.ControlDamaged() {
+		err = g.recordStart()
+	}
+	if err != nil {
+		g.release()
+		return nil, err
+	}
+	g.engine.StartSending()
+	g.engine.Go(g.maintain)
+	return g, nil
+}
+
+func (o Options) withDefaults() Options {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	if o.Now == nil {
 		o.Now = time.Now
@@ -32,173 +58,128 @@ func Start(ctx context.Context, o Options) (*Gateway, error) {
 	if o.Observe == nil {
 		o.Observe = func(Observation) {}
 	}
-	span := context.Background()
-	if o.Lease != nil {
-		span = o.Lease.Context()
-	}
-	g := &Gateway{parts: o, sessions: newLiveSessions(), life: newLifetime(span)}
-	g.waits, g.runners.byName = newLifetime(g.life), map[string]*runner{}
-	g.regime.Store(new(regime))
-	g.slots = newSlots(func() *config.Limits { return &g.Config().Limits }, func(lane string) { _ = g.do(g.life, lane, new(order)) })
-
-	note, signer, err := o.Store.LoadCheckpoint()
-	if err = cmp.Or(err, g.checkKeys(ctx, signer)); err != nil {
-		return nil, err
-	}
-	if g.index, err = index.Open(o.IndexPath, o.Store, o.Store.LogID(), &o.Keys.ReadingKey); err != nil {
-		return nil, err
-	}
-	g.index.Life = g.life
-	g.index.OnRebuild = func(cause error) { o.Logger.Warn("the index is rebuilt from the log", "why", cause) }
-	if err = g.load(ctx, note); err == nil {
-		err = g.takeUp()
-	}
-	if err != nil {
-		g.shutDown()
-		return nil, err
-	}
-	g.chores.start(g.upkeep)
-	return g, nil
+	return o
 }
 
-// load reads the state, and writes nothing to the log.
-func (g *Gateway) load(ctx context.Context, note []byte) error {
-	err := g.index.CatchUp(ctx, index.CatchUpOptions{Progress: func(done uint64) {
-		g.parts.Logger.Info("rebuilding the index from the log", "events", done)
+// open brings the index up to date, and builds the gateway's parts on it.
+func (g *Gateway) open(ctx context.Context) (err error) {
+	o := &g.opts
+	if g.checkpoints, err = control.OpenCheckpoints(ctx, o.Store, o.Keys); err != nil {
+		return err
+	}
+	if g.index, err = index.Open(o.IndexPath, o.Store, o.Store.LogID(), &o.Keys.ReadingKey); err != nil {
+		return err
+	}
+	g.index.Life = g.ctx
+	g.index.OnRebuild = func(cause error) { o.Logger.Warn("the index is rebuilt from the log", "why", cause) }
+	err = g.index.CatchUp(ctx, index.CatchUpOptions{Progress: func(done uint64) {
+		o.Logger.Info("rebuilding the index from the log", "events", done)
 	}})
 	if err != nil {
 		return fmt.Errorf("bring the index up to date: %w", err)
 	}
-	g.index.OnDamage = func(fault *events.DamageError) { g.stop(fault.Lane, fault) }
-	g.ids.Pass(g.index.Through())
-	g.callers.recallUntil = g.index.Through().Timestamp().Add(joinWindow)
-	if g.control, err = g.runner(ctx, events.ControlLane); err != nil {
-		return err
-	}
-	g.epoch = max(1, g.control.lane().Epoch)
-	settings, err := g.index.Settings(ctx)
-	if err = cmp.Or(g.stopIfDamaged(err), g.checkSigned(ctx, note), g.inspect(ctx, events.ControlLane), g.noteUnsigned(ctx)); err != nil {
-		return err
-	}
-	if g.parts.Lease != nil && g.controlIsSound() {
-		g.epoch = g.control.lane().Epoch + 1 // configure records it before any lane is served
-	}
-	reach, err := g.parts.Connect(g.parts.Config, g.Vault)
+	g.waiters = waiters.NewTracker(o.Now, g.index.Through().Timestamp())
+	g.engine, err = engine.Open(ctx, engine.Options{
+		Context: g.ctx, Log: o.Store, Index: g.index, Keys: o.Keys, Lease: o.Lease, Logger: o.Logger, Now: o.Now,
+		Quota: &g.quota, Waiters: g.waiters, Feed: &g.feed, OnCommit: g.checkpoints.MarkUnsigned, Observe: o.Observe,
+	})
 	if err != nil {
 		return err
 	}
-	g.enact(g.parts.Config, reach, settings)
-	if err := g.loadActive(ctx); err != nil {
+	g.settings = control.NewSettings(g.engine)
+	g.sessions = control.NewSessions(g.engine, g.index, o.Keys, o.Alive)
+	g.recovery = control.Recovery{Engine: g.engine, Log: o.Store, Index: g.index, Settings: g.settings, Checkpoints: g.checkpoints}
+	g.admitter = &admission.Admitter{Engine: g.engine, Index: g.index, Keys: o.Keys, Quota: &g.quota, Waiters: g.waiters, Sessions: g.sessions}
+	return nil
+}
+
+// load reads and checks the state, and writes nothing to the log.
+func (g *Gateway) load(ctx context.Context) error {
+	if err := g.checkpoints.Attach(ctx, g.engine, g.index); err != nil {
 		return err
 	}
-	inspected := make(chan struct{})
-	g.chores.start(func() { g.inspectIdle(inspected) })
-	<-inspected
-	return nil
+	targets, err := g.opts.Connect(g.opts.Config, g.Vault)
+	if err != nil {
+		return err
+	}
+	return g.engine.Load(ctx, g.opts.Config, targets)
 }
 
-// takeUp records the configuration and what the last run left in flight, and starts sending.
-func (g *Gateway) takeUp() error {
-	if g.controlIsSound() {
-		if g.parts.Restored {
-			if err := g.takeOverBackup(); err != nil {
-				return err
-			}
-		}
-		if err := g.control.do(&order{decide: func(d *draft) error { return g.configure(d, g.parts.Config) }}); err != nil {
-			return err
-		}
-		if _, err := g.checkpoint(); err != nil && g.checkpoints.latest.Note == "" {
+// recordStart records a restore and the configuration, and signs them.
+func (g *Gateway) recordStart() error {
+	if g.opts.Restored {
+		if err := g.recovery.AfterRestore(); err != nil {
 			return err
 		}
 	}
-	_ = g.eachLane(func(r *runner) error { r.resume(); return nil })
-	g.sending.Store(true)
-	g.rouse()
+	if err := g.settings.RecordConfig(); err != nil {
+		return err
+	}
+	if latest, err := g.checkpoints.Sign(); latest.Note == "" { // with an older one, maintain tries again
+		return err
+	}
 	return nil
 }
 
-// upkeep does what is kept off the path of a call. With nothing changed it touches no file.
-func (g *Gateway) upkeep() {
-	g.watchEarlierSessions()
-	var failing error
-	for round := 1; g.life.sleep(upkeepEvery); round++ {
-		g.withdrawDeserted()
+// maintain does the periodic work that is kept off the path of a call. With nothing changed it
+// touches no file.
+func (g *Gateway) maintain() {
+	g.sessions.WatchLastRun(g.ctx)
+	var logged error
+	for round := 1; ; round++ {
+		select {
+		case <-time.After(maintainEvery):
+		case <-g.ctx.Done():
+			return
+		}
+		g.engine.WithdrawHungUp()
 		var err error
-		if round%checkpointEvery == 0 && g.controlIsSound() {
-			err = g.endDeadSessions()
-			_, signErr := g.checkpoint()
+		if round%checkpointEvery == 0 && !g.engine.ControlDamaged() {
+			err = g.sessions.EndDead(g.ctx)
+			_, signErr := g.checkpoints.Sign()
 			err = cmp.Or(err, signErr)
 		}
-		if flushErr := g.flush(); flushErr == nil {
-			g.recent.age()
-			g.retireIdle()
-		} else {
-			err = flushErr
-		}
-		if err != nil && (failing == nil || err.Error() != failing.Error()) {
-			g.parts.Logger.Error("upkeep failed and will be tried again", "error", err)
-			failing = err
+		if err = cmp.Or(g.engine.FreeMemory(), err); err != nil && (logged == nil || err.Error() != logged.Error()) {
+			g.opts.Logger.Error("upkeep failed and will be tried again", "error", err)
+			logged = err
 		}
 	}
 }
 
-// flush makes the index hold every event that was acknowledged before the call.
-func (g *Gateway) flush() error {
-	if g.index.Dirty() {
-		g.commits.Lock()
-		inDoubt := g.doubts.Load() > 0 // such an append may yet turn up, with ids below later ones
-		if !inDoubt {
-			g.index.Cut()
-		}
-		g.commits.Unlock()
-		if inDoubt {
-			return errors.New("an append is in doubt")
-		}
+// Reload puts a new configuration in force, or refuses it and keeps the old one. When it returns,
+// every lane has cancelled the unsent tickets that the new one would treat otherwise.
+func (g *Gateway) Reload(_ context.Context, cfg *config.Config) error {
+	targets, err := g.opts.Connect(cfg, g.Vault)
+	if err != nil {
+		return err
 	}
-	return g.index.Write()
+	return g.settings.Reload(cfg, targets)
 }
 
 // Drain stops taking and sending calls, and returns once those in flight have ended or ctx has.
-// Then calls stop waiting and get their tickets as they stand.
-func (g *Gateway) Drain(ctx context.Context) {
-	g.commits.Lock()
-	g.sending.Store(false)
-	g.commits.Unlock()
-	defer g.waits.end()
-	ended := make(chan struct{})
-	go func() {
-		g.sends.wait()
-		close(ended)
-	}()
-	select {
-	case <-ended:
-	case <-ctx.Done():
-	}
-}
+// Then requests stop waiting and get their tickets as they stand.
+func (g *Gateway) Drain(ctx context.Context) { g.engine.Drain(ctx) }
 
 // Close breaks off the calls still in flight, which become unknown, and signs a last checkpoint.
 // The store stays open.
 func (g *Gateway) Close() error {
-	g.life.end()
-	g.Drain(context.Background())
-	g.chores.wait()
-	defer g.shutDown()
+	defer g.release()
+	g.cancel()
+	g.engine.Stop()
 	var err error
-	if g.controlIsSound() {
-		_, err = g.checkpoint()
+	if !g.engine.ControlDamaged() {
+		_, err = g.checkpoints.Sign()
 	}
-	return errors.Join(err, g.flush())
+	return errors.Join(err, g.engine.FlushIndex())
 }
 
-func (g *Gateway) shutDown() {
-	g.life.end()
-	g.chores.wait()
-	g.commits.Lock()
-	g.closed = true
-	g.commits.Unlock()
-	if reach := g.regime.Load().channels; reach != nil {
-		reach.Close()
+// release closes the parts that are open.
+func (g *Gateway) release() {
+	g.cancel()
+	if g.engine != nil {
+		g.engine.Close()
 	}
-	g.index.Close()
+	if g.index != nil {
+		g.index.Close()
+	}
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 // RejectRange rejects the pending tickets of a range.
@@ -23,19 +26,19 @@ func (g *Gateway) CancelRange(ctx context.Context, who Caller, lane string, r ap
 // decideRange may take several commits. It goes from the last ticket to the first, because
 // stopping the first ones could release a later one that the range was meant to stop.
 func (g *Gateway) decideRange(ctx context.Context, who Caller, op access.Operation, lane string, r api.Range, v verb) (api.RangeResult, error) {
-	id, err := g.allow(who, op)
-	if err = cmp.Or(err, g.checkExists(lane), g.checkReason(who, r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
-		err = badInput("the range %d to %d is empty; tickets count from 1, and from comes before to", r.From, r.To)
+	id, err := g.authorize(who, op)
+	if err = cmp.Or(err, g.checkLaneExists(lane), g.checkReason(who, r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
+		err = problem.BadInput("the range %d to %d is empty; tickets count from 1, and from comes before to", r.From, r.To)
 	}
 	result := api.RangeResult{Stopped: []string{}, Skipped: []api.Skipped{}}
-	perCommit := commitBytes / (512 + len(r.Reason))
+	perCommit := engine.TxBytes / (512 + len(r.Reason))
 	for err == nil && r.To >= r.From {
 		var part api.RangeResult
-		err = g.do(ctx, lane, &order{decide: func(d *draft) error {
-			from := max(r.From, firstOfLast(d.lane, r, perCommit))
-			for t := range d.lane.Copy().Tickets(from) {
-				if t.Number <= r.To && id.sees(t) {
-					decideOne(d, &part, v, who.verdict(t.Number, api.Decision{Reason: r.Reason}), t)
+		err = g.engine.Do(ctx, lane, &engine.Request{Decide: func(tx *engine.Tx) error {
+			from := max(r.From, startOfLast(tx.Lane(), r, perCommit))
+			for t := range tx.Lane().Copy().Tickets(from) {
+				if t.Number <= r.To && id.Sees(t) {
+					decideOne(tx, &part, v, who.Verdict(t.Number, api.Decision{Reason: r.Reason}), t)
 				}
 			}
 			r.To = from - 1
@@ -46,8 +49,8 @@ func (g *Gateway) decideRange(ctx context.Context, who Caller, op access.Operati
 	return result, err
 }
 
-// firstOfLast returns where the last n open tickets of a range start, or 0 if it has no more.
-func firstOfLast(l *lanes.Lane, r api.Range, n int) uint64 {
+// startOfLast returns where the last n open tickets of a range start, or 0 if it has no more.
+func startOfLast(l *lanes.Lane, r api.Range, n int) uint64 {
 	var open []uint64
 	for t := range l.Tickets(r.From) {
 		if t.Number > r.To {
@@ -61,11 +64,11 @@ func firstOfLast(l *lanes.Lane, r api.Range, n int) uint64 {
 	return open[len(open)-n]
 }
 
-func decideOne(d *draft, result *api.RangeResult, v verb, verdict lanes.Verdict, t *lanes.Ticket) {
-	ref := api.Ref{Lane: d.lane.Name, Ticket: t.Number}
-	if err := d.do(v.command(verdict, t)); err != nil {
-		result.Skipped = append(result.Skipped, api.Skipped{Ref: ref.String(), Why: refusal(err, ref, t, v.name).Error()})
+func decideOne(tx *engine.Tx, result *api.RangeResult, v verb, verdict lanes.Verdict, t *lanes.Ticket) {
+	ref := projections.Ref(t).String()
+	if err := tx.Do(v.command(verdict, t)); err != nil {
+		result.Skipped = append(result.Skipped, api.Skipped{Ref: ref, Why: explainRefusal(err, t, v.name).Error()})
 	} else {
-		result.Stopped = append(result.Stopped, ref.String())
+		result.Stopped = append(result.Stopped, ref)
 	}
 }

@@ -1,0 +1,46 @@
+package access
+
+import (
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+)
+
+// Caller is whoever stands behind a request to the gateway. A front end may keep one: the gateway
+// checks it afresh for every request.
+type Caller struct {
+	Name string
+	Role events.Role
+
+	// A front end sets these.
+	Via     string
+	Session string
+	Process *events.Process
+
+	identity *Identity // as it was when the caller was authenticated
+	token    *string   // behind a pointer, so that printing a Caller does not show it
+}
+
+// Observer returns a caller for the process's own use. It may read and watch, and never decide.
+func Observer() Caller {
+	token := events.Token{Name: lanes.ViaGateway, Role: events.Reviewer, Roles: []events.ReviewerRole{events.Audit}}
+	return Caller{Role: events.Reviewer, identity: &Identity{Token: token, observer: true}}
+}
+
+// Revoked is closed once the caller's token is no longer in force.
+func (c Caller) Revoked() <-chan struct{} {
+	if c.identity == nil {
+		return nil
+	}
+	return c.identity.revoked
+}
+
+// Actor returns the caller as events record it. The caller must have been authenticated.
+func (c Caller) Actor() lanes.Actor {
+	return lanes.Actor{Name: c.identity.Name, Via: c.Via, StandIn: c.identity.Pseudonym}
+}
+
+// Verdict returns the caller's decision on a ticket. The caller must have been authenticated.
+func (c Caller) Verdict(ticket uint64, d api.Decision) lanes.Verdict {
+	return lanes.Verdict{By: c.Actor(), Ticket: ticket, Digest: d.Digest, Reason: d.Reason, Deputy: c.identity.MadeAtRunTime()}
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/config"
+)
+
+// revalidate withdraws the tickets and ends the grants that a new snapshot forbids. If they do not
+// all fit in the transaction, the lane sends nothing until a later one has done the rest.
+func (tx *Tx) revalidate() {
+	if tx.validated = tx.writer.validated == tx.snapshot; tx.validated || tx.writer.engine.ControlDamaged() {
+		return
+	}
+	for t := range tx.lane.Copy().Tickets(0) {
+		if tx.full() {
+			return
+		}
+		if t.State != lanes.Unknown && t.Phase == lanes.Idle {
+			tx.withdrawIfForbidden(t)
+		}
+	}
+	tx.Try(lanes.EndGrants{By: Self, Reason: "its agent or session was revoked", Where: tx.snapshot.holderRevoked})
+	tx.Try(lanes.EndGrants{By: Self, Reason: "a reviewer who gave it was revoked or lost the role review", Where: tx.snapshot.giverRevoked})
+	tx.validated = true
+}
+
+func (tx *Tx) withdrawIfForbidden(t *lanes.Ticket) bool {
+	why := tx.snapshot.whyForbidden(t)
+	if why != "" {
+		tx.Try(lanes.Withdraw{Ticket: t.Number, Reason: why})
+	}
+	return why != ""
+}
+
+// whyForbidden says why a ticket that was accepted earlier may not be sent under s, or gives "".
+func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
+	a, agent := t.Admission(), s.Identities.Named(t.Caller())
+	if agent == nil || agent.Role != events.Agent {
+		return "its agent was revoked"
+	}
+	if a.Session != nil && s.Settings.RevokedSessions[a.Session.ID] {
+		return "its session was revoked"
+	}
+	if slices.ContainsFunc(t.Votes, s.voterRevoked) || t.Decision != nil && s.voterRevoked(t.Decision) {
+		return "a reviewer who approved it was revoked or lost the role review"
+	}
+	switch plan, err := s.Config.Reroute(a); {
+	case err != nil:
+		return fmt.Sprintf("the new configuration refuses it: %v", err)
+	case plan.Lane != t.Accepted.Lane:
+		return "the new configuration puts it in lane " + plan.Lane
+	case plan.Call.Destination != a.Call.Destination:
+		return "the new configuration changes its destination"
+	case stricter(&plan.Policy, &a.Policy):
+		return "the new configuration makes its approval stricter"
+	case !config.Permits(agent.Token, plan.Call.Target, plan.Policy.Action):
+		return "its agent may no longer make this call"
+	}
+	return ""
+}
+
+// holderRevoked reports whether a grant's agent or session is revoked.
+func (s *Snapshot) holderRevoked(g lanes.Grant) bool {
+	return s.Identities.WithPseudonym(g.Agent) == nil || s.Settings.RevokedSessions[g.Session]
+}
+
+// giverRevoked reports whether a reviewer who gave a grant may approve no more.
+func (s *Snapshot) giverRevoked(g lanes.Grant) bool {
+	return len(g.Givers) == 0 || slices.ContainsFunc(g.Givers, func(giver events.StandIn) bool {
+		return !mayApprove(s.Identities.WithPseudonym(giver))
+	})
+}
+
+// voterRevoked reports whether an approval or endorsement is that of a reviewer who may approve no more.
+func (s *Snapshot) voterRevoked(vote *events.Event) bool {
+	return vote.Via != lanes.ViaPolicy && vote.Via != lanes.ViaGrant && !mayApprove(s.Identities.Named(vote.Actor))
+}
+
+func mayApprove(id *access.Identity) bool {
+	return id != nil && access.Approve.Callers().Include(&id.Token)
+}
+
+func stricter(now, before *events.Policy) bool {
+	loosestFirst := []events.Approval{events.Allow, events.AskSession, events.Ask}
+	dropped := func(name string) bool { return !slices.Contains(now.Reviewers, name) }
+	fewerReviewers := len(now.Reviewers) > 0 && (len(before.Reviewers) == 0 || slices.ContainsFunc(before.Reviewers, dropped))
+	return slices.Index(loosestFirst, now.Approval) > slices.Index(loosestFirst, before.Approval) ||
+		now.Approval != events.Allow && (now.Quorum > before.Quorum || fewerReviewers)
+}

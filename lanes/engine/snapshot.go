@@ -1,0 +1,36 @@
+package engine
+
+import (
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// Snapshot is the policy in force at one moment: the configuration and what reviewers have set. It
+// never changes. The control lane's writer installs a new one, and each lane then revalidates its
+// unsent tickets before it sends another.
+type Snapshot struct {
+	Config     *config.Config
+	Channels   Channels
+	Settings   projections.Settings
+	Identities access.Identities
+}
+
+// Snapshot returns the snapshot in force.
+func (e *Engine) Snapshot() *Snapshot { return e.snapshot.Load() }
+
+// Install puts a new snapshot in force. Only the control lane's writer may call it, as from the
+// OnCommit of a request. SyncLanes waits until the lanes have acted on it.
+func (e *Engine) Install(cfg *config.Config, targets Channels, settings projections.Settings) {
+	old := e.Snapshot().Identities
+	next := &Snapshot{Config: cfg, Channels: targets, Settings: settings}
+	tokens, _ := next.Tokens().InForce()
+	next.Identities = old.Next(tokens, e.opts.Keys)
+	e.snapshot.Store(next)
+	old.AnnounceRevoked(next.Identities)
+}
+
+// Tokens returns all that decides which tokens are in force. It needs only Config and Settings.
+func (s *Snapshot) Tokens() access.Registry {
+	return access.Registry{Configured: s.Config.Tokens, Created: s.Settings.Tokens, Revoked: s.Settings.RevokedTokens}
+}

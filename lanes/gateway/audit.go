@@ -1,0 +1,54 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/projections/audit"
+	"github.com/inturn-gateway/inturn/projections/index"
+)
+
+// Activity lists events in the order in which they were appended.
+func (g *Gateway) Activity(ctx context.Context, who Caller, q api.ActivityQuery) (api.Activity, error) {
+	id, err := g.authorize(who, access.Activity)
+	if err = cmp.Or(err, checkLaneFilter(q.Lane)); err != nil {
+		return api.Activity{}, err
+	}
+	if err := g.unread.HoldAnswer(ctx, &id.Token); err != nil {
+		return api.Activity{}, err
+	}
+	page, err := g.freshIndex().Activity(ctx, q)
+	return page, problem.Unreadable(err)
+}
+
+// freshIndex brings the index up to date for a view. If it cannot be written, as on a full disk, the
+// view trails and still answers.
+func (g *Gateway) freshIndex() *index.Index {
+	_ = g.engine.FlushIndex()
+	return g.index
+}
+
+// Checkpoint returns a signed checkpoint that covers every acknowledged event.
+func (g *Gateway) Checkpoint(_ context.Context, who Caller) (api.Checkpoint, error) {
+	if err := g.Authorize(who, access.Checkpoint); err != nil {
+		return api.Checkpoint{}, err
+	}
+	return g.checkpoints.Sign()
+}
+
+// Export writes the log, or some of its lanes, as one file that verifies on its own.
+func (g *Gateway) Export(ctx context.Context, who Caller, w io.Writer, names []string) error {
+	if err := g.Authorize(who, access.Export); err != nil {
+		return err
+	}
+	c, err := g.checkpoints.Sign()
+	if err != nil {
+		return err
+	}
+	log := g.opts.Store
+	return problem.Unreadable(audit.WriteExport(ctx, w, log, audit.Export{Log: log.LogID(), Note: []byte(c.Note), Signer: c.Signer, Lanes: names}))
+}

@@ -1,0 +1,105 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/lanes/quota"
+	"github.com/inturn-gateway/inturn/projections"
+	"github.com/inturn-gateway/inturn/projections/feed"
+)
+
+// Cards lists the open tickets of one lane or, given "", of all. It shows every acknowledged change.
+func (g *Gateway) Cards(ctx context.Context, who Caller, lane string, page api.Page) (api.Cards, error) {
+	id, err := g.authorize(who, access.Cards)
+	if err = cmp.Or(err, checkLaneFilter(lane)); err != nil {
+		return api.Cards{}, err
+	}
+	if err := g.unread.HoldAnswer(ctx, &id.Token); err != nil {
+		return api.Cards{}, err
+	}
+	after, _ := api.ParseRef(page.Cursor) // projections.Cards refuses a bad one
+	return projections.Cards(func(yield func(*lanes.Lane) bool) {
+		for l := range g.engine.Lanes(cmp.Or(lane, after.Lane)) {
+			if lane != "" && l.Name != lane || !yield(l) {
+				return
+			}
+		}
+	}, page, g.engine.Halted())
+}
+
+// Shown tells the gateway that a front end has delivered cards to a reviewer. It does not wait, and
+// it records nothing of one who cannot decide them.
+func (g *Gateway) Shown(who Caller, cards ...api.Ticket) {
+	if g.Authorize(who, access.Approve) != nil {
+		return
+	}
+	last := map[string]uint64{}
+	for i := range cards {
+		if card := &cards[i]; card.State == lanes.Pending {
+			last[card.Lane] = max(last[card.Lane], card.Ticket)
+		}
+	}
+	for lane, ticket := range last {
+		if l := g.engine.Lane(lane); l != nil && l.Shown < ticket {
+			g.engine.Post(lane, engine.Command(lanes.Show{By: who.Actor(), UpTo: ticket}))
+		}
+	}
+}
+
+// Watch yields each change to a lane from now on. It ends with ctx, when the caller is revoked or
+// the gateway stops, or when the reader has fallen far behind; then list the cards and watch again.
+func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], error) {
+	id, err := g.authorize(who, access.Changes)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case <-g.engine.Drained():
+		return nil, problem.ErrStopping
+	default:
+	}
+	subscription := g.feed.Subscribe()
+	stop := context.AfterFunc(ctx, subscription.Close)
+	deliver := func(c feed.Change, yield func(api.Change) bool) bool {
+		if c.Weight > quota.SmallAnswer {
+			release, ok := g.unread.HoldChange(ctx, &id.Token)
+			if !ok {
+				return false
+			}
+			defer release()
+		}
+		subscription.Done(c)
+		return yield(g.render(c))
+	}
+	return func(yield func(api.Change) bool) {
+		defer subscription.Close()
+		defer stop()
+		for {
+			select {
+			case c, ok := <-subscription.Changes():
+				if !ok || g.Authorize(who, access.Changes) != nil || !deliver(c, yield) {
+					return
+				}
+			case <-who.Revoked():
+				return
+			case <-g.engine.Drained():
+				return
+			}
+		}
+	}, nil
+}
+
+func (g *Gateway) render(c feed.Change) api.Change {
+	view := api.Change{Lane: g.summary(c.Lane), Cards: make([]api.Ticket, len(c.Tickets))}
+	for i, t := range c.Tickets {
+		view.Cards[i] = projections.Card(c.Lane, t, g.engine.Halted())
+	}
+	return view
+}

@@ -1,0 +1,46 @@
+package gateway
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+)
+
+// checkReason refuses a reason that cannot be stored.
+func (g *Gateway) checkReason(who Caller, reason string) error {
+	if err := problem.CheckText("the reason", reason, api.MaxReasonBytes); err != nil {
+		return err
+	}
+	return g.identities().RefuseTokens(who, api.Reasoned{Reason: reason})
+}
+
+func (g *Gateway) requireReason(who Caller, reason, what string) error {
+	if strings.TrimSpace(reason) == "" {
+		return problem.BadInput("%s needs a reason; say what you checked", what)
+	}
+	return g.checkReason(who, reason)
+}
+
+// checkLaneFilter takes a lane's name, or "" for all lanes.
+func checkLaneFilter(lane string) error {
+	if lane == "" {
+		return nil
+	}
+	return checkLaneName(lane)
+}
+
+func checkLaneName(lane string) error {
+	if !api.IsName(lane) {
+		return problem.BadInput("%.200q is not a lane's name, which holds only a-z, 0-9, - and _; `inturn lanes` lists them", lane)
+	}
+	return nil
+}
+
+func (g *Gateway) checkLaneExists(lane string) error {
+	if err := checkLaneName(lane); err != nil || g.engine.Exists(lane) {
+		return err
+	}
+	return api.Errorf(http.StatusNotFound, "there is no lane %s; `inturn lanes` lists them", lane)
+}

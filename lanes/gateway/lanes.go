@@ -1,0 +1,99 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+// Pause stops a lane or, given "", the whole gateway from sending. Tickets are still accepted and
+// decided, and calls in flight run to their end. Nothing is dispatched after it returns.
+func (g *Gateway) Pause(ctx context.Context, who Caller, lane string, r api.Reasoned) error {
+	return g.setPause(ctx, who, lane, true, r.Reason)
+}
+
+// Resume undoes Pause.
+func (g *Gateway) Resume(ctx context.Context, who Caller, lane string, r api.Reasoned) error {
+	return g.setPause(ctx, who, lane, false, r.Reason)
+}
+
+func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused bool, reason string) error {
+	lane = cmp.Or(lane, events.ControlLane)
+	if err := cmp.Or(g.Authorize(who, pauseOperation(lane, paused)), g.checkLaneExists(lane), g.checkReason(who, reason)); err != nil {
+		return err
+	}
+	return g.engine.SetPause(ctx, lane, lanes.SetPause{By: who.Actor(), Paused: paused, Reason: reason})
+}
+
+func pauseOperation(lane string, paused bool) access.Operation {
+	switch whole := lane == events.ControlLane; {
+	case whole && paused:
+		return access.Pause
+	case whole:
+		return access.EndPause
+	case paused:
+		return access.PauseLane
+	default:
+		return access.ResumeLane
+	}
+}
+
+// Recover starts a damaged lane again from its last sound record. Its open tickets become unknown.
+// Recovering the control lane also ends the tokens created at run time and leaves the gateway paused.
+func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Recovery) (api.Lane, error) {
+	if err := cmp.Or(g.Authorize(who, access.Recover), g.checkLaneExists(lane), g.requireReason(who, r.Reason, "a recovery")); err != nil {
+		return api.Lane{}, err
+	}
+	if err := g.recovery.Recover(ctx, lane, lanes.Recover{By: who.Actor(), Reason: r.Reason, LastTicket: r.LastTicket}); err != nil {
+		return api.Lane{}, err
+	}
+	l, err := g.engine.LoadLane(ctx, lane)
+	if err != nil {
+		return api.Lane{}, err
+	}
+	return g.summary(l), nil
+}
+
+// Lanes lists every lane by name.
+func (g *Gateway) Lanes(_ context.Context, who Caller, page api.Page) (api.Lanes, error) {
+	if err := g.Authorize(who, access.Lanes); err != nil {
+		return api.Lanes{}, err
+	}
+	result := g.freshIndex().Lanes(page)
+	for i, indexed := range result.Lanes {
+		if l := g.engine.Lane(indexed.Lane); l != nil {
+			result.Lanes[i] = g.summary(l)
+		}
+	}
+	isControl := func(l api.Lane) bool { return l.Lane == events.ControlLane }
+	if page.Cursor == "" && g.engine.ControlDamaged() && !slices.ContainsFunc(result.Lanes, isControl) {
+		result.Lanes = slices.Insert(result.Lanes, 0, g.summary(g.engine.Lane(events.ControlLane)))
+	}
+	return result, nil
+}
+
+// ActiveLanes lists the lanes that have open tickets, or are paused or damaged.
+func (g *Gateway) ActiveLanes(_ context.Context, who Caller) ([]api.Lane, error) {
+	if err := g.Authorize(who, access.Lanes); err != nil {
+		return nil, err
+	}
+	active := []api.Lane{}
+	for l := range g.engine.Lanes("") {
+		if l.Len() > 0 || l.Paused && l.Name != events.ControlLane || g.engine.Damage(l.Name) != "" {
+			active = append(active, g.summary(l))
+		}
+	}
+	return active, nil
+}
+
+func (g *Gateway) summary(l *lanes.Lane) api.Lane {
+	view := projections.Lane(l)
+	view.Damage = g.engine.Damage(l.Name)
+	return view
+}

@@ -16,7 +16,7 @@ func newActivityCommand() *cobra.Command {
 		Use:   "activity",
 		Short: "Print the log's events, oldest first",
 		Long: `Print every event on one line of logfmt. A filter keeps each event's position in its lane.
-Activity may trail the cards by under a second. With --follow, --json gives an event a line.`,
+An event can take up to a second to appear. With --follow, --json prints one event on each line.`,
 		Example: `  inturn activity --lane release-prod
   inturn activity --caller agent-a --last 20 --follow`,
 		Args: cobra.NoArgs,

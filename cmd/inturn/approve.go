@@ -41,7 +41,7 @@ With --yes or --digest, or without a terminal, it asks nothing.`,
 			return report(cmd, ticket, "%s", text.Headline(ticket))
 		}),
 	}
-	cmd.Flags().Var((*safeguard)(&decision.Digest), "digest", "approve only if the card has this digest")
+	cmd.Flags().Var((*nonEmptyFlag)(&decision.Digest), "digest", "approve only if the card has this digest")
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "a note for the log and the agent")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not show the card or ask")
 	return cmd

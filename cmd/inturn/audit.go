@@ -11,7 +11,7 @@ import (
 	"github.com/inturn-gateway/inturn/projections/auditor"
 )
 
-// The exit statuses of the verbs that judge a log.
+// The exit statuses of the verbs that verify a log.
 const (
 	exitDamaged   = 1
 	exitUnchecked = 2
@@ -22,8 +22,8 @@ func newAuditCommand() *cobra.Command {
 		newAuditVerifyCommand(), newAuditReplayCommand(), newAuditExportCommand(), newAuditCheckpointCommand(), newAuditKeyCommand())
 }
 
-// judging gives each error but a verdict of damage the status for "could not check".
-func judging(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+// withAuditStatus makes any error other than a verdict of damage exit with "could not check".
+func withAuditStatus(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		err := run(cmd, args)
 		if _, decided := errors.AsType[*exitError](err); err == nil || decided || cmd.Context().Err() != nil {
@@ -39,7 +39,7 @@ func addTrustFlags(cmd *cobra.Command, trust *auditor.Trust) {
 	cmd.Flags().StringVar(&trust.KeyFile, "key", "", "a `FILE` with the reading key, or the gateway's key file")
 }
 
-// openAndVerify opens a log and judges it, showing progress. The caller closes the log.
+// openAndVerify opens and verifies a log, showing progress. The caller closes the log.
 func openAndVerify(cmd *cobra.Command, open func() (*auditor.Log, error), options audit.Options) (*auditor.Log, *audit.Verdict, error) {
 	var stop func()
 	options.Progress, stop = showProgress(cmd.ErrOrStderr(), "verifying")
@@ -72,7 +72,7 @@ func failIfDamaged(verdict *audit.Verdict) error {
 	if verdict.Sound {
 		return nil
 	}
-	return exitWith(exitDamaged, errors.New(auditor.Describe(verdict)+"What lies behind a fault may be left out."))
+	return exitWith(exitDamaged, errors.New(auditor.Describe(verdict)+"Events after a fault may be missing from the output."))
 }
 
 // exportFrom returns a function that exports from a data folder or an export or, given no path,

@@ -35,7 +35,7 @@ of the log up to now. With --json the signer is saved along with it.`,
 				return printJSON(cmd, checkpoint)
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), text.Lines(checkpoint.Note))
-			remark(cmd, "signer: %s", checkpoint.Signer)
+			printStatus(cmd, "signer: %s", checkpoint.Signer)
 			return err
 		},
 	}

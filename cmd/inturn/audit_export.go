@@ -51,7 +51,7 @@ func (x *auditExport) run(cmd *cobra.Command) error {
 	case !sealed && x.format != "jsonl":
 		return usageErrorf("--format is sealed or jsonl, not %q", x.format)
 	case sealed && x.keyFile+x.after != "":
-		return usageErrorf("--key and --after go with --format jsonl; a sealed export is never opened and starts at the beginning")
+		return usageErrorf("--key and --after go with --format jsonl; a sealed export needs no key and always starts at the first event")
 	case sealed && x.out == "-" && isTerminal(cmd.OutOrStdout()):
 		return usageErrorf("a sealed export is binary; name a file with --out, or redirect the output")
 	case !sealed && x.keyFile == "":

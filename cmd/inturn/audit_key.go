@@ -17,7 +17,7 @@ func newAuditKeyCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "key",
-		Short: "Print the reading key, which opens the log and can do nothing else",
+		Short: "Print the reading key, which can decrypt the log and do nothing else",
 		Long: `Derive the reading key from the gateway's key file. It opens every request, result and name in
 the log, so hand it over as a secret. It cannot sign a checkpoint, open the vault or run a gateway.
 After inturn key rotate, an auditor needs a new one.`,

@@ -34,7 +34,7 @@ Exit status: 0 sound, 1 damaged (the views then stop at each fault), 2 could not
 		Example: `  inturn audit replay march.export --key reading.key --at release-prod:7
   inturn audit replay ./data --view activity --json`,
 		Args: cobra.ExactArgs(1),
-		RunE: judging(func(cmd *cobra.Command, args []string) error {
+		RunE: withAuditStatus(func(cmd *cobra.Command, args []string) error {
 			for _, name := range shown {
 				if !slices.Contains(replayViewNames, name) {
 					return usageErrorf("--view is cards, lanes, sessions or activity, not %q", name)

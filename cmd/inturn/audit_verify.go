@@ -10,18 +10,18 @@ func newAuditVerifyCommand() *cobra.Command {
 	var trust auditor.Trust
 	cmd := &cobra.Command{
 		Use:   "verify PATH",
-		Short: "Check that a log is whole and that nobody overtook",
+		Short: "Check that a log is complete and that calls were sent in ticket order",
 		Long: `Check a data folder or an export: its hash chains, its signed checkpoints, and each lane against
 the rules that the gateway runs. It needs no server, network or key, and changes nothing in PATH.
 
-A log vouches only for itself. To expose an old copy or a rewritten history, pass a checkpoint
+A log alone cannot show that it is an old copy or was rewritten. To check that too, pass a checkpoint
 and the signer that you kept elsewhere (see inturn audit checkpoint).
 
 Exit status: 0 sound, 1 damaged, 2 could not check.`,
 		Example: `  inturn audit verify ./data
   inturn audit verify march.export --checkpoint kept.note --signer signer.pub`,
 		Args: cobra.ExactArgs(1),
-		RunE: judging(func(cmd *cobra.Command, args []string) error {
+		RunE: withAuditStatus(func(cmd *cobra.Command, args []string) error {
 			options, err := trust.Load()
 			if err != nil {
 				return err

@@ -26,7 +26,7 @@ and the key apart from the backup: without it nothing can be restored.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, path := cmd.Context(), args[0]
 			if path == "-" {
-				return usageErrorf("a backup is read back before it counts, so name a file; `inturn audit export` writes the same to a pipe")
+				return usageErrorf("a backup is verified after it is written, so name a file; to write to a pipe, use `inturn audit export`")
 			}
 			progress, stop := showProgress(cmd.ErrOrStderr(), "backing up")
 			verdict, err := backups.Backup(ctx, path, exportFrom(ctx, data, nil), audit.Options{Progress: progress})

@@ -32,25 +32,25 @@ func TestClientVerbs(t *testing.T) {
 	for _, script := range scripts {
 		t.Run(strings.TrimSuffix(filepath.Base(script), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			d, binary := startDesk(t), rigtest.Binary(t)
+			f, binary := startFixture(t), rigtest.Binary(t)
 			testscript.Run(t, testscript.Params{
 				Files: []string{script},
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("INTURN", binary)
-					env.Setenv("INTURN_URL", d.URL)
-					env.Setenv("INTURN_TOKEN", d.Token(rig.AgentA))
-					env.Setenv("SOCKET", d.Socket)
+					env.Setenv("INTURN_URL", f.URL)
+					env.Setenv("INTURN_TOKEN", f.Token(rig.AgentA))
+					env.Setenv("SOCKET", f.Socket)
 					return os.WriteFile(filepath.Join(env.WorkDir, "bytes"), []byte(notText), 0o600)
 				},
-				Cmds: deskCommands(t, d, binary),
+				Cmds: scriptCommands(t, f, binary),
 			})
 		})
 	}
 }
 
-func deskCommands(t *testing.T, d desk, binary string) map[string]func(*testscript.TestScript, bool, []string) {
+func scriptCommands(t *testing.T, f fixture, binary string) map[string]func(*testscript.TestScript, bool, []string) {
 	return map[string]func(*testscript.TestScript, bool, []string){
-		"as": func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("INTURN_TOKEN", d.Token(args[0])) },
+		"as": func(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv("INTURN_TOKEN", f.Token(args[0])) },
 		"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 			status, err := 0, ts.Exec(binary, args[1:]...)
 			if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -72,10 +72,10 @@ func deskCommands(t *testing.T, d desk, binary string) map[string]func(*testscri
 		},
 		"arrivals": func(ts *testscript.TestScript, _ bool, _ []string) {
 			out := ts.Stdout()
-			for _, a := range d.docs.Arrivals() {
+			for _, a := range f.docs.Arrivals() {
 				fmt.Fprintf(out, "%s:%d %s %s %+q type=%s\n", a.Lane, a.Ticket, a.Method, a.Path, a.Body, a.Header.Get("Content-Type"))
 			}
-			for _, a := range d.web1.Arrivals() {
+			for _, a := range f.web1.Arrivals() {
 				fmt.Fprintf(out, "ssh %+q %+q\n", a.Command, a.Stdin)
 			}
 		},

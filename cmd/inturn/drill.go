@@ -21,10 +21,10 @@ func newDrillCommand() *cobra.Command {
 	var configPath string
 	cmd := &cobra.Command{
 		Use:   "drill --out DIR",
-		Short: "Prove the ordering for each action that can write",
+		Short: "Test on fake targets that each write action keeps ticket order",
 		Long: `For each action that can write, plays nine races between two agent processes on throwaway
 gateways, and checks that tickets, cards, dispatch events, the target's arrival log and the journal
-agree. Calls go to recording stand-ins: no real target, secret, notice or data folder is used.
+agree. Calls go to fake targets that record them: no real target, secret, notice or data folder is used.
 
 Exits 0 if every case passed, and 1 if one did not.`,
 		Example: `  inturn drill --out drill
@@ -60,14 +60,14 @@ func runDrill(cmd *cobra.Command, options drill.Options) (err error) {
 		return err
 	}
 	if isTerminal(cmd.ErrOrStderr()) {
-		remark(cmd, "Playing the races against stand-ins…")
+		printStatus(cmd, "Playing the races against stand-ins…")
 	}
 	ctx, stop := rig.UntilHangUp(cmd.Context())
 	defer stop()
 	result, err := drill.Run(ctx, options)
 	switch {
 	case ctx.Err() != nil:
-		return exitWith(exitInterrupted, errors.New("interrupted; the drill has no verdict"))
+		return exitWith(exitInterrupted, errors.New("the drill was interrupted before it had a result"))
 	case errors.Is(err, drill.ErrNoWrites):
 		return exitWith(exitUsage, err)
 	case err != nil:

@@ -32,7 +32,7 @@ const exitCodesHelp = `Exit status:
   3    the ticket is still open
   4    the ticket was rejected, expired or was cancelled; it was never sent
   5    the call was sent and its outcome is unknown; do not repeat it
-  6    the gateway refused: no valid token, not allowed, not found, already decided, too many
+  6    the gateway refused: no valid token, not allowed, not found, already decided, or over a limit
   7    the gateway did not answer, or cannot write its log
   130  interrupted; a ticket stays open`
 

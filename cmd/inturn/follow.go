@@ -22,7 +22,7 @@ func follow(cmd *cobra.Command, step func(reached func()) error) error {
 			return err
 		case !away:
 			away = true
-			remark(cmd, "Lost the gateway; trying again until it is back.")
+			printStatus(cmd, "Lost the gateway; trying again until it is back.")
 		}
 		select {
 		case <-cmd.Context().Done():

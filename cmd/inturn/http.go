@@ -7,7 +7,7 @@ import (
 )
 
 func newHTTPCommand() *cobra.Command {
-	cmd := waitsForTicket(newHTTPCall(submit))
+	cmd := addWaitFlag(newHTTPCall(submit))
 	cmd.Long = "Ask for an HTTP call, wait for its turn and print the answer's body.\n\n" + cmd.Long
 	cmd.Example = `  inturn http docs GET /documents/7
   inturn http docs POST /write -d '{"value": "A"}' --reason "release 1.4"

@@ -15,18 +15,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// safeguard is a flag that may be left out but not empty, so that an unset shell variable cannot
+// nonEmptyFlag is a flag that may be left out but not empty, so that an unset shell variable cannot
 // switch it off.
-type safeguard string
+type nonEmptyFlag string
 
-func (s *safeguard) String() string { return string(*s) }
-func (s *safeguard) Type() string   { return "string" }
+func (s *nonEmptyFlag) String() string { return string(*s) }
+func (s *nonEmptyFlag) Type() string   { return "string" }
 
-func (s *safeguard) Set(value string) error {
+func (s *nonEmptyFlag) Set(value string) error {
 	if value == "" {
 		return errors.New("it is empty; give a value or leave the flag out")
 	}
-	*s = safeguard(value)
+	*s = nonEmptyFlag(value)
 	return nil
 }
 

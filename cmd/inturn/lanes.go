@@ -15,7 +15,7 @@ import (
 func newLanesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "lanes",
-		Short:   "List lanes, each with its head and what stops it",
+		Short:   "List lanes, each with its oldest open ticket and what holds it up",
 		Example: "  inturn lanes",
 		Args:    cobra.NoArgs,
 		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, _ []string) error {
@@ -24,10 +24,10 @@ func newLanesCommand() *cobra.Command {
 				return err
 			}
 			if status.Paused {
-				remark(cmd, "The gateway is paused and sends nothing until `inturn resume`.")
+				printStatus(cmd, "The gateway is paused and sends nothing until `inturn resume`.")
 			}
 			if status.Damage != "" {
-				remark(cmd, "The control lane is damaged, so nothing is sent: %s", status.Damage)
+				printStatus(cmd, "The control lane is damaged, so nothing is sent: %s", status.Damage)
 			}
 			list := func(page api.Page) ([]api.Lane, string, error) {
 				found, err := gateway.Lanes(cmd.Context(), page)

@@ -54,7 +54,7 @@ func printTable[Item any](cmd *cobra.Command, name string, list pager[Item], hea
 		rows = append(rows, row(item))
 	}
 	if rows == nil {
-		remark(cmd, "No %s.", name)
+		printStatus(cmd, "No %s.", name)
 		return nil
 	}
 	return text.Table(cmd.OutOrStdout(), heading, rows)

@@ -13,7 +13,7 @@ func newMCPCommand() *cobra.Command {
 		Use:   "mcp",
 		Short: "Serve the agent's tools to an MCP client on stdin and stdout",
 		Long: `Serve MCP on stdio, with an agent's INTURN_TOKEN. The process is a session of its own, which ends
-with it. It starts even if the gateway is away. The gateway serves the same tools at /mcp.`,
+with it. It starts even if the gateway is down. The gateway serves the same tools at /mcp.`,
 		Example: `  {"mcpServers": {"inturn": {"command": "inturn", "args": ["mcp"], "env": {"INTURN_TOKEN": "…"}}}}`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

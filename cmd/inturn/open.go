@@ -27,7 +27,7 @@ No browser is started, because other programs could read the link from its comma
 				return err
 			}
 			if isTerminal(cmd.OutOrStdout()) && !wantsJSON(cmd) {
-				remark(cmd, "Open this link within %s. It works once.", text.Span(time.Until(login.ExpiresAt).Round(time.Minute)))
+				printStatus(cmd, "Open this link within %s. It works once.", text.Span(time.Until(login.ExpiresAt).Round(time.Minute)))
 			}
 			return report(cmd, login, "%s", login.URL)
 		},

@@ -49,8 +49,8 @@ func printLine(cmd *cobra.Command, line string) error {
 	return err
 }
 
-// remark prints one line for people on stderr, where it stays out of a result.
-func remark(cmd *cobra.Command, format string, args ...any) {
+// printStatus prints one line for people on stderr, where it stays out of a result.
+func printStatus(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.ErrOrStderr(), text.Visible(fmt.Sprintf(format, args...)))
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func newPauseCommand() *cobra.Command {
-	return switchesSending(true, &cobra.Command{
+	return pauseOrResume(true, &cobra.Command{
 		Use:   "pause [LANE]",
 		Short: "Stop sending in a lane, or in the whole gateway",
 		Long:  "Stop sending. Calls still get tickets and decisions, and a call in flight runs to its end.",
@@ -21,16 +21,16 @@ func newPauseCommand() *cobra.Command {
 }
 
 func newResumeCommand() *cobra.Command {
-	return switchesSending(false, &cobra.Command{
+	return pauseOrResume(false, &cobra.Command{
 		Use:   "resume [LANE]",
-		Short: "Send again after a pause",
+		Short: "Go on sending after a pause",
 		Long:  "Undo a pause. A lane's pause and the whole gateway's are separate, and each needs its own resume.",
 		Example: `  inturn resume release-prod
   inturn resume`,
 	})
 }
 
-func switchesSending(pause bool, cmd *cobra.Command) *cobra.Command {
+func pauseOrResume(pause bool, cmd *cobra.Command) *cobra.Command {
 	change, done := (*client.Client).Resume, "resumed"
 	if pause {
 		change, done = (*client.Client).Pause, "paused"

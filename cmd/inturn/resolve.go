@@ -43,7 +43,7 @@ evidence. The call is never sent again, whichever you choose.`,
 	flags.BoolVar(&abandon, "abandon", false, "nobody can tell: the ticket is abandoned")
 	flags.StringVar(&resolution.Reason, "reason", "", "what you found (required)")
 	flags.BoolVar(&resolution.OldNodeDead, "old-node-dead", false, "in a cluster: the node that was sending the call is dead, not frozen or cut off")
-	flags.Var((*safeguard)(&resolution.Digest), "digest", "resolve only if the card has this digest")
+	flags.Var((*nonEmptyFlag)(&resolution.Digest), "digest", "resolve only if the card has this digest")
 	cmd.MarkFlagsMutuallyExclusive("applied", "not-applied", "abandon")
 	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
 	return cmd

@@ -46,16 +46,16 @@ func conclude(cmd *cobra.Command, ticket api.Ticket, announced bool) error {
 	truncated := ticket.Result != nil && ticket.Result.Truncated
 	switch {
 	case ticket.State.Unsent():
-		remark(cmd, "%s", text.Summary(ticket))
-		remark(cmd, "It stays open: `inturn wait %s` waits for it, and `inturn cancel %[1]s` stops it if it is still unsent.", ticket.Ref)
+		printStatus(cmd, "%s", text.Summary(ticket))
+		printStatus(cmd, "It stays open: `inturn wait %s` waits for it, and `inturn cancel %[1]s` stops it if it is still unsent.", ticket.Ref)
 	case !ticket.State.Settled():
-		remark(cmd, "%s", text.Summary(ticket))
-		remark(cmd, "It is under way and cannot be stopped: `inturn wait %s` waits for its result.", ticket.Ref)
+		printStatus(cmd, "%s", text.Summary(ticket))
+		printStatus(cmd, "It is under way and cannot be stopped: `inturn wait %s` waits for its result.", ticket.Ref)
 	case ticket.State != lanes.Succeeded || announced || truncated:
-		remark(cmd, "%s", text.Summary(ticket))
+		printStatus(cmd, "%s", text.Summary(ticket))
 	}
 	if ticket.Result != nil && ticket.Result.Redacted {
-		remark(cmd, "The answer is redacted: a marker stands where a secret was. Do not write it back.")
+		printStatus(cmd, "The answer is redacted: a marker stands where a secret was. Do not write it back.")
 	}
 
 	switch ticket.State {

@@ -3,7 +3,7 @@ package main
 import "github.com/spf13/cobra"
 
 func newRunCommand() *cobra.Command {
-	cmd := waitsForTicket(newRunCall(submit))
+	cmd := addWaitFlag(newRunCall(submit))
 	cmd.Long = "Ask for a named action, wait for its turn and print its result. `inturn actions` lists them.\n" +
 		"Stdin is read only with -i.\n\n" + cmd.Long
 	cmd.Example = `  inturn run restart unit=api

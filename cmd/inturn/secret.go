@@ -18,7 +18,7 @@ import (
 const maxTypedSecret = 4096
 
 func newSecretCommand() *cobra.Command {
-	return newParentCommand("secret", "Set, list and remove the vault's secrets (needs an admin's token)",
+	return newParentCommand("secret", "Set, list and remove the vault's secrets (needs the role admin)",
 		newSetSecretCommand(), newListSecretsCommand(), newRemoveSecretCommand())
 }
 
@@ -27,7 +27,7 @@ func newSetSecretCommand() *cobra.Command {
 		Use:   "set NAME",
 		Short: "Put a secret in the vault",
 		Long: `Put a secret in the vault, for the configuration to use as {vault: NAME}. The value comes from a
-hidden prompt, or from stdin less its final line ends; never from the command line.`,
+hidden prompt, or from stdin without its final line ends. It never comes from the command line.`,
 		Example: `  inturn secret set docs-token
   inturn secret set deploy-key < id_ed25519`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -73,7 +73,7 @@ func readSecret(cmd *cobra.Command) ([]byte, error) {
 		err = exitWith(exitInterrupted, errors.New("no secret was set"))
 	}
 	if len(value) >= maxTypedSecret || strings.HasPrefix(value, "-----BEGIN") {
-		err = usageErrorf("the prompt takes one short line; give a key or a long value on stdin")
+		err = usageErrorf("the prompt takes only one short line; pass a key or any other long value on stdin")
 	}
 	return []byte(value), errors.Join(err, term.Restore(stdin, state))
 }

@@ -24,7 +24,7 @@ func newSessionCommand() *cobra.Command {
 		Use:   "session -- COMMAND [ARGUMENT...]",
 		Short: "Run an agent so that all its calls share one session",
 		Long: `Run a command with a new INTURN_SESSION, and end that session and its grants when the command exits.
-Use it for an agent that starts a new shell for each call, which would otherwise be a session each.
+Use it for an agent that starts a new shell for each call, and would otherwise get a new session each time.
 The exit status is the command's, or 127 if it cannot be started.`,
 		Example: "  inturn session -- ./agent --task release",
 		Args:    cobra.MinimumNArgs(1),
@@ -57,7 +57,7 @@ func endSession(cmd *cobra.Command, gateway *client.Client) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(cmd.Context()), 2*time.Second)
 	defer cancel()
 	if err := gateway.EndSession(ctx); err != nil {
-		remark(cmd, "inturn: the session's end was not recorded: %v", err)
+		printStatus(cmd, "inturn: the session's end was not recorded: %v", err)
 	}
 }
 

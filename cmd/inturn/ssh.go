@@ -9,7 +9,7 @@ import (
 )
 
 func newSSHCommand() *cobra.Command {
-	cmd := waitsForTicket(newSSHCall(submit))
+	cmd := addWaitFlag(newSSHCall(submit))
 	cmd.Long = `Ask for a command on an SSH target, wait for its turn and print its output.
 
 One argument after -- is the command, byte for byte. Several are quoted, so that each arrives as one

@@ -27,14 +27,15 @@ func newCancelCommand() *cobra.Command {
 	return stopVerb{"cancelled", (*client.Client).Cancel, (*client.Client).CancelRange}.attach(&cobra.Command{
 		Use:   "cancel REF|LANE:FROM-TO",
 		Short: "Cancel a ticket that has not been sent, or a range of them",
-		Long: `Cancel pending or approved tickets; nothing revives them. A ticket that is dispatched, unknown or
-final is past cancelling, and the command exits 6. An agent may cancel its own tickets, a reviewer any.`,
+		Long: `Cancel pending or approved tickets for good. A ticket that is dispatched, unknown or final cannot be
+cancelled, and the command exits 6. An agent may cancel one of its own tickets. A reviewer may cancel
+any ticket, or a range of them.`,
 		Example: `  inturn cancel release-prod:42 --reason "superseded"
   inturn cancel release-prod:1-4`,
 	})
 }
 
-// stopVerb is what tells reject from cancel.
+// stopVerb holds what differs between reject and cancel.
 type stopVerb struct {
 	done      string
 	stopOne   func(*client.Client, context.Context, string, api.Decision) (api.Ticket, error)
@@ -44,7 +45,7 @@ type stopVerb struct {
 func (v stopVerb) attach(cmd *cobra.Command) *cobra.Command {
 	var decision api.Decision
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why; it is recorded, and the agent reads it")
-	cmd.Flags().Var((*safeguard)(&decision.Digest), "digest", "act only if the card has this digest")
+	cmd.Flags().Var((*nonEmptyFlag)(&decision.Digest), "digest", "act only if the card has this digest")
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
 		if _, numbers, _ := strings.Cut(args[0], ":"); strings.Contains(numbers, "-") {
@@ -90,7 +91,7 @@ func (v stopVerb) runRange(cmd *cobra.Command, gateway *client.Client, span stri
 
 func (v stopVerb) printRange(cmd *cobra.Command, result api.RangeResult) error {
 	for _, skipped := range result.Skipped {
-		remark(cmd, "%s was not %s: %s", skipped.Ref, v.done, skipped.Why)
+		printStatus(cmd, "%s was not %s: %s", skipped.Ref, v.done, skipped.Why)
 	}
 	if wantsJSON(cmd) {
 		return printJSON(cmd, result)

@@ -11,7 +11,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
-// submit takes a ticket and then waits apart, so that the ref is known whatever breaks later.
+// submit takes a ticket and waits in a second request, so that the ref is known even if the wait fails.
 func submit(cmd *cobra.Command, request *api.Request) error {
 	gateway, err := newAgentClient()
 	if err != nil {
@@ -27,7 +27,7 @@ func submit(cmd *cobra.Command, request *api.Request) error {
 		return err
 	}
 	if ticket.Joined {
-		remark(cmd, "%s has this key already, so no new ticket was taken", ticket.Ref)
+		printStatus(cmd, "%s has this key already, so no new ticket was taken", ticket.Ref)
 	}
 	return awaitTicket(cmd, gateway, ticket)
 }

@@ -24,9 +24,9 @@ type terminal struct {
 	shown strings.Builder
 }
 
-func (d desk) onTerminal(t *testing.T, who string, args ...string) *terminal {
+func (f fixture) onTerminal(t *testing.T, who string, args ...string) *terminal {
 	t.Helper()
-	tty := &terminal{cmd: d.Command(t.Context(), who, args...), drained: make(chan struct{})}
+	tty := &terminal{cmd: f.Command(t.Context(), who, args...), drained: make(chan struct{})}
 	var err error
 	if tty.keyboard, err = pty.StartWithSize(tty.cmd, &pty.Winsize{Rows: 24, Cols: 100}); err != nil {
 		t.Fatal(err)
@@ -74,39 +74,39 @@ func (tty *terminal) mustExit(t *testing.T, want int, saying string) {
 
 func TestApproveAsksOnATerminal(t *testing.T) {
 	t.Parallel()
-	d := startDesk(t)
+	f := startFixture(t)
 	const forged = "\u202e\u200b\x1b[2K"
-	d.askToWrite(t, "first")
-	second := d.askToWrite(t, forged+strings.Repeat("\nline", 200)+"\nthe tail")
+	f.askToWrite(t, "first")
+	second := f.askToWrite(t, forged+strings.Repeat("\nline", 200)+"\nthe tail")
 
 	const question = "Approve prod:2? It will not be sent yet: it waits for 1. [y/N]"
 	for keys, status := range map[string]int{"\n": 1, "no\n": 1, "\x04": 1, "\x03": 130} {
-		tty := d.onTerminal(t, rig.Reviewer, "approve", second.Ref)
+		tty := f.onTerminal(t, rig.Reviewer, "approve", second.Ref)
 		tty.answer(t, question, keys)
 		tty.mustExit(t, status, "| the tail")
 	}
-	if ticket, err := d.Client(rig.Reviewer).Ticket(t.Context(), second.Ref, 0); err != nil || ticket.State != lanes.Pending {
+	if ticket, err := f.Client(rig.Reviewer).Ticket(t.Context(), second.Ref, 0); err != nil || ticket.State != lanes.Pending {
 		t.Fatalf("without a yes the ticket is %q, %v", ticket.State, err)
 	}
 
-	d.onTerminal(t, rig.Reviewer, "cards").mustExit(t, 0, "hidden; see all with: inturn show prod:2")
-	tty := d.onTerminal(t, rig.Reviewer, "approve", second.Ref)
+	f.onTerminal(t, rig.Reviewer, "cards").mustExit(t, 0, "hidden; see all with: inturn show prod:2")
+	tty := f.onTerminal(t, rig.Reviewer, "approve", second.Ref)
 	tty.answer(t, question, "Y\n")
 	tty.mustExit(t, 0, "prod:2 approved, waiting for 1")
-	d.onTerminal(t, rig.Reviewer, "approve", second.Ref).mustExit(t, 6, "approved")
-	d.onTerminal(t, rig.Reviewer, "approve", "prod:1", "--yes").mustExit(t, 0, "prod:1")
+	f.onTerminal(t, rig.Reviewer, "approve", second.Ref).mustExit(t, 6, "approved")
+	f.onTerminal(t, rig.Reviewer, "approve", "prod:1", "--yes").mustExit(t, 0, "prod:1")
 
 	// The target gets the original bytes, and echoes them.
-	d.onTerminal(t, rig.AgentB, "wait", second.Ref).mustExit(t, 0, `\u202e\u200b\x1b[2K`+"\r\nline")
-	d.onTerminal(t, rig.AgentB, "wait", second.Ref, "--json").mustExit(t, 0, `\u202e\u200b\u001b[2K`)
-	if body := string(d.docs.Arrivals()[1].Body); !strings.HasPrefix(body, forged) {
+	f.onTerminal(t, rig.AgentB, "wait", second.Ref).mustExit(t, 0, `\u202e\u200b\x1b[2K`+"\r\nline")
+	f.onTerminal(t, rig.AgentB, "wait", second.Ref, "--json").mustExit(t, 0, `\u202e\u200b\u001b[2K`)
+	if body := string(f.docs.Arrivals()[1].Body); !strings.HasPrefix(body, forged) {
 		t.Errorf("the target got %+.20q", body)
 	}
 }
 
 func TestSecretIsTypedUnseen(t *testing.T) {
 	t.Parallel()
-	tty := startDesk(t).onTerminal(t, rig.Reviewer, "secret", "set", "docs")
+	tty := startFixture(t).onTerminal(t, rig.Reviewer, "secret", "set", "docs")
 	tty.answer(t, "Value (hidden):", "hunter2-and-more\n")
 	tty.mustExit(t, 0, "secret docs set")
 	if strings.Contains(tty.screen(), "hunter2") {

@@ -40,7 +40,7 @@ func newCreateTokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			remark(cmd, "Made the %s %s. Its token is shown only this once.", token.Role, token.Name)
+			printStatus(cmd, "Made the %s %s. Its token is shown only this once.", token.Role, token.Name)
 			return report(cmd, token, "%s", token.Token)
 		}),
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func newWaitCommand() *cobra.Command {
-	cmd := waitsForTicket(&cobra.Command{
+	cmd := addWaitFlag(&cobra.Command{
 		Use:   "wait REF",
 		Short: "Wait for a ticket and print its result",
 		Example: `  inturn wait release-prod:42
@@ -32,8 +32,8 @@ func newWaitCommand() *cobra.Command {
 	return cmd
 }
 
-// waitsForTicket gives a verb the flag and the help of awaitTicket.
-func waitsForTicket(cmd *cobra.Command) *cobra.Command {
+// addWaitFlag gives a verb the flag and the help of awaitTicket.
+func addWaitFlag(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Duration("wait", 0, "stop waiting after this long; 0 prints the ticket at once (default: no limit)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if limit, _ := waitLimit(cmd); limit < 0 {
@@ -41,15 +41,15 @@ func waitsForTicket(cmd *cobra.Command) *cobra.Command {
 		}
 		return nil
 	}
-	cmd.Long = `A line on stderr says what the ticket waits for. Piped, the result is the target's exact bytes.
-Waiting outlasts a restart of the gateway, and giving up cancels nothing.
+	cmd.Long = `A line on stderr says what the ticket waits for. A pipe or a file gets the target's exact bytes.
+The command keeps waiting across a restart of the gateway. Stopping it does not cancel the ticket.
 
 ` + exitCodesHelp
 	return cmd
 }
 
 func waitLimit(cmd *cobra.Command) (limit time.Duration, limited bool) {
-	limit, _ = cmd.Flags().GetDuration("wait") // declared by waitsForTicket
+	limit, _ = cmd.Flags().GetDuration("wait") // declared by addWaitFlag
 	return limit, cmd.Flags().Changed("wait")
 }
 
@@ -117,6 +117,6 @@ func (w *waitWatcher) progress(ticket api.Ticket) { w.say(text.Summary(ticket)) 
 func (w *waitWatcher) say(line string) {
 	if line != w.said {
 		w.said = line
-		remark(w.cmd, "%s", line)
+		printStatus(w.cmd, "%s", line)
 	}
 }

@@ -12,23 +12,23 @@ import (
 
 func TestWaitingAndFollowingOutlastARestart(t *testing.T) {
 	t.Parallel()
-	d := startDesk(t)
-	first := d.askToWrite(t, "first")
-	cards := d.spawn(t, rig.Reviewer, "cards", "--follow")
-	activity := d.spawn(t, rig.Reviewer, "activity", "--follow", "--lane", "prod")
-	agent := d.spawn(t, rig.AgentA, "run", "write", "--body", "second")
+	f := startFixture(t)
+	first := f.askToWrite(t, "first")
+	cards := f.spawn(t, rig.Reviewer, "cards", "--follow")
+	activity := f.spawn(t, rig.Reviewer, "activity", "--follow", "--lane", "prod")
+	agent := f.spawn(t, rig.AgentA, "run", "write", "--body", "second")
 	awaitOutput(t, agent.Stderr, "prod:2 pending (behind 1). Waiting for a reviewer")
-	d.approve(t, "prod:2")
+	f.approve(t, "prod:2")
 	awaitOutput(t, agent.Stderr, "Approved, waiting for 1")
 	awaitOutput(t, cards.Stdout, "waiting for 1")
 	awaitOutput(t, activity.Stdout, "ticket=2 lane=prod event=approved")
 
-	d.Kill()
+	f.Kill()
 	awaitOutput(t, agent.Stderr, "still waiting")
-	if err := d.Start(t.Context()); err != nil {
+	if err := f.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	d.approve(t, first.Ref)
+	f.approve(t, first.Ref)
 
 	if status := agent.Wait(); status != 0 || agent.Stdout() != "second" {
 		t.Errorf("the agent exited %d with %q", status, agent.Stdout())
@@ -46,27 +46,27 @@ func TestWaitingAndFollowingOutlastARestart(t *testing.T) {
 
 func TestInterruptLeavesTheTicketOpen(t *testing.T) {
 	t.Parallel()
-	d := startDesk(t)
-	agent := d.spawn(t, rig.AgentA, "run", "write")
+	f := startFixture(t)
+	agent := f.spawn(t, rig.AgentA, "run", "write")
 	awaitOutput(t, agent.Stderr, "prod:1 pending")
 	agent.Signal(os.Interrupt)
 	if status := agent.Wait(); status != 130 || !strings.Contains(agent.Stderr(), "inturn cancel prod:1") {
 		t.Errorf("it exited %d with %q", status, agent.Stderr())
 	}
-	if ticket, err := d.Client(rig.AgentA).Ticket(t.Context(), "prod:1", 0); err != nil || ticket.State != lanes.Pending {
+	if ticket, err := f.Client(rig.AgentA).Ticket(t.Context(), "prod:1", 0); err != nil || ticket.State != lanes.Pending {
 		t.Errorf("the ticket is %q, %v", ticket.State, err)
 	}
 }
 
 func TestCancelIsNotAdvisedForACallUnderWay(t *testing.T) {
 	t.Parallel()
-	d := startDesk(t)
-	d.docs.Hold(target.Any)
+	f := startFixture(t)
+	f.docs.Hold(target.Any)
 	ask := func() *rig.Process {
-		return d.spawn(t, rig.AgentA, "run", "try", "what=a", "--key", "k", "--wait", "0")
+		return f.spawn(t, rig.AgentA, "run", "try", "what=a", "--key", "k", "--wait", "0")
 	}
 	ask().Wait()
-	awaitOutput(t, d.docs.Log, "/try/a")
+	awaitOutput(t, f.docs.Log, "/try/a")
 	agent := ask()
 	if status, said := agent.Wait(), agent.Stderr(); status != 3 || !strings.Contains(said, "inturn wait try-a:1") || strings.Contains(said, "cancel") {
 		t.Errorf("it exited %d with %q", status, said)
@@ -75,8 +75,8 @@ func TestCancelIsNotAdvisedForACallUnderWay(t *testing.T) {
 
 func TestAnIdlePipeOnStdinHoldsNothingUp(t *testing.T) {
 	t.Parallel()
-	d := startDesk(t)
-	cmd := d.Command(t.Context(), rig.AgentA, "ssh", "web1", "--", "dump", "x")
+	f := startFixture(t)
+	cmd := f.Command(t.Context(), rig.AgentA, "ssh", "web1", "--", "dump", "x")
 	if _, err := cmd.StdinPipe(); err != nil {
 		t.Fatal(err)
 	}

@@ -41,7 +41,7 @@ func worldWithHistory(b *testing.B, tickets int) world {
 	return w
 }
 
-// fill runs the real gateway and store in this process, which spares the doors and the channel.
+// fill runs the real gateway and store in this process, which spares the front ends and the channel.
 func (w world) fill(b *testing.B, tickets int) {
 	settings, err := config.Load(w.ConfigPath())
 	check(b, err)

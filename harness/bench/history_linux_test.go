@@ -69,7 +69,7 @@ func (w world) timeDailyWork(b *testing.B) {
 	}
 	b.Run("cards", func(b *testing.B) {
 		timeEach(b, nil, func() error {
-			count, err := w.httpDoor().cards(lane)
+			count, err := w.httpFrontEnd().cards(lane)
 			return wantCount("cards", count, seeded, err)
 		})
 	})

@@ -36,7 +36,7 @@ func BenchmarkQueue(b *testing.B) {
 			}
 			check(b, spread(64, size.open-1, enqueue))
 			defer w.keepWaiting(b, size.waiting)()
-			head, approve := 0, w.httpDoor().approve
+			head, approve := 0, w.httpFrontEnd().approve
 			timeEach(b, func() error {
 				if head++; head > 1 {
 					if err := succeeded(w.agent().Ticket(w.ctx, queueRef(head-1), time.Minute)); err != nil {

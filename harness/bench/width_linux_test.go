@@ -17,7 +17,7 @@ const (
 	eventsPerCall = 4
 )
 
-// BenchmarkWidth times each operation through each door that has it, one request at a time.
+// BenchmarkWidth times each operation through each front end that has it, one request at a time.
 func BenchmarkWidth(b *testing.B) {
 	for _, channel := range []string{"http", "ssh"} {
 		for _, size := range []int{usualBytes, 64 << 10, api.MaxBodyBytes} {
@@ -28,13 +28,13 @@ func BenchmarkWidth(b *testing.B) {
 					_, err := w.open(l, "open")
 					check(b, err)
 				}
-				doors := w.doors(b, l)
+				frontEnds := w.frontEnds(b, l)
 				// The log grows with each write, so what reads it comes first.
 				w.timeVerify(b)
-				for _, d := range doors {
+				for _, d := range frontEnds {
 					timeReads(b, d)
 				}
-				for _, d := range doors {
+				for _, d := range frontEnds {
 					w.timeWrites(b, d, l)
 				}
 			})
@@ -51,7 +51,7 @@ func (w world) timeVerify(b *testing.B) {
 	}
 }
 
-func timeReads(b *testing.B, d door) {
+func timeReads(b *testing.B, d frontEnd) {
 	timeList := func(name, lane string, want int, list func(string) (int, error)) {
 		if list != nil {
 			b.Run(name+"/"+d.name, func(b *testing.B) {
@@ -69,7 +69,7 @@ func timeReads(b *testing.B, d door) {
 	}
 }
 
-func (w world) timeWrites(b *testing.B, d door, l load) {
+func (w world) timeWrites(b *testing.B, d frontEnd, l load) {
 	b.Run("submit/"+d.name, func(b *testing.B) {
 		timeEach(b, nil, func() error { return d.submit(l.request(allow, d.name)) })
 	})
@@ -79,7 +79,7 @@ func (w world) timeWrites(b *testing.B, d door, l load) {
 }
 
 // timeDecision times the approval of a lane's only ticket, once the one before has ended.
-func (w world) timeDecision(b *testing.B, d door, l load) {
+func (w world) timeDecision(b *testing.B, d frontEnd, l load) {
 	var ticket api.Ticket
 	timeEach(b, func() (err error) {
 		if ticket.Ref != "" {

@@ -47,7 +47,7 @@ func text(size int) string {
 	return strings.Repeat(line, size/len(line)+1)[:size]
 }
 
-// calls numbers the requests, because some doors give a repeated one its earlier ticket.
+// calls numbers the requests, because some front ends give a repeated one its earlier ticket.
 var calls atomic.Uint64
 
 func (l load) request(action, lane string) *api.Request {

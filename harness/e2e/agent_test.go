@@ -97,9 +97,9 @@ func TestARejectionReachesTheAgentWithItsReason(t *testing.T) {
 	w.mentions("the CLI", agent.Stderr(), "use staging", "not repeat")
 	overHTTP, err := w.agent().Ticket(t.Context(), "doc:1", 0)
 	w.must(err)
-	for door, ticket := range map[string]api.Ticket{"HTTP": overHTTP, "NATS": w.overNATS(rig.AgentA, "inturn.wait", `{"ref":"doc:1"}`)} {
-		w.equal("the reason over "+door, ticket.Decision.Reason, "use staging")
-		w.mentions("the note over "+door, ticket.Note, "not repeat")
+	for via, ticket := range map[string]api.Ticket{"HTTP": overHTTP, "NATS": w.overNATS(rig.AgentA, "inturn.wait", `{"ref":"doc:1"}`)} {
+		w.equal("the reason over "+via, ticket.Decision.Reason, "use staging")
+		w.mentions("the note over "+via, ticket.Note, "not repeat")
 	}
 	w.wantJournal("doc", "1 accepted, 1 rejected")
 	w.wantArrivals("doc")

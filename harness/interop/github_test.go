@@ -22,6 +22,7 @@ func gitHub() http.Handler {
 		fmt.Fprint(w, `[{"number": 1, "title": "first"}]`)
 	})
 	mux.Handle("POST /repos/acme/site/issues", answer(http.StatusCreated, `{"number": 3, "state": "open"}`))
+	mux.Handle("GET /repos/acme/site/issues/9", answer(http.StatusOK, `{"number": 9, "title": "leaked `+credential+`"}`))
 	return mux
 }
 
@@ -64,4 +65,12 @@ func TestGitHubLinksStayOnTheGateway(t *testing.T) {
 	link := s.URL + "/t/github/repositories/77/issues?page=2"
 	equal(t, "Link", response.Header.Get("Link"), "<"+link+`>; rel="next"`)
 	equal(t, "the linked page", call[[]github.Issue](s.gateway, s.agent, http.MethodGet, link, "")[0].GetTitle(), "second")
+}
+
+func TestARedactedAnswerSaysSo(t *testing.T) {
+	t.Parallel()
+	_, client := newGitHub(t)
+	issue, response, err := client.Issues.Get(bounded(t), "acme", "site", 9)
+	check(t, err)
+	equal(t, "the title and the header", []string{issue.GetTitle(), response.Header.Get("Inturn-Redacted")}, []string{"leaked [redacted]", "true"})
 }

@@ -34,7 +34,7 @@ func TestCurlRecipe(t *testing.T) {
 	equal(t, "arrivals", w.arrivals(), []arrival{write("1", `{"value": "A"}`)})
 }
 
-func TestPassThroughRecipe(t *testing.T) {
+func TestProxyRecipe(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	curl := w.shell(recipe(t, "http-api.md", "`/t/`", "sh"))

@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// Problem is a refusal, on every door, in the shape of RFC 9457.
+// Problem is a refusal, on every front end, in the shape of RFC 9457.
 type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`

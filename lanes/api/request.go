@@ -1,4 +1,4 @@
-// Package api holds the wire types that every door shares: HTTP, NATS, MCP and the CLI's --json.
+// Package api holds the wire types that every front end shares: HTTP, NATS, MCP and the CLI's --json.
 //
 // They are written for github.com/go-json-experiment/json, which refuses repeated members and
 // broken UTF-8 and keeps a request's JSON body byte for byte.

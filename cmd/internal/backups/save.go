@@ -26,7 +26,7 @@ var ErrDamaged = errors.New("the log is damaged")
 func Save(path string, write func(*os.File) error) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if _, err := auditor.ReadKeys(path); err == nil {
-			return fmt.Errorf("%s holds a key, without which its log is lost; name another file", path)
+			return fmt.Errorf("%s holds a key, and replacing it would make its log unreadable; name another file", path)
 		}
 	}
 	return replace(path, write)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
 	st "github.com/inturn-gateway/inturn/cmd/internal/server/servertest"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -70,6 +72,28 @@ func TestATokenAnywhereElseIsRefused(t *testing.T) {
 			if got.Status != 400 || !strings.Contains(got.Body, c.field+`\" holds an inturn token`) || strings.Contains(got.Body, token) {
 				t.Errorf("%s %s %s: %d %.200s", c.line, c.header, c.body, got.Status, got.Body)
 			}
+		}
+	}
+}
+
+func TestATokenIsRefusedOverMCPAndNATS(t *testing.T) {
+	g := st.Start(t, "")
+	token := st.Token(st.AgentA)
+	request := `{"target":"docs","method":"POST","path":"/write","body":"x` + token + `x"}`
+	overMCP := g.Call(st.AgentA, "POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"http_request","arguments":`+request+`}}`,
+		"Content-Type: application/json", "Accept: application/json, text/event-stream")
+	conn, err := nats.Connect(g.NATS, nats.UserInfo(st.AgentA, token), nats.Timeout(st.Patience))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	overNATS, err := conn.Request("inturn.submit", []byte(request), st.Patience)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, answer := range []string{overMCP.Body, string(overNATS.Data)} {
+		if !strings.Contains(answer, "holds an inturn token") || strings.Contains(answer, token) {
+			t.Errorf("got %s", answer)
 		}
 	}
 }

@@ -18,9 +18,10 @@ func TestACallerThatDoesNotReadHoldsUpOnlyItself(t *testing.T) {
 	for name, c := range map[string]struct {
 		line, body string
 	}{
-		"a ticket": {"GET /v1/tickets/note-1:1?wait=1s", ""},
-		"a list":   {"GET /v1/tickets", ""},
-		"MCP":      {"POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_tickets"}}`},
+		"a ticket":  {"GET /v1/tickets/note-1:1?wait=1s", ""},
+		"the proxy": {"PUT /t/docs/notes/1", ""},
+		"a list":    {"GET /v1/tickets", ""},
+		"MCP":       {"POST /mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_tickets"}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := st.Start(t, "")

@@ -48,7 +48,7 @@ func (u *Uploads) Read(who gateway.Caller, r *http.Request) ([]byte, error) {
 	var body bytes.Buffer
 	for cost, more := step+uploadOverhead, true; more; cost = step {
 		if !budget.TryAcquire(cost) {
-			return nil, api.Errorf(http.StatusTooManyRequests, "too many bodies of %s are arriving or await their answers; finish those first", who.Name)
+			return nil, api.Errorf(http.StatusTooManyRequests, "%s has too many request bodies that are still arriving or not yet answered; let those finish first", who.Name)
 		}
 		held += cost
 		n, err := body.ReadFrom(io.LimitReader(r.Body, step))

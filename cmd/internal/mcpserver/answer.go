@@ -45,7 +45,7 @@ func ticketAnswer(ticket api.Ticket) answer {
 	switch {
 	case ticket.JoinedInDoubt: // the ticket's note says so
 	case ticket.Joined && ticket.Key == "":
-		next = append(next, `This repeats a call whose result you have not had, so it got that ticket and nothing new was asked. To do it again, pass a new "key".`)
+		next = append(next, `This repeats a call whose result you have not received, so it joined that ticket and nothing new was asked. To do it again, pass a new "key".`)
 	case ticket.Joined:
 		next = append(next, `This ticket has that key already, so nothing new was asked. To do it again, pass a new "key".`)
 	}
@@ -53,7 +53,7 @@ func ticketAnswer(ticket api.Ticket) answer {
 	case !ticket.State.Settled():
 		next = append(next, fmt.Sprintf(`This is not an error. Call wait_ticket with {"ref": %q} for the result; do not repeat the call.`, ticket.Ref))
 	case ticket.State == lanes.Unknown:
-		next = append(next, "Tell the user that a reviewer has to resolve it. After that, wait_ticket gives the finding.")
+		next = append(next, "Tell the user that a reviewer has to resolve it. After that, wait_ticket gives what the reviewer found.")
 	}
 
 	if ticket.Result != nil && ticket.Result.Redacted {

@@ -108,7 +108,7 @@ func commonFields() fields {
 		"key":     typed("string", "A name for this request: the same key always gives the same ticket. Pass a new one to repeat a call on purpose."),
 		"after":   {Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "Refs of your earlier tickets that must succeed first."},
 		"timeout": typed("string", `A limit for one attempt, such as "30s".`),
-		"read":    typed("boolean", "Claims that the call changes nothing. It then always needs approval, but waits for no lane."),
+		"read":    typed("boolean", "Claims that the call changes nothing. It then always needs approval, but does not wait behind writes."),
 	}
 }
 

@@ -55,7 +55,7 @@ func newLines(in io.Reader, out io.WriteCloser, stash *argumentStash) *lines {
 	}
 }
 
-// Connect makes lines its own mcp.Transport. It reads apart, since nothing interrupts a read of stdin.
+// Connect makes lines its own mcp.Transport. It reads in a goroutine, since nothing interrupts a read of stdin.
 func (l *lines) Connect(context.Context) (mcp.Connection, error) {
 	go func() {
 		defer close(l.messages)
@@ -75,7 +75,7 @@ func (l *lines) Connect(context.Context) (mcp.Connection, error) {
 	return l, nil
 }
 
-// readLine keeps of an overlong line only enough to show that it is one.
+// readLine cuts an overlong line, but keeps it longer than the limit so that it is refused.
 func (l *lines) readLine() (line []byte, _ error) {
 	for {
 		part, err := l.in.ReadSlice('\n')
@@ -88,7 +88,7 @@ func (l *lines) readLine() (line []byte, _ error) {
 	}
 }
 
-// accept returns the messages of a line, and answers whatever on it is none.
+// accept returns the messages on a line, and answers anything else on it with an error.
 func (l *lines) accept(line []byte) (messages []jsonrpc.Message) {
 	overlong := len(line) > maxLine
 	value := jsontext.Value(bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))))

@@ -45,7 +45,8 @@ type agentGateway interface {
 	Catalog(ctx context.Context) (api.Catalog, error)
 }
 
-// requestScope is who calls, and for how long anyone is there to answer to.
+// requestScope is what a tool needs from its transport: the gateway as the caller sees it, a context
+// that ends when the client leaves, and the stash of large arguments.
 type requestScope struct {
 	gateway  agentGateway
 	lifetime context.Context

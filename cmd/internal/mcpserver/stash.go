@@ -22,7 +22,7 @@ type argumentStash struct {
 }
 
 // extract returns a message with a placeholder in place of its arguments. Anything but a large,
-// well-formed call of a tool is left as it is, for the SDK to judge.
+// well-formed call of a tool is left as it is, for the SDK to check.
 func (s *argumentStash) extract(message []byte) (rest []byte, placeholder string) {
 	var call struct {
 		Method string `json:"method"`

@@ -72,7 +72,7 @@ func (t tool) arguments(raw []byte) ([]byte, error) {
 	return raw, t.checkNames(given)
 }
 
-// checkNames holds a call to this tool's own fields, of the many that a request can have.
+// checkNames refuses an argument that this tool lacks, even if other tools have it.
 func (t tool) checkNames(given members) error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if t.fields[name] != nil {

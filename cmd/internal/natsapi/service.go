@@ -94,7 +94,7 @@ func (t *tenant) busy() *api.Problem {
 	if t.ctx.Err() != nil {
 		return api.Errorf(http.StatusServiceUnavailable, "this connection is closing; connect again and repeat the request")
 	}
-	return api.Errorf(http.StatusTooManyRequests, "too many requests of %s are under way; wait for their answers", t.who.Name)
+	return api.Errorf(http.StatusTooManyRequests, "%s has too many requests under way; wait for their answers", t.who.Name)
 }
 
 func (t *tenant) operate(ctx context.Context, op *ops.Operation, payload []byte, header nats.Header) (any, error) {

@@ -28,7 +28,7 @@ type tenant struct {
 	cancel context.CancelFunc
 	budget *semaphore.Weighted // for requests under way
 
-	outflow outflow
+	pacer sendPacer
 
 	mu        sync.Mutex
 	following bool // the cards are being published

@@ -19,8 +19,8 @@ const (
 	recount = 20 * time.Millisecond
 )
 
-// outflow paces what the gateway publishes to one principal.
-type outflow struct {
+// sendPacer paces what the gateway publishes to one principal.
+type sendPacer struct {
 	mu        sync.Mutex
 	uncounted int
 }
@@ -28,17 +28,17 @@ type outflow struct {
 // send publishes a message once the principal's clients have room for it. The server closes a
 // connection that takes nothing for some seconds, so the wait has an end.
 func (t *tenant) send(message *nats.Msg) error {
-	t.outflow.mu.Lock()
-	defer t.outflow.mu.Unlock()
+	t.pacer.mu.Lock()
+	defer t.pacer.mu.Unlock()
 	size := message.Size() * t.account.Interest(message.Subject) // each subscriber gets a copy
 	if size > maxUnsent {
 		return nats.ErrMaxPayload
 	}
-	if t.outflow.uncounted += size; t.outflow.uncounted > countEvery {
+	if t.pacer.uncounted += size; t.pacer.uncounted > countEvery {
 		for t.ctx.Err() == nil && t.unsent()+size > maxUnsent {
 			time.Sleep(recount)
 		}
-		t.outflow.uncounted = 0
+		t.pacer.uncounted = 0
 	}
 	return t.conn.PublishMsg(message)
 }

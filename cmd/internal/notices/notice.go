@@ -15,9 +15,9 @@ import (
 // excerptBytes is how much of an agent's call and of its reason a notice quotes.
 const excerptBytes = 300
 
-// subject is all that a notice says of a ticket. It leaves out the query, the headers, the body and
+// ticketSummary is all that a notice says of a ticket. It leaves out the query, the headers, the body and
 // the answer, where an agent or a target may have put something private.
-type subject struct {
+type ticketSummary struct {
 	Ref       string    `json:"ref"`
 	Lane      string    `json:"lane"`
 	Ticket    uint64    `json:"ticket"`
@@ -33,8 +33,8 @@ type subject struct {
 	changedAt time.Time
 }
 
-func subjectOf(card *api.Ticket) subject {
-	return subject{
+func summarize(card *api.Ticket) ticketSummary {
+	return ticketSummary{
 		Ref: card.Ref, Lane: card.Lane, Ticket: card.Ticket, State: card.State,
 		Action: card.Action, Caller: card.Caller, Target: card.Request.Target,
 		Call: excerpt(describe.PublicLine(card.Request)), Reason: excerpt(card.Reason),
@@ -48,7 +48,7 @@ func excerpt(s string) string { return strings.Clone(text.Visible(text.Shorten(s
 type notice struct {
 	kind config.NoticeKind
 	at   time.Time
-	subject
+	ticketSummary
 }
 
 // id is the same for each attempt at a notice, also after a restart.
@@ -57,8 +57,8 @@ func (n *notice) id() string {
 	return fmt.Sprintf("msg_%x", sum[:16])
 }
 
-// news says what happened, after the ticket's ref and in the gateway's own words.
-func (n *notice) news() string {
+// headline says what happened, after the ticket's ref and in the gateway's own words.
+func (n *notice) headline() string {
 	switch n.kind {
 	case config.NoticeHeld:
 		return "was sent and its outcome is unknown. It holds its lane until a reviewer resolves it."

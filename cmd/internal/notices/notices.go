@@ -14,8 +14,8 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
-// lookEvery is how often the configuration and the deadlines of cards are looked at.
-const lookEvery = time.Second
+// pollInterval is how often the configuration and the deadlines of cards are checked.
+const pollInterval = time.Second
 
 // processStart separates the cards of this run from those that an earlier one has told of.
 var processStart = time.Now()
@@ -25,7 +25,7 @@ var processStart = time.Now()
 func Run(ctx context.Context, gw *gateway.Gateway, baseURL string, logger *slog.Logger) {
 	outbox := newOutbox(gw, baseURL, logger)
 	defer outbox.close()
-	ticker := time.NewTicker(lookEvery)
+	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 
 	for cards := newTracker(processStart); ; {
@@ -76,15 +76,15 @@ func follow(ctx context.Context, gw *gateway.Gateway, cards *tracker, outbox *ou
 	return nil
 }
 
-func openCards(ctx context.Context, gw *gateway.Gateway) ([]subject, error) {
-	var open []subject
+func openCards(ctx context.Context, gw *gateway.Gateway) ([]ticketSummary, error) {
+	var open []ticketSummary
 	for page := (api.Page{}); ; {
 		list, err := gw.Cards(ctx, gw.Observer(), "", page)
 		if err != nil {
 			return nil, err
 		}
 		for i := range list.Cards {
-			open = append(open, subjectOf(&list.Cards[i]))
+			open = append(open, summarize(&list.Cards[i]))
 		}
 		if page.Cursor = list.Next; page.Cursor == "" {
 			return open, nil

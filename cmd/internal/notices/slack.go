@@ -39,7 +39,7 @@ func (s sender) slackRequest(ctx context.Context, n *notice) (*http.Request, err
 
 // slackMessageOf keeps what the agent wrote in plain_text blocks, which Slack does not format.
 func slackMessageOf(n *notice) slackMessage {
-	headline := fmt.Sprintf("<%s|%s> from `%s` to `%s` %s", slackEscapes.Replace(n.URL), n.Ref, n.Caller, n.Target, n.news())
+	headline := fmt.Sprintf("<%s|%s> from `%s` to `%s` %s", slackEscapes.Replace(n.URL), n.Ref, n.Caller, n.Target, n.headline())
 	message := slackMessage{
 		Text:   headline,
 		Blocks: []slackBlock{{"section", slackText{Type: "mrkdwn", Text: headline, Verbatim: true}}, quote("Agent's call", n.Call)},

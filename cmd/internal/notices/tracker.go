@@ -26,7 +26,7 @@ type tracker struct {
 }
 
 type waitingCard struct {
-	subject
+	ticketSummary
 	warned bool
 }
 
@@ -35,7 +35,7 @@ func newTracker(since time.Time) *tracker {
 }
 
 // reset takes in every open card, after a gap in the feed.
-func (t *tracker) reset(open []subject) []notice {
+func (t *tracker) reset(open []ticketSummary) []notice {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var notices []notice
@@ -57,7 +57,7 @@ func (t *tracker) update(cards []api.Ticket) []notice {
 	var notices []notice
 	for i := range cards {
 		if card := &cards[i]; needsPerson(card.State) {
-			notices = t.note(notices, subjectOf(card))
+			notices = t.note(notices, summarize(card))
 		} else {
 			t.forget(card.Ref, card.State)
 		}
@@ -73,7 +73,7 @@ func (t *tracker) forget(ref string, state api.State) {
 	}
 }
 
-func (t *tracker) note(notices []notice, card subject) []notice {
+func (t *tracker) note(notices []notice, card ticketSummary) []notice {
 	if !needsPerson(card.State) {
 		t.forget(card.Ref, card.State)
 		return notices
@@ -81,7 +81,7 @@ func (t *tracker) note(notices []notice, card subject) []notice {
 	if known := t.waiting[card.Ref]; known != nil && (known.State == card.State || known.State == lanes.Unknown) {
 		return notices
 	}
-	t.waiting[card.Ref] = &waitingCard{subject: card}
+	t.waiting[card.Ref] = &waitingCard{ticketSummary: card}
 	switch {
 	case card.State == lanes.Unknown:
 		return append(notices, notice{config.NoticeHeld, card.changedAt, card})
@@ -101,11 +101,11 @@ func (t *tracker) expiring(now time.Time) []notice {
 	var notices []notice
 	for _, card := range t.waiting {
 		left := card.ExpiresAt.Sub(now)
-		// A short life still gets a warning as long as the time between two looks.
-		warning := max(min(card.ExpiresAt.Sub(card.changedAt)/warningShare, longestWarning), lookEvery)
+		// A short life still gets a warning as long as the time between two polls.
+		warning := max(min(card.ExpiresAt.Sub(card.changedAt)/warningShare, longestWarning), pollInterval)
 		if card.State == lanes.Pending && !card.warned && left > 0 && left <= warning {
 			card.warned = true
-			notices = append(notices, notice{config.NoticeExpiring, now, card.subject})
+			notices = append(notices, notice{config.NoticeExpiring, now, card.ticketSummary})
 		}
 	}
 	slices.SortFunc(notices, func(a, b notice) int { return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Ticket, b.Ticket)) })

@@ -30,7 +30,7 @@ func wantNotices(t *testing.T, notices []notice, want ...string) {
 func TestEachNoticeIsGivenOnce(t *testing.T) {
 	cards := newTracker(noon)
 	old, held := cardAt("a:1", lanes.Pending, noon.Add(-time.Minute), time.Hour), cardAt("b:1", lanes.Unknown, noon.Add(-time.Minute), 0)
-	wantNotices(t, cards.reset([]subject{subjectOf(&old), subjectOf(&held)}), "held b:1")
+	wantNotices(t, cards.reset([]ticketSummary{summarize(&old), summarize(&held)}), "held b:1")
 	wantNotices(t, cards.update([]api.Ticket{cardAt("b:1", lanes.Dispatched, noon, 0), held}))
 
 	short, decided := cardAt("a:2", lanes.Pending, noon, 100*time.Second), cardAt("a:3", lanes.Pending, noon, time.Minute)
@@ -44,7 +44,7 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 
 	// A gap in the feed repeats nothing, and brings what was missed.
 	missed := cardAt("a:4", lanes.Pending, noon.Add(time.Minute), time.Hour)
-	wantNotices(t, cards.reset([]subject{subjectOf(&old), subjectOf(&missed)}), "card a:4")
+	wantNotices(t, cards.reset([]ticketSummary{summarize(&old), summarize(&missed)}), "card a:4")
 	wantNotices(t, cards.expiring(old.ExpiresAt.Add(-longestWarning)), "expiring a:1")
 	if len(cards.waiting) != 2 {
 		t.Errorf("%d cards are remembered, want 2", len(cards.waiting))

@@ -12,9 +12,9 @@ import (
 
 // webhookEvent is a payload in the shape that Standard Webhooks recommends.
 type webhookEvent struct {
-	Type      string    `json:"type"`
-	Timestamp time.Time `json:"timestamp"`
-	Data      subject   `json:"data"`
+	Type      string        `json:"type"`
+	Timestamp time.Time     `json:"timestamp"`
+	Data      ticketSummary `json:"data"`
 }
 
 func (s sender) webhookRequest(ctx context.Context, n *notice) (*http.Request, error) {
@@ -26,7 +26,7 @@ func (s sender) webhookRequest(ctx context.Context, n *notice) (*http.Request, e
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a signing secret; it should be whsec_ followed by base64", s.receiver.Secret)
 	}
-	request, body, err := jsonRequest(ctx, s.receiver.Webhook, webhookEvent{"inturn." + string(n.kind), n.at.UTC(), n.subject})
+	request, body, err := jsonRequest(ctx, s.receiver.Webhook, webhookEvent{"inturn." + string(n.kind), n.at.UTC(), n.ticketSummary})
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-// droppedResponseHeaders are the target's headers that stop at the gateway. Past the hop-by-hop ones, a
+// droppedResponseHeaders are the target's headers that stop at the gateway. Apart from the hop-by-hop ones, a
 // browser would apply them to the gateway's origin, which is the review page's too.
 var droppedResponseHeaders = slices.Concat(hopByHop, []string{
 	"Access-Control-*", "Alt-Svc", "Clear-Site-Data", "Inturn-*", "Nel", "Refresh", "Report-To",

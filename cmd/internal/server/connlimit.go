@@ -45,14 +45,14 @@ type conn struct {
 type connKey struct{}
 
 // watch returns a listener whose connections are counted.
-func (c *connLimiter) watch(listener net.Listener) net.Listener { return watched{listener, c} }
+func (c *connLimiter) watch(listener net.Listener) net.Listener { return limitedListener{listener, c} }
 
-type watched struct {
+type limitedListener struct {
 	net.Listener
 	limiter *connLimiter
 }
 
-func (l watched) Accept() (net.Conn, error) {
+func (l limitedListener) Accept() (net.Conn, error) {
 	accepted, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err

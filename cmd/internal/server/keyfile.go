@@ -18,14 +18,14 @@ import (
 // loadKeys reads the key file, which it makes on the first start.
 func loadKeys(c *config.Config, logger *slog.Logger) (*events.Keys, error) {
 	if inside, err := filepath.Rel(realPath(c.Data), realPath(c.KeyFile)); err == nil && filepath.IsLocal(inside) {
-		return nil, fmt.Errorf("key file %s is inside the data folder, so a copy of the folder would deliver away all that is sealed in it; move it out and set key_file in %s", c.KeyFile, c.Path)
+		return nil, fmt.Errorf("key file %s is inside the data folder, so a copy of the folder would reveal everything that is sealed in it; move the file out and set key_file in %s", c.KeyFile, c.Path)
 	}
 	text, err := os.ReadFile(c.KeyFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return firstKeys(c, logger)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the key file: %w; deliver it to the user who runs inturn serve", err)
+		return nil, fmt.Errorf("cannot read the key file: %w; make the user who runs inturn serve its owner", err)
 	}
 	keys, err := events.ParseKeys(text)
 	if err != nil {

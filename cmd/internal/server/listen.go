@@ -20,7 +20,7 @@ import (
 // maxSocketPath leaves room for the zero that ends the path.
 const maxSocketPath = len(syscall.RawSockaddrUnix{}.Path) - 1
 
-// listeners accepts connections. Serving them is the job of front ends.
+// listeners accepts connections. frontEnds serves them.
 type listeners struct {
 	tcp    net.Listener
 	socket net.Listener // may be nil
@@ -90,7 +90,7 @@ func (l *listeners) addSocket(c *config.Config, logger *slog.Logger) (err error)
 		if c.Socket != filepath.Join(c.Data, socketFile) {
 			return fmt.Errorf("socket %s is longer than the %d bytes that the system allows; choose a shorter path in %s", c.Socket, maxSocketPath, c.Path)
 		}
-		logger.Warn("serving without a Unix socket, so no process is verified: its path is too long; set socket to a shorter one", "path", c.Socket, "limit", maxSocketPath)
+		logger.Warn("serving without a Unix socket, because its path is too long, so no caller's process is verified; set socket to a shorter path", "path", c.Socket, "limit", maxSocketPath)
 		return nil
 	}
 	removeLeftover(c.Socket)

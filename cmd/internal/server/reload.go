@@ -29,7 +29,7 @@ func (s *server) apply(ctx context.Context) (*config.Config, error) {
 		return nil, err
 	}
 	if (loaded.Cluster == nil) != (s.started.Cluster == nil) {
-		return nil, errors.New("cluster was added or removed, which takes a restart")
+		return nil, errors.New("the setting cluster was added or removed, which takes a restart")
 	}
 	certificate, err := loadCertificate(loaded.TLS)
 	if err != nil {

@@ -62,8 +62,8 @@ func (e *termListeners) deliverSocket(client net.Conn) {
 // deliverNATS goes over loopback, because a NATS server takes no connection that it has not accepted.
 func (e *termListeners) deliverNATS(client net.Conn) {
 	defer client.Close()
-	if frontEnd, err := net.Dial("tcp", e.nats.String()); err == nil {
-		cluster.Pipe(context.Background(), client, frontEnd) // the front end ends it
+	if server, err := net.Dial("tcp", e.nats.String()); err == nil {
+		cluster.Pipe(context.Background(), client, server) // the NATS server closes it
 	}
 }
 

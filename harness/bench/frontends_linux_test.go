@@ -20,8 +20,8 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
-// door is a way in, through its usual client. What it does not offer is nil.
-type door struct {
+// frontEnd is one of the gateway's interfaces, used through its usual client. What it does not offer is nil.
+type frontEnd struct {
 	name     string
 	submit   func(*api.Request) error // and wait until it has succeeded
 	approve  func(ref string) error
@@ -30,14 +30,14 @@ type door struct {
 	export   func() error
 }
 
-func (w world) doors(b *testing.B, l load) []door {
+func (w world) frontEnds(b *testing.B, l load) []frontEnd {
 	overHTTP := &mcp.StreamableClientTransport{Endpoint: w.URL + "/mcp", HTTPClient: w.plainClient(rig.AgentA)}
 	overStdio := &mcp.CommandTransport{Command: w.Command(w.ctx, rig.AgentA, "mcp")}
-	doors := []door{w.httpDoor(), w.natsDoor(b), w.mcpDoor(b, "mcp", overHTTP), w.mcpDoor(b, "mcp-stdio", overStdio), w.cliDoor()}
+	frontEnds := []frontEnd{w.httpFrontEnd(), w.natsFrontEnd(b), w.mcpFrontEnd(b, "mcp", overHTTP), w.mcpFrontEnd(b, "mcp-stdio", overStdio), w.cliFrontEnd()}
 	if l.channel == "http" {
-		doors = append(doors, w.passDoor())
+		frontEnds = append(frontEnds, w.proxyFrontEnd())
 	}
-	return doors
+	return frontEnds
 }
 
 // countCards follows a list of cards to its end.
@@ -50,8 +50,8 @@ func countCards(list func(api.Page) (api.Cards, error)) (count int, _ error) {
 	}
 }
 
-func (w world) httpDoor() door {
-	return door{
+func (w world) httpFrontEnd() frontEnd {
+	return frontEnd{
 		name: "http",
 		submit: func(r *api.Request) error {
 			return succeeded(w.agent().Submit(w.ctx, r, client.SubmitOptions{Wait: time.Minute}))
@@ -95,9 +95,9 @@ func bodyOf(response *http.Response, err error) ([]byte, error) {
 	return body, err
 }
 
-func (w world) passDoor() door {
+func (w world) proxyFrontEnd() frontEnd {
 	agent := w.plainClient(rig.AgentA)
-	return door{name: "t", submit: func(r *api.Request) error {
+	return frontEnd{name: "t", submit: func(r *api.Request) error {
 		_, err := bodyOf(agent.Post(w.URL+"/t/"+r.Target+r.Path, "text/plain", strings.NewReader(r.Body)))
 		return err
 	}}
@@ -128,7 +128,7 @@ func askNATS[Answer any](conn *nats.Conn, verb string, payload natsPayload) (ans
 	return answer, err
 }
 
-func (w world) natsDoor(b *testing.B) door {
+func (w world) natsFrontEnd(b *testing.B) frontEnd {
 	connect := func(name string) *nats.Conn {
 		conn, err := nats.Connect(w.NATS, nats.UserInfo(name, w.Token(name)))
 		check(b, err)
@@ -136,7 +136,7 @@ func (w world) natsDoor(b *testing.B) door {
 		return conn
 	}
 	agent, reviewer := connect(rig.AgentA), connect(rig.Reviewer)
-	return door{
+	return frontEnd{
 		name: "nats",
 		submit: func(r *api.Request) error {
 			return succeeded(askNATS[api.Ticket](agent, "submit", natsPayload{Request: r, Wait: "1m"}))
@@ -157,12 +157,12 @@ func (w world) natsDoor(b *testing.B) door {
 	}
 }
 
-func (w world) mcpDoor(b *testing.B, name string, transport mcp.Transport) door {
+func (w world) mcpFrontEnd(b *testing.B, name string, transport mcp.Transport) frontEnd {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(w.ctx, transport, nil)
 	check(b, err)
 	b.Cleanup(func() { session.Close() })
 	tools := map[string]string{"http": "http_request", "ssh": "ssh_exec"}
-	return door{name: name, submit: func(r *api.Request) error {
+	return frontEnd{name: name, submit: func(r *api.Request) error {
 		result, err := session.CallTool(w.ctx, &mcp.CallToolParams{Name: tools[r.Target], Arguments: r})
 		if err != nil {
 			return err
@@ -185,13 +185,13 @@ func (w world) run(name, stdin string, stdout io.Writer, args ...string) error {
 	return nil
 }
 
-func (w world) cliDoor() door {
+func (w world) cliFrontEnd() frontEnd {
 	count := func(word string, args ...string) (int, error) {
 		var out bytes.Buffer
 		err := w.run(rig.Reviewer, "", &out, args...)
 		return bytes.Count(out.Bytes(), []byte(word)), err
 	}
-	return door{
+	return frontEnd{
 		name: "cli",
 		submit: func(r *api.Request) error {
 			if r.Command != "" {

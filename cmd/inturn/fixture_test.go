@@ -31,14 +31,14 @@ actions:
 
 const notText = "\x00\xff\xfe\x80"
 
-// desk is a running gateway with an HTTP and an SSH target, for the client verbs to work on.
-type desk struct {
+// fixture is a running gateway with an HTTP and an SSH target, for the client verbs to work on.
+type fixture struct {
 	*rig.Gateway
 	docs *target.HTTP
 	web1 *target.SSH
 }
 
-func startDesk(t *testing.T) desk {
+func startFixture(t *testing.T) fixture {
 	t.Helper()
 	docs, err := target.StartHTTP()
 	if err != nil {
@@ -52,7 +52,7 @@ func startDesk(t *testing.T) desk {
 	t.Cleanup(web1.Close)
 	docs.Handle(answerByName)
 	web1.Handle(answerByName)
-	return desk{docs: docs, web1: web1, Gateway: rigtest.Start(t, rig.Options{
+	return fixture{docs: docs, web1: web1, Gateway: rigtest.Start(t, rig.Options{
 		Config: fmt.Sprintf(deskConfig, docs.URL, web1.Addr),
 		Files:  map[string][]byte{"id_ed25519": web1.ClientKey, "known_hosts": []byte(web1.KnownHosts)},
 	})}
@@ -72,10 +72,10 @@ func answerByName(arrival target.Arrival) target.Answer {
 }
 
 // spawn starts a verb that runs until it ends or the test does.
-func (d desk) spawn(t *testing.T, who string, args ...string) *rig.Process {
+func (f fixture) spawn(t *testing.T, who string, args ...string) *rig.Process {
 	t.Helper()
-	cmd := d.Command(t.Context(), who, args...)
-	cmd.Env = append(cmd.Env, "INTURN_URL=unix://"+d.Socket) // the one address that outlasts a restart
+	cmd := f.Command(t.Context(), who, args...)
+	cmd.Env = append(cmd.Env, "INTURN_URL=unix://"+f.Socket) // the one address that outlasts a restart
 	process, err := rig.StartProcess(cmd)
 	if err != nil {
 		t.Fatal(err)
@@ -85,19 +85,19 @@ func (d desk) spawn(t *testing.T, who string, args ...string) *rig.Process {
 }
 
 // askToWrite takes the next ticket of the lane prod.
-func (d desk) askToWrite(t *testing.T, body string) api.Ticket {
+func (f fixture) askToWrite(t *testing.T, body string) api.Ticket {
 	t.Helper()
 	request := api.Request{Action: "write", Body: body}
-	ticket, err := d.Client(rig.AgentB).Submit(t.Context(), &request, client.SubmitOptions{})
+	ticket, err := f.Client(rig.AgentB).Submit(t.Context(), &request, client.SubmitOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return ticket
 }
 
-func (d desk) approve(t *testing.T, ref string) {
+func (f fixture) approve(t *testing.T, ref string) {
 	t.Helper()
-	if _, err := d.Client(rig.Reviewer).Approve(t.Context(), ref, api.Decision{}); err != nil {
+	if _, err := f.Client(rig.Reviewer).Approve(t.Context(), ref, api.Decision{}); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -21,7 +21,8 @@ func newCardsCommand() *cobra.Command {
 		Use:   "cards",
 		Short: "Show the open tickets, in ticket order within each lane",
 		Long: `Show the card of every open ticket. Long texts are cut, and the card says by how much.
-With --follow, go on to print each new card and a line for each change.\n--json then prints one ticket on each line.`,
+With --follow, go on to print each new card and a line for each change.
+--json then prints one ticket on each line.`,
 		Example: `  inturn cards
   inturn cards --lane release-prod --full
   inturn cards --follow`,

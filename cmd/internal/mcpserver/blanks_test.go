@@ -1,6 +1,7 @@
 package mcpserver_test
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -38,9 +39,7 @@ func TestBlankOptionalArgumentsAreLeftOut(t *testing.T) {
 				for field := range schemaOf(tools[name].InputSchema).Properties {
 					arguments[field] = blank
 				}
-				for field, value := range needed {
-					arguments[field] = value
-				}
+				maps.Copy(arguments, needed)
 				if got := a.call(name, string(must(json.Marshal(arguments)))); got.isError {
 					t.Errorf("%s with %v: %s", name, arguments, got.text)
 				}

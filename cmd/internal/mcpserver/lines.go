@@ -111,12 +111,12 @@ func (l *lines) accept(line []byte) (messages []jsonrpc.Message) {
 		items = append(items, value)
 	}
 	for _, item := range items {
-		message, refusal := l.admit(item, list)
-		if refusal == nil {
+		switch message, refusal := l.admit(item, list); {
+		case refusal == nil:
 			messages = append(messages, message)
-		} else if list != nil {
+		case list != nil:
 			list.answers = append(list.answers, refusal)
-		} else {
+		default:
 			_ = l.answer(nil, refusal)
 		}
 	}
@@ -144,27 +144,35 @@ func (l *lines) admit(item jsontext.Value, list *batch) (_ jsonrpc.Message, refu
 	return message, refusal
 }
 
-// rpcError is the answer to a bad message. It has the message's id if that comes before the damage.
+// rpcError is the answer to a bad message.
 func rpcError(message jsontext.Value, code int64, text string) []byte {
-	id := jsontext.Value("null")
-	members := jsontext.NewDecoder(bytes.NewBuffer(message), lenient)
-	for token, err := members.ReadToken(); err == nil && members.StackDepth() == 1 && message.Kind() == '{'; {
-		if token, err = members.ReadToken(); err != nil {
-			break
-		}
-		name := token.String()
-		var value jsontext.Value
-		if value, err = members.ReadValue(); err == nil && name == "id" && (value.Kind() == '"' || value.Kind() == '0') {
-			id = value
-			break
-		}
-	}
 	answer, _ := json.Marshal(struct { // valid JSON, text and a number always encode
 		Version string         `json:"jsonrpc"`
 		ID      jsontext.Value `json:"id"`
 		Error   jsonrpc.Error  `json:"error"`
-	}{"2.0", id, jsonrpc.Error{Code: code, Message: text}}, lenient)
+	}{"2.0", idOf(message), jsonrpc.Error{Code: code, Message: text}}, lenient)
 	return answer
+}
+
+// idOf returns a bad message's id if that comes before the damage, and otherwise null.
+func idOf(message jsontext.Value) jsontext.Value {
+	null := jsontext.Value("null")
+	members := jsontext.NewDecoder(bytes.NewBuffer(message), lenient)
+	if start, err := members.ReadToken(); err != nil || start.Kind() != '{' {
+		return null
+	}
+	for {
+		name, err := members.ReadToken()
+		if err != nil || name.Kind() != '"' {
+			return null
+		}
+		isID := name.String() == "id"
+		if value, err := members.ReadValue(); err != nil {
+			return null
+		} else if isID && (value.Kind() == '"' || value.Kind() == '0') {
+			return value
+		}
+	}
 }
 
 // answer writes a line, or adds to a batch and writes that once it is whole.

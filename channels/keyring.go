@@ -5,14 +5,14 @@ import (
 	"sync/atomic"
 
 	"github.com/inturn-gateway/inturn/events/redact"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/config/secret"
 )
 
-// keyring reads the secrets of one target and remembers each, so that none can be used without
+// Keyring reads the secrets of one target and remembers each, so that none can be used without
 // being redacted.
-type keyring struct {
+type Keyring struct {
 	target  string
-	vault   config.Vault
+	vault   atomic.Pointer[secret.Vault] // replaced when a reload keeps the sender
 	known   *knownSecrets
 	current atomic.Pointer[versionedRedactor]
 }
@@ -22,28 +22,29 @@ type versionedRedactor struct {
 	version uint64
 }
 
-// secret reads a secret afresh.
-func (k *keyring) secret(s config.Secret) (string, error) {
-	value, err := k.public(s)
+// Secret reads a secret afresh.
+func (k *Keyring) Secret(s secret.Source) (string, error) {
+	value, err := k.Public(s)
 	if err != nil {
 		return "", err
 	}
-	return k.remember(value), nil
+	return k.Remember(value), nil
 }
 
-// public reads a value that is kept like a secret but may be shown, such as a certificate.
-func (k *keyring) public(s config.Secret) (string, error) {
-	value, err := s.Value(k.vault)
+// Public reads a value that is kept like a secret but may be shown, such as a certificate.
+func (k *Keyring) Public(s secret.Source) (string, error) {
+	value, err := s.Value(*k.vault.Load())
 	return string(value), err
 }
 
-// remember adds a secret, or something derived from one, to those that are redacted.
-func (k *keyring) remember(secret string) string {
-	k.known.add(k.target, secret)
-	return secret
+// Remember adds a secret, or something derived from one, to those that are redacted.
+func (k *Keyring) Remember(value string) string {
+	k.known.add(k.target, value)
+	return value
 }
 
-func (k *keyring) redactor() *redact.Redactor {
+// Redactor returns what removes the known secrets from this target's answers.
+func (k *Keyring) Redactor() *redact.Redactor {
 	current := k.current.Load()
 	if current == nil || current.version != k.known.version.Load() {
 		current = new(versionedRedactor)
@@ -53,12 +54,12 @@ func (k *keyring) redactor() *redact.Redactor {
 	return current.Redactor
 }
 
-// clean returns err, or its text alone, redacted, if that holds a secret.
-func (k *keyring) clean(err error) error {
+// Clean returns err, or its text alone, redacted, if that holds a secret.
+func (k *Keyring) Clean(err error) error {
 	if err == nil {
 		return nil
 	}
-	if text := k.redactor().AnyCase(err.Error()); text != err.Error() {
+	if text := k.Redactor().AnyCase(err.Error()); text != err.Error() {
 		return errors.New(text)
 	}
 	return err

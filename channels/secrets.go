@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events/redact"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/config/secret"
 )
 
 const (
@@ -65,24 +65,19 @@ func (k *knownSecrets) redactor(target string) (*redact.Redactor, uint64) {
 // since one target may well store the secret of another.
 type secretReader struct {
 	known   *knownSecrets
-	vault   config.Vault
-	sources []config.Secret
+	vault   secret.Vault
+	sources []secret.Source
 
 	busy   sync.Mutex
 	readAt time.Time
 }
 
-func newSecretReader(known *knownSecrets, cfg *config.Config, vault config.Vault) *secretReader {
-	sources := slices.Clone(cfg.Secrets)
-	drop := func(public config.Secret) {
-		sources = slices.DeleteFunc(sources, func(s config.Secret) bool { return s == public })
-	}
-	for _, target := range cfg.Targets {
-		if aws := target.Credential.AWS; aws != nil {
-			drop(aws.AccessKeyID)
-		}
-		if pair := target.Credential.ClientCert; pair != nil {
-			drop(pair.Cert)
+func newSecretReader(known *knownSecrets, settings Settings, vault secret.Vault) *secretReader {
+	sources := slices.Clone(settings.Secrets)
+	for _, target := range settings.Targets {
+		if t, ok := target.(PublicValues); ok {
+			public := t.PublicValues()
+			sources = slices.DeleteFunc(sources, func(s secret.Source) bool { return slices.Contains(public, s) })
 		}
 	}
 	return &secretReader{known: known, vault: vault, sources: sources}

@@ -5,109 +5,73 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/inturn-gateway/inturn/channels/evidence"
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
-// Set holds a channel to each target of one configuration. It is safe for concurrent use.
+// Set holds a sender for each target of one configuration. It is safe for concurrent use.
 type Set struct {
-	targets  map[string]*config.Target
-	channels map[string]channel
-	secrets  *secretReader
+	targets map[string]Target
+	senders map[string]*sharedSender
+	secrets *secretReader
+	close   func()
 }
 
-// channel reaches one target. What it returns holds no secret.
-type channel interface {
-	send(context.Context, Dispatch) events.Evidence
-	check(context.Context) error
-	close()
-}
-
-// Connector makes the [Set] of each configuration that a gateway loads. It remembers secrets from
-// one to the next, so that a reload ends the redaction of none. The zero value is ready for use.
-type Connector struct{ known knownSecrets }
-
-// New is [Connector.Connect] for a program that has only one configuration.
-func New(cfg *config.Config, vault config.Vault) (*Set, error) {
-	return new(Connector).Connect(cfg, vault)
-}
-
-// Connect prepares the channels of a configuration. It connects to nothing and reads no secret: both
-// happen when a call is sent. The vault may be nil when no gateway is running.
-func (c *Connector) Connect(cfg *config.Config, vault config.Vault) (*Set, error) {
-	s := &Set{targets: cfg.Targets, channels: make(map[string]channel, len(cfg.Targets))}
-	s.secrets = newSecretReader(&c.known, cfg, vault)
-	for name, target := range cfg.Targets {
-		keys := &keyring{target: name, vault: vault, known: &c.known}
-		if target.IsSSH() {
-			s.channels[name] = newSSHChannel(target, keys, cfg.Limits.ResultBytes)
-			continue
-		}
-		web, err := newHTTPChannel(target, keys, cfg.Limits.ResultBytes)
-		if err != nil {
-			return nil, fmt.Errorf("target %s: %w", name, err)
-		}
-		s.channels[name] = web
-	}
-	return s, nil
-}
-
-// Send makes one attempt, within the policy's timeout. The outcome is empty when the policy has an
-// Until and the target has begun the work; Evidence.Poll then holds the path for [Set.Poll].
+// Send makes one attempt, within the policy's timeout. See [Sender].
 func (s *Set) Send(ctx context.Context, d Dispatch) events.Evidence {
-	c, err := s.channelFor(d.Call)
+	sender, err := s.SenderFor(d.Call)
 	if err != nil {
-		return unsent(err)
+		return evidence.Unsent(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(d.Policy.Timeout))
-	defer cancel()
-	s.secrets.refresh()
-	return c.send(ctx, d)
+	return s.within(ctx, d, sender.Send)
 }
 
-// Poll asks once, with a GET, whether the work that a call began has ended. The outcome is empty
-// while it has not. Without a usable answer Evidence.Poll is nil too, and Evidence.Detail says why.
+// Poll asks once, within the policy's timeout, whether the work that a call began has ended. See [Poller].
 func (s *Set) Poll(ctx context.Context, d Dispatch, path string) events.Evidence {
-	c, err := s.channelFor(d.Call)
+	sender, err := s.SenderFor(d.Call)
 	if err != nil {
-		return noWord(err.Error())
+		return evidence.NoStatus(err.Error())
 	}
-	web, ok := c.(*httpChannel)
-	if !ok || d.Policy.Until == nil {
-		return noWord("only an HTTP call whose action has an until can be polled")
+	poller, ok := sender.(Poller)
+	if !ok {
+		return evidence.NoStatus("a call over " + d.Call.ChannelName() + " cannot be polled")
 	}
+	return s.within(ctx, d, func(ctx context.Context, d Dispatch) events.Evidence { return poller.Poll(ctx, d, path) })
+}
+
+// within runs one exchange with a target under the policy's timeout, with all secrets known.
+func (s *Set) within(ctx context.Context, d Dispatch, exchange func(context.Context, Dispatch) events.Evidence) events.Evidence {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(d.Policy.Timeout))
 	defer cancel()
 	s.secrets.refresh()
-	return web.poll(ctx, d, path)
+	e := exchange(ctx, d)
+	if e.Result != nil {
+		e.Result.Channel = d.Call.Channel
+	}
+	return e
 }
 
-// Check reads a target's secrets and connects to it, as far as TLS or the SSH login. It sends no
-// request and no command. The error wraps [config.ErrNoVault] if a secret is in a closed vault.
+// Check reads a target's secrets and connects to it, but sends no call. The error wraps
+// [secret.ErrNoVault] if a secret is in a closed vault.
 func (s *Set) Check(ctx context.Context, target string) error {
-	c, ok := s.channels[target]
+	sender, ok := s.senders[target]
 	if !ok {
 		return fmt.Errorf("the configuration has no target %s", target)
 	}
-	return c.check(ctx)
+	return sender.Check(ctx)
 }
 
-// Close drops the idle connections. Calls in flight go on, and close theirs when they end.
-func (s *Set) Close() {
-	for _, c := range s.channels {
-		c.close()
-	}
-}
+// Close closes the senders that no later set has taken over. Calls in flight go on.
+func (s *Set) Close() { s.close() }
 
-// channelFor refuses a call that would not go where its card said.
-func (s *Set) channelFor(call *events.Call) (channel, error) {
+// SenderFor returns the sender of a call's target. It refuses a call that would not go where its card said.
+func (s *Set) SenderFor(call *events.Call) (Sender, error) {
 	target, ok := s.targets[call.Target]
 	switch {
 	case !ok:
 		return nil, fmt.Errorf("the configuration no longer has a target %s", call.Target)
-	case target.Destination != call.Destination || target.IsSSH() != call.IsSSH():
-		return nil, fmt.Errorf("the call is for %s, but target %s is now %s",
-			call.Destination, call.Target, target.Destination)
+	case target.Destination() != call.Destination || target.Channel().Info().Name != call.ChannelName():
+		return nil, fmt.Errorf("the call is for %s, but target %s is now %s", call.Destination, call.Target, target.Destination())
 	}
-	return s.channels[call.Target], nil
+	return s.senders[call.Target].Sender, nil
 }

@@ -20,8 +20,13 @@ type Admission struct {
 // Call is exactly what a channel sends, apart from the ticket and the credential.
 type Call struct {
 	Target string `json:"target"`
-	// Destination is the target's base URL, or ssh://user@host:port.
+	// Destination says where the call goes, such as the target's base URL or ssh://user@host:port.
 	Destination string `json:"destination"`
+
+	// Channel names the protocol, and Payload is the whole call in that channel's own encoding. HTTP
+	// and SSH leave both empty and use the fields below, as they do in format 1.
+	Channel string `json:"channel,omitzero"`
+	Payload []byte `json:"payload,omitzero"`
 
 	Method       string            `json:"method,omitzero"`
 	Path         string            `json:"path,omitzero"`          // escaped, with its query
@@ -37,8 +42,33 @@ type Call struct {
 	Stdin   []byte `json:"stdin,omitzero"`
 }
 
-// IsSSH reports whether the call is a command and not an HTTP request.
-func (c *Call) IsSSH() bool { return c.Method == "" }
+// IsSSH reports whether the call is a command.
+func (c *Call) IsSSH() bool { return c.ChannelName() == "ssh" }
+
+// ChannelName names the call's protocol.
+func (c *Call) ChannelName() string { return ChannelName(c.Channel, c.Method != "") }
+
+// ChannelName returns the protocol of a call or a result, given its member Channel. One that names
+// none is HTTP if it has a method or a status, and otherwise SSH.
+func ChannelName(named string, hasMethodOrStatus bool) string {
+	switch {
+	case named != "":
+		return named
+	case hasMethodOrStatus:
+		return "http"
+	default:
+		return "ssh"
+	}
+}
+
+// Size counts the bytes of the call that the agent chose.
+func (c *Call) Size() int {
+	size := len(c.Payload) + len(c.Path) + len(c.Body) + len(c.Command) + len(c.Stdin)
+	for name, value := range c.Headers {
+		size += len(name) + len(value)
+	}
+	return size
+}
 
 // Approval says what a call needs before it may be sent.
 type Approval string
@@ -112,6 +142,10 @@ type Process struct {
 
 // Result is a target's answer, with secrets removed.
 type Result struct {
+	// Channel and Payload are as in a [Call].
+	Channel string `json:"channel,omitzero"`
+	Payload []byte `json:"payload,omitzero"`
+
 	Status  int               `json:"status,omitzero"`
 	Headers map[string]string `json:"headers,omitzero"`
 	Body    []byte            `json:"body,omitzero"`
@@ -123,6 +157,9 @@ type Result struct {
 	Truncated bool `json:"truncated,omitzero"` // part of the answer is missing
 	Redacted  bool `json:"redacted,omitzero"`  // a secret in it was replaced by a marker
 }
+
+// Size counts the bytes of the answer, apart from its headers.
+func (r *Result) Size() int { return len(r.Payload) + len(r.Body) + len(r.Stdout) + len(r.Stderr) }
 
 // Evidence is what a channel learned from one attempt or one poll.
 type Evidence struct {

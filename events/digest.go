@@ -19,9 +19,15 @@ func (c *Call) Fingerprint() string {
 	}
 	h := sha256.New()
 	h.Write(appendPairs(appendPairs(b, c.Headers), c.FixedHeaders))
-	for _, large := range [...][]byte{c.Body, c.Stdin} { // as appendField has them, without the copy
+	field := func(large []byte) { // as appendField has it, without the copy
 		h.Write(binary.AppendUvarint(b[:0], uint64(len(large))))
 		h.Write(large)
+	}
+	field(c.Body)
+	field(c.Stdin)
+	if c.Channel != "" || len(c.Payload) > 0 {
+		field([]byte(c.Channel))
+		field(c.Payload)
 	}
 	return hex.EncodeToString(h.Sum(b[:0]))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections/text"
@@ -21,11 +22,8 @@ func printResult(cmd *cobra.Command, ticket api.Ticket) error {
 	if result == nil || !ticket.State.Settled() {
 		return nil
 	}
-	return errors.Join(
-		writeAnswer(cmd.OutOrStdout(), api.Bytes(result.Body, result.BodyBase64)),
-		writeAnswer(cmd.OutOrStdout(), api.Bytes(result.Stdout, result.StdoutBase64)),
-		writeAnswer(cmd.ErrOrStderr(), api.Bytes(result.Stderr, result.StderrBase64)),
-	)
+	stdout, stderr := describe.Output(result)
+	return errors.Join(writeAnswer(cmd.OutOrStdout(), stdout), writeAnswer(cmd.ErrOrStderr(), stderr))
 }
 
 // writeAnswer gives a program the exact bytes, and a terminal only text.

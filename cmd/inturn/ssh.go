@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/channels/ssh/shell"
 )
 
 func newSSHCommand() *cobra.Command {
@@ -54,5 +54,5 @@ func commandLine(args []string) string {
 	if len(args) == 1 {
 		return args[0]
 	}
-	return config.ShellLine(args)
+	return shell.Quote(args)
 }

@@ -74,8 +74,8 @@ func (r *records) compareArrivals(m *model, s subject) (faults []string) {
 			fault = "is not the call that was accepted under that number"
 		case s.TicketField != "" && gjson.GetBytes(a.Body, gjson.Escape(s.TicketField)).Uint() != a.Ticket:
 			fault = "lacks its number in the field " + s.TicketField
-		case s.IdempotencyHeader != "" && a.Header.Get(s.IdempotencyHeader) != accepted.ID:
-			fault = "lacks its token in the header " + s.IdempotencyHeader
+		case s.idempotencyHeader != "" && a.Header.Get(s.idempotencyHeader) != accepted.ID:
+			fault = "lacks its token in the header " + s.idempotencyHeader
 		}
 		if fault != "" {
 			faults = append(faults, fmt.Sprintf("arrival.log: line %d, ticket %d, %s", a.Seq, a.Ticket, fault))

@@ -6,11 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/target"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 // agreeing returns the records of a case in which 1 is rejected and 2 is sent.
@@ -39,8 +40,8 @@ func agreeing() *records {
 }
 
 func TestAChangeToAnyRecordIsADisagreement(t *testing.T) {
-	s := subject{Action: &config.Action{TicketField: "ticket"}}
-	s.IdempotencyHeader = "Token"
+	s := subject{Action: &routing.Action{Action: channels.Action{TicketField: "ticket"}}}
+	s.idempotencyHeader = "Token"
 	if faults := agreeing().compare(s); len(faults) > 0 {
 		t.Fatalf("records that agree gave %q", faults)
 	}

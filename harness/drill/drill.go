@@ -61,7 +61,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		case action.Policy.Read:
 			report.Skipped = append(report.Skipped, Skipped{name, "it only reads"})
 		default:
-			subjects = append(subjects, subject{action, options.Config.Targets[action.Target].IsSSH()})
+			subjects = append(subjects, newSubject(action))
 		}
 	}
 	if len(subjects) == 0 {
@@ -110,10 +110,7 @@ type Case struct {
 func (c *Case) Passed() bool { return len(c.Disagreements) == 0 }
 
 func newCase(subject subject, script script, round, rounds int) *Case {
-	c := &Case{Action: subject.Name, Channel: "http", Name: script.name, Round: round, Folder: subject.Name + "/" + script.name}
-	if subject.ssh {
-		c.Channel = "ssh"
-	}
+	c := &Case{Action: subject.Name, Channel: subject.channel(), Name: script.name, Round: round, Folder: subject.Name + "/" + script.name}
 	if rounds > 1 {
 		c.Folder += fmt.Sprintf("-%d", round)
 	}

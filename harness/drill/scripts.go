@@ -87,7 +87,7 @@ func secondCancelled(s *stage) {
 
 func lostAnswer(s *stage) {
 	sends := []uint64{1}
-	if s.subject.IdempotencyHeader != "" {
+	if s.subject.idempotencyHeader != "" {
 		sends = slices.Repeat(sends, s.subject.attempts())
 	}
 	s.standIn.loseAnswers(1)

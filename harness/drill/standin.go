@@ -35,7 +35,7 @@ type standIn struct {
 
 func startStandIn(s subject) (*standIn, error) {
 	in := &standIn{jobs: s.Policy.Until != nil}
-	if s.ssh {
+	if s.channel() == "ssh" {
 		server, err := target.StartSSH()
 		if err != nil {
 			return nil, err

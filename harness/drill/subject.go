@@ -9,16 +9,29 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/tidwall/sjson"
 
+	"github.com/inturn-gateway/inturn/channels/http"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/rig"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 // subject is an action under test.
 type subject struct {
-	*config.Action
-	ssh bool
+	*routing.Action
+	idempotencyHeader string
+	contentType       string // if the configuration fixes it
 }
+
+func newSubject(action *routing.Action) subject {
+	s := subject{Action: action}
+	if web, ok := action.Patterns.(*http.Action); ok {
+		s.idempotencyHeader, s.contentType = web.IdempotencyHeader(), web.FixedHeader("Content-Type")
+	}
+	return s
+}
+
+// channel names the protocol, for which the drill needs a fake target.
+func (s subject) channel() string { return s.Target.Channel.Info().Name }
 
 // actionFile is all that the throwaway gateway learns of an action: what bears on order. Nothing
 // else of the user's configuration has a way in, so no address, credential or notice does.
@@ -41,20 +54,20 @@ type actionFile struct {
 // configure returns the targets and actions of a throwaway gateway, whose stand-in is reached so.
 func (s subject) configure(reach string, script script, expires time.Duration) (string, error) {
 	file := actionFile{
-		Target: s.Target, Match: s.Match, Lane: s.Lane, Approval: s.approval(script), Attempts: s.attempts(),
-		TicketField: s.TicketField, IdempotencyHeader: s.IdempotencyHeader, GraphQL: s.Policy.GraphQL,
+		Target: s.Target.Name, Match: s.Match, Lane: s.Lane, Approval: s.approval(script), Attempts: s.attempts(),
+		TicketField: s.TicketField, IdempotencyHeader: s.idempotencyHeader, GraphQL: s.Policy.GraphQL,
 	}
 	if file.Approval != events.Allow {
 		file.Reviewers, file.Quorum, file.Expires = s.Policy.Reviewers, s.Policy.Quorum, events.Duration(expires)
 	}
-	if media := s.Headers["Content-Type"]; media != "" { // it decides how a lane is read from a body
+	if media := s.contentType; media != "" { // it decides how a lane is read from a body
 		file.Headers = map[string]string{"Content-Type": media}
 	}
 	if s.Policy.Until != nil {
 		file.Until = &jobPolling
 	}
 	action, err := json.Marshal(file) // JSON is YAML
-	return fmt.Sprintf("ssh_config: none\ntargets:\n  %q: {%s}\nactions:\n  %q: %s\n", s.Target, reach, s.Name, action), err
+	return fmt.Sprintf("ssh_config: none\ntargets:\n  %q: {%s}\nactions:\n  %q: %s\n", s.Target.Name, reach, s.Name, action), err
 }
 
 // approval is the action's own, unless the script needs a decision that the action would not ask for.
@@ -90,7 +103,7 @@ func (s subject) command(agent string) ([]string, error) {
 	request := s.Example(exampleValue)
 	args := []string{"run", "--json"}
 	switch {
-	case s.ssh:
+	case s.channel() == "ssh":
 		args = append(args, "--stdin-file", agent) // see agentFiles
 	case request.JSON != nil:
 		body, err := sjson.SetBytes(request.JSON, "variables.sent_by", agent) // a place that GraphQL allows too

@@ -48,7 +48,7 @@ func serveToy(fault, configPath string) (err error) {
 	if g.config, err = config.Load(configPath); err != nil {
 		return err
 	}
-	if g.set, err = channels.New(g.config, nil); err != nil {
+	if g.set, err = channels.New(g.config.Channels(), nil); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", g.config.Listen)

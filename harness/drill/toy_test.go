@@ -12,6 +12,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 // The ways in which a toy gateway can be wrong.
@@ -36,7 +37,7 @@ type toy struct {
 
 type toyTicket struct {
 	api.Ticket
-	plan    config.Plan
+	plan    routing.Plan
 	revived bool
 }
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/inturn-gateway/inturn/channels/staging"
+	"github.com/inturn-gateway/inturn/channels/ssh/staging"
 )
 
 // SSH is a recording SSH target. It runs nothing: it takes any command from any user who has

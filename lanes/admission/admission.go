@@ -16,11 +16,11 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/control"
 	"github.com/inturn-gateway/inturn/lanes/engine"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
 	"github.com/inturn-gateway/inturn/lanes/quota"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 	"github.com/inturn-gateway/inturn/lanes/waiters"
 	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
@@ -100,7 +100,7 @@ func (ad *Admitter) route(ctx context.Context, c *Call, a *events.Admission) (st
 	if err != nil {
 		return "", err
 	}
-	if !config.Permits(c.Identity.Token, plan.Call.Target, plan.Policy.Action) {
+	if !routing.Permits(c.Identity.Token, plan.Call.Target, plan.Policy.Action) {
 		return "", api.Errorf(http.StatusForbidden, "%s may not make this call; `inturn actions` lists what it may", c.Identity.Name)
 	}
 	a.Call, a.Policy, a.Fingerprint = plan.Call, plan.Policy, plan.Call.Fingerprint()

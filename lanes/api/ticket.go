@@ -90,6 +90,7 @@ type Offer struct {
 type Call struct {
 	Target      string `json:"target"`
 	Destination string `json:"destination"`
+	Channel     string `json:"channel,omitzero"` // empty for HTTP and SSH
 
 	Method            string            `json:"method,omitzero"`
 	Path              string            `json:"path,omitzero"`
@@ -117,6 +118,8 @@ type Field struct {
 // Result is the target's answer. An HTTP answer has Status, Headers and a body, and an SSH answer
 // ExitCode and both outputs. Of each pair, such as Body and BodyBase64, one is set.
 type Result struct {
+	Channel string `json:"channel,omitzero"` // empty for HTTP and SSH
+
 	Status     int               `json:"status,omitzero"`
 	Headers    map[string]string `json:"headers,omitzero"`
 	Body       *string           `json:"body,omitzero"`
@@ -139,6 +142,15 @@ func Split(b []byte) (text string, binary []byte) {
 		return string(b), nil
 	}
 	return "", b
+}
+
+// Output is [Split] for a part of a result, where empty text is told from none.
+func Output(b []byte) (text *string, binary []byte) {
+	s, binary := Split(b)
+	if binary != nil {
+		return nil, binary
+	}
+	return &s, nil
 }
 
 // Bytes returns whichever of a text and its base64 twin is set.

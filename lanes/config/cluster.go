@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 )
 
 // clusterSize is how many nodes a cluster has.
@@ -26,53 +27,50 @@ type Cluster struct {
 }
 
 type clusterFile struct {
-	Node   string `json:"node" jsonschema:"This node's name, which no other has."`
-	Listen string `json:"listen" jsonschema:"Address on which this node hears the others."`
-	Peers  list   `json:"peers" jsonschema:"The addresses at which this node reaches all three nodes, itself too."`
+	Node   string        `json:"node" jsonschema:"This node's name, which no other has."`
+	Listen string        `json:"listen" jsonschema:"Address on which this node hears the others."`
+	Peers  yamlfile.List `json:"peers" jsonschema:"The addresses at which this node reaches all three nodes, itself too."`
 }
 
-func (at place) cluster(file *configFile) *Cluster {
+func (at location) cluster(file *configFile) *Cluster {
 	c := file.Cluster
 	if c == nil {
 		return nil
 	}
-	at.in("node").name(c.Node)
+	at.in("node").Name(c.Node)
 	at.in("listen").nodeAddress(c.Listen)
 	if c.Listen == at.config.Listen || c.Listen == at.config.NATSListen {
-		at.in("listen").errorf("clients use %s; give the cluster its own port", c.Listen)
+		at.in("listen").Errorf("clients use %s; give the cluster its own port", c.Listen)
 	}
 	for i, peer := range c.Peers {
 		at.in("peers").in(strconv.Itoa(i)).nodeAddress(peer)
 	}
 	if len(c.Peers) != clusterSize || len(slices.Compact(slices.Sorted(slices.Values(c.Peers)))) != clusterSize {
-		at.in("peers").errorf("a cluster has %d nodes; list a different address for each, this node too", clusterSize)
+		at.in("peers").Errorf("a cluster has %d nodes; list a different address for each, this node too", clusterSize)
 	}
 	routing, err := routingDigest(file, at.config.Tokens)
 	if err != nil {
-		at.errorf("the routing cannot be compared between nodes: %v", err)
+		at.Errorf("the routing cannot be compared between nodes: %v", err)
 	}
 	return &Cluster{Node: c.Node, Listen: c.Listen, Peers: c.Peers, Routing: routing}
 }
 
-func (at place) nodeAddress(address string) {
-	if _, port, err := net.SplitHostPort(address); err != nil || !isPort(port) || port == "0" {
-		at.errorf("%q is not an address that a node can be found at; write HOST:PORT, as in gw1.example:7444", address)
+func (at location) nodeAddress(address string) {
+	if _, port, err := net.SplitHostPort(address); err != nil || !yamlfile.IsPort(port) || port == "0" {
+		at.Errorf("%q is not an address that a node can be found at; write HOST:PORT, as in gw1.example:7444", address)
 	}
 }
 
 func routingDigest(file *configFile, tokens []events.Token) (string, error) {
-	routing := struct {
-		Tokens  []events.Token
-		Targets map[string]targetFile
-		Actions map[string]actionFile
-	}{tokens, map[string]targetFile{}, map[string]actionFile{}}
+	shared := map[string]any{"tokens": tokens}
 	for name, t := range file.Targets {
-		routing.Targets[name] = targetFile{URL: t.URL, SSH: t.SSH, Unmatched: t.Unmatched, AllowEncodedSlash: t.AllowEncodedSlash, rulesFile: t.rulesFile}
+		shared["target "+name] = []any{t.Unmatched, t.rulesFile, t.channelKeys.Shared()}
 	}
-	for name, action := range file.Actions {
-		action.Description = ""
-		routing.Actions[name] = action
+	for name, a := range file.Actions {
+		common := *a
+		common.Description = ""
+		shared["action "+name] = []any{common, a.channelKeys.Shared()}
 	}
-	encoded, err := json.Marshal(routing, json.Deterministic(true))
+	encoded, err := json.Marshal(shared, json.Deterministic(true))
 	return fmt.Sprintf("%x", sha256.Sum256(encoded)), err
 }

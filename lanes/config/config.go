@@ -1,10 +1,16 @@
-// Package config reads inturn.yaml and routes calls by it: it says which action a call matches,
-// which lane it waits in and what it needs before it may be sent.
+// Package config reads and checks inturn.yaml. Its targets and actions become a [routing.Table], and
+// each channel reads the keys that are its own.
 //
 // A Config is never changed after Load returns it, so any number of goroutines may share one.
 package config
 
-import "github.com/inturn-gateway/inturn/events"
+import (
+	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config/secret"
+	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
+	"github.com/inturn-gateway/inturn/lanes/routing"
+)
 
 // Config is a checked configuration, with its defaults filled in and its paths made absolute.
 type Config struct {
@@ -22,25 +28,36 @@ type Config struct {
 	Cluster *Cluster // nil: a single gateway
 
 	Tokens  []events.Token // agents and reviewers, by name
-	Targets map[string]*Target
-	Actions map[string]*Action
 	Notices []Notice
 	Limits  Limits
+
+	routing.Table // the targets and actions
 
 	Secrets  []Secret // every secret that the file names
 	Unmet    []*Error // secrets and files that are missing; only Inspect leaves any
 	Warnings []*Error // what is allowed but unwise
 }
 
+// Channels returns what is needed to send calls.
+func (c *Config) Channels() channels.Settings {
+	settings := channels.Settings{Targets: map[string]channels.Target{}, Secrets: c.Secrets, ResultBytes: c.Limits.ResultBytes}
+	for name, t := range c.Targets {
+		settings.Targets[name] = t.Remote
+	}
+	return settings
+}
+
+type (
+	// Error is something wrong at one place in a configuration.
+	Error = yamlfile.Error
+	// Secret says where a secret is kept.
+	Secret = secret.Source
+	// Vault returns a secret that a reviewer stored in the gateway.
+	Vault = secret.Vault
+)
+
 // TLS names the PEM files that the HTTP and NATS listeners serve.
 type TLS struct {
 	Cert string `json:"cert" jsonschema:"PEM file with the certificate chain."`
 	Key  string `json:"key" jsonschema:"PEM file with the private key."`
-}
-
-// Plan is what routing makes of a request.
-type Plan struct {
-	Lane   string
-	Call   events.Call
-	Policy events.Policy
 }

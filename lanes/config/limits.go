@@ -29,9 +29,9 @@ const SpareConnections = 128
 // maxResultBytes keeps an outcome, with its result in base64, within one message of the log.
 const maxResultBytes = 4 << 20
 
-func (at place) limits(file limitsFile) Limits {
+func (at location) limits(file limitsFile) Limits {
 	if file.ResultBytes > maxResultBytes {
-		at.in("result_bytes").errorf("a result must fit in one record of the log; write at most 4MiB")
+		at.in("result_bytes").Errorf("a result must fit in one record of the log; write at most 4MiB")
 	}
 	return Limits{
 		ResultBytes:       int(cmp.Or(file.ResultBytes, 1<<20)),

@@ -18,6 +18,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/inturn-gateway/inturn/channels/http"
 	"github.com/inturn-gateway/inturn/events"
 )
 
@@ -102,7 +103,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := sample(t).Catalog(events.Token{})
+	want := mustParse(t, string(clean)).Catalog(events.Token{})
 	for name, text := range map[string]string{
 		"byte order mark": "\ufeff" + string(clean),
 		"CRLF":            strings.ReplaceAll(string(clean), "\n", "\r\n"),
@@ -112,26 +113,6 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	} {
 		if diff := cmp.Diff(want, mustParse(t, text).Catalog(events.Token{})); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
-		}
-	}
-}
-
-func TestActionsInheritFromTargetsAndAnchors(t *testing.T) {
-	c := mustParse(t, `
-targets:
-  t: {url: "https://t.example", idempotency_header: x-once, timeout: 5s, headers: {A: 1, B: 1}, outcomes: {500: failed}}
-actions:
-  a: &a {target: t, match: /a, attempts: 5, headers: {b: 2}}
-  b: {<<: *a, match: /b, idempotency_header: none, outcomes: {409: succeeded}}
-`)
-	for request, want := range map[string]string{
-		"t PUT /a": "X-Once 5s 5 map[A:1 B:2] map[500:failed]",
-		"t PUT /b": " 5s 5 map[A:1 B:2] map[409:succeeded 500:failed]",
-		"t PUT /c": "X-Once 5s 3 map[A:1 B:1] map[500:failed]",
-	} {
-		p := mustRoute(t, c, request)
-		if got := fmt.Sprintln(p.Call.IdempotencyHeader, p.Policy.Timeout, p.Policy.Attempts, p.Call.FixedHeaders, p.Policy.Outcomes); got != want+"\n" {
-			t.Errorf("%s: got %s, want %s", request, got, want)
 		}
 	}
 }
@@ -161,10 +142,10 @@ targets:
 	if len(c.Warnings) != 1 || !strings.Contains(c.Warnings[0].Message, "could be guessed") {
 		t.Errorf("warnings: %v", c.Warnings)
 	}
-	if got, _ := c.Targets["t"].Credential.Basic.Password.Value(nil); string(got) != " padded " {
+	if got, _ := c.Targets["t"].Remote.(*http.Target).Credential.Basic.Password.Value(nil); string(got) != " padded " {
 		t.Errorf("the password is %q", got)
 	}
-	if got, _ := c.Targets["v"].Credential.Bearer.Value(func(name string) ([]byte, error) { return []byte(name), nil }); string(got) != "later" {
+	if got, _ := c.Targets["v"].Remote.(*http.Target).Credential.Bearer.Value(func(name string) ([]byte, error) { return []byte(name), nil }); string(got) != "later" {
 		t.Errorf("the vault gave %q", got)
 	}
 }

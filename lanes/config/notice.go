@@ -20,20 +20,25 @@ const (
 	NoticeHeld     NoticeKind = "held"     // an unknown outcome holds a lane
 )
 
+// Values implements [yamlfile.Enum].
+func (NoticeKind) Values() []string {
+	return []string{string(NoticeCard), string(NoticeExpiring), string(NoticeHeld)}
+}
+
 // Wants reports whether the receiver is told of this kind.
 func (n Notice) Wants(kind NoticeKind) bool {
 	return len(n.Kinds) == 0 || slices.Contains(n.Kinds, kind)
 }
 
-func (at place) notice(n Notice) {
+func (at location) notice(n Notice) {
 	switch {
 	case (n.Webhook == "") == (n.Slack == nil):
-		at.errorf("give either webhook or slack")
+		at.Errorf("give either webhook or slack")
 	case n.Slack != nil && n.Secret != nil:
-		at.in("secret").errorf("Slack checks no signature; remove secret")
+		at.in("secret").Errorf("Slack checks no signature; remove secret")
 	case n.Webhook != "" && n.Secret == nil:
-		at.errorf("a webhook is signed; add secret: {env: NAME}")
+		at.Errorf("a webhook is signed; add secret: {env: NAME}")
 	case n.Webhook != "":
-		at.in("webhook").webURL(n.Webhook)
+		at.in("webhook").WebURL(n.Webhook)
 	}
 }

@@ -2,89 +2,64 @@ package config
 
 import (
 	"cmp"
-	"net/url"
+	"fmt"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/channels/all"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
-// Target is a remote system. Exactly one of URL and SSH is set.
-type Target struct {
-	Name        string
-	Description string
-	// Destination is the base URL without a trailing slash, or ssh://user@host:port. An HTTP call
-	// goes to Destination + Call.Path.
-	Destination string
-	Unmatched   events.Approval // Ask or Deny
-	Credential  Credential
+// Rest implements [yamlfile.Extensible].
+func (t *targetFile) Rest() *yamlfile.Rest { return &t.channelKeys }
 
-	URL *url.URL
-	CA  string // a PEM file of the only authorities to trust; empty: the system's
-
-	// SSH lists the hops in the order of dialling: jump hosts first, the target itself last.
-	SSH []Hop
-	// StreamStdin starts a command at once, and not only when all of its stdin is on the host.
-	StreamStdin bool
-
-	rules        rules    // for a call that matches no action
-	routes       []*route // the most specific first
-	denials      []*route
-	encodedSlash bool
-	endsInSlash  bool // the url as it was written
+// Variants implements [yamlfile.Extensible].
+func (*targetFile) Variants() map[string]any {
+	return channelKeys(func(info *channels.Info) any { return info.TargetKeys })
 }
 
-// IsSSH reports whether the target takes commands and not HTTP requests.
-func (t *Target) IsSSH() bool { return len(t.SSH) > 0 }
-
-// readLane is where the target's reads take their tickets.
-func (t *Target) readLane() string { return "_read-" + t.Name }
-
-func (t *Target) channel() string {
-	if t.IsSSH() {
-		return "ssh"
+func channelKeys(of func(*channels.Info) any) map[string]any {
+	variants := map[string]any{}
+	for _, channel := range all.Channels {
+		variants[channel.Info().Title+" targets"] = of(channel.Info())
 	}
-	return "http"
+	return variants
 }
 
-func (at place) target(name string, file *targetFile, sshConfig string) *Target {
-	at.name(name)
-	t := &Target{
-		Name:         name,
-		Description:  file.Description,
-		Unmatched:    cmp.Or(events.Approval(file.Unmatched), events.Ask),
-		Credential:   file.Credential,
-		encodedSlash: file.AllowEncodedSlash,
+// target returns nil after reporting a fault.
+func (at location) target(name string, file *targetFile) *routing.Target {
+	at.Name(name)
+	t := &routing.Target{
+		Name: name, Description: file.Description, Channel: at.channel(),
+		Unmatched: cmp.Or(events.Approval(file.Unmatched), events.Ask), Policy: defaultPolicy(), SetsQuorum: file.Quorum > 0,
 	}
-	switch {
-	case (file.URL == "") == (file.SSH == ""):
-		at.errorf("give either url (https://host) or ssh (user@host)")
+	if t.Channel == nil {
 		return nil
-	case file.SSH != "":
-		at.refuse("is for HTTP targets", "ca", "allow_cleartext", "allow_encoded_slash")
-		t.SSH = at.hops(file, cmp.Or(file.SSHConfig, sshConfig))
-		t.StreamStdin = file.Stdin == "stream"
-		last := t.SSH[len(t.SSH)-1]
-		t.Destination = "ssh://" + last.User + "@" + last.Address
-	default:
-		at.refuse("is for SSH targets", "known_hosts", "ssh_config", "stdin")
-		at.httpTarget(t, file)
 	}
-	t.rules = at.rules(t, defaultRules(t), &file.rulesFile)
+	if t.Remote = t.Channel.ReadTarget(name, &file.channelKeys, &t.Policy); t.Remote == nil {
+		return nil
+	}
+	t.Destination = t.Remote.Destination()
+	at.rules(&t.Policy, &file.rulesFile)
 	return t
 }
 
-func (at place) httpTarget(t *Target, file *targetFile) {
-	t.CA = at.in("ca").existingFile(file.CA)
-	t.Destination, t.endsInSlash = strings.TrimRight(file.URL, "/"), strings.HasSuffix(file.URL, "/")
-	if t.URL = at.in("url").baseURL(t.Destination); t.URL == nil {
-		return
+// channel returns the one channel whose key a target has, or nil after reporting a fault.
+func (at location) channel() channels.Channel {
+	var chosen []channels.Channel
+	var choices []string
+	for _, channel := range all.Channels {
+		info := channel.Info()
+		choices = append(choices, fmt.Sprintf("%s (%s)", info.Key, info.KeyExample))
+		if at.Has(info.Key) {
+			chosen = append(chosen, channel)
+		}
 	}
-	at.in("credential").httpCredential(&t.Credential, file.AllowCleartext)
-	if t.URL.Scheme == "http" {
-		at.refuse("needs an https:// url", "ca")
-		at.in("credential").refuse("needs an https:// url", "client_cert")
+	if len(chosen) != 1 {
+		at.Errorf("give either %s", strings.Join(choices, " or "))
+		return nil
 	}
-	if t.Credential.header() != "" && !file.AllowCleartext {
-		at.in("url").confidential(t.URL)
-	}
+	return chosen[0]
 }

@@ -10,16 +10,17 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 )
 
 // guessableBelow is the length under which a token earns a warning.
 const guessableBelow = 20
 
-func (at place) tokens(file *configFile) {
+func (at location) tokens(file *configFile) {
 	for _, name := range names(file.Agents) {
 		at, agent := at.in("agents").in(name), file.Agents[name]
-		at.in("targets").known("target", agent.Targets, names(file.Targets))
-		at.in("actions").known("action", agent.Actions, names(file.Actions))
+		at.in("targets").Known("target", agent.Targets, names(file.Targets))
+		at.in("actions").Known("action", agent.Actions, names(file.Actions))
 		at.token(events.Token{Name: name, Role: events.Agent, Targets: agent.Targets, Actions: agent.Actions}, agent.Token)
 	}
 	for _, name := range names(file.Reviewers) {
@@ -30,8 +31,8 @@ func (at place) tokens(file *configFile) {
 		token := events.Token{Name: name, Role: events.Reviewer}
 		token.SetRoles(reviewer.Roles...)
 		at.token(token, reviewer.Token)
-		if at.in("token").has("file") {
-			at.in("token").warnf("an agent that can read this file can approve its own calls; keep only the token's sha256")
+		if at.in("token").Has("file") {
+			at.in("token").Warnf("an agent that can read this file can approve its own calls; keep only the token's sha256")
 		}
 	}
 	if len(file.Reviewers) > 0 {
@@ -41,59 +42,51 @@ func (at place) tokens(file *configFile) {
 }
 
 // missingRoles warns of work that no reviewer may do, and suggests one who could.
-func (at place) missingRoles(example string) {
+func (at location) missingRoles(example string) {
 	const fix = "give one the role, as in %s: {token: …, roles: [review, admin]}"
 	if !access.Anyone(at.config.Tokens, access.CreateToken) {
-		at.warnf("no reviewer has the role admin, so nobody can manage tokens or secrets, back up or recover; "+fix, example)
+		at.Warnf("no reviewer has the role admin, so nobody can manage tokens or secrets, back up or recover; "+fix, example)
 	}
 	if !access.Anyone(at.config.Tokens, access.Approve) {
-		at.warnf("no reviewer has the role review, so there may be nobody to approve a call; "+fix, example)
+		at.Warnf("no reviewer has the role review, so there may be nobody to approve a call; "+fix, example)
 	}
 }
 
-func (at place) known(kind string, used, defined []string) {
-	for _, name := range used {
-		if !slices.Contains(defined, name) {
-			at.errorf("unknown %s %q; %s", kind, name, Suggest(name, defined))
-		}
-	}
-}
-
-func (at place) token(t events.Token, file tokenFile) {
-	at.name(t.Name)
+func (at location) token(t events.Token, file tokenFile) {
+	at.Name(t.Name)
 	t.SHA256 = at.in("token").tokenHash(file)
 	for _, other := range at.config.Tokens {
 		switch {
 		case other.Name == t.Name:
-			at.errorf("an agent has this name too, and nobody may both ask and decide; rename one")
+			at.Errorf("an agent has this name too, and nobody may both ask and decide; rename one")
 		case other.SHA256 == t.SHA256 && t.SHA256 != "":
-			at.in("token").errorf("%s %s has the same token; give each its own", other.Role, other.Name)
+			at.in("token").Errorf("%s %s has the same token; give each its own", other.Role, other.Name)
 		}
 	}
 	at.config.Tokens = append(at.config.Tokens, t)
 }
 
 // tokenHash returns "" after reporting why there is none.
-func (at place) tokenHash(file tokenFile) string {
-	if count(file.Env != "", file.File != "", file.SHA256 != "") != 1 {
-		at.errorf("name one place for the token: {sha256: HEX}, {env: NAME} or {file: PATH}")
+func (at location) tokenHash(file tokenFile) string {
+	if yamlfile.Count(file.Env != "", file.File != "", file.SHA256 != "") != 1 {
+		at.Errorf("name one place for the token: {sha256: HEX}, {env: NAME} or {file: PATH}")
 		return ""
 	}
 	if file.SHA256 != "" {
 		if sum, err := hex.DecodeString(file.SHA256); err != nil || len(sum) != sha256.Size {
-			at.in("sha256").errorf(`expected 64 hex digits; get them from: printf %%s "$TOKEN" | sha256sum`)
+			at.in("sha256").Errorf(`expected 64 hex digits; get them from: printf %%s "$TOKEN" | sha256sum`)
 			return ""
 		}
 		return strings.ToLower(file.SHA256)
 	}
-	secret := Secret{Env: file.Env, File: file.File}
-	at.secret(&secret)
-	value, _ := secret.Value(nil) // reported just above
+	source := Secret{Env: file.Env, File: file.File}
+	at.Secret(&source)
+	value, _ := source.Value(nil) // reported just above
 	if value = bytes.TrimSpace(value); len(value) == 0 {
 		return ""
 	}
 	if len(value) < guessableBelow {
-		at.warnf("a token of under %d characters could be guessed; make one with: openssl rand -hex 32", guessableBelow)
+		at.Warnf("a token of under %d characters could be guessed; make one with: openssl rand -hex 32", guessableBelow)
 	}
 	return events.HashToken(string(value))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -106,7 +107,7 @@ func (s *Settings) movedInFlight(cfg *config.Config) (refs []string) {
 // other refusal, such as for a renamed target, leaves open where the resource's next call goes.
 func staysInLane(cfg *config.Config, t *lanes.Ticket) bool {
 	plan, err := cfg.Reroute(t.Admission())
-	_, denied := errors.AsType[*config.Denial](err)
+	_, denied := errors.AsType[*channels.Denial](err)
 	return denied || err == nil && plan.Lane == t.Accepted.Lane
 }
 

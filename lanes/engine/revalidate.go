@@ -7,7 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 // revalidate withdraws the tickets and ends the grants that a new snapshot forbids. If they do not
@@ -58,7 +58,7 @@ func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 		return "the new configuration changes its destination"
 	case stricter(&plan.Policy, &a.Policy):
 		return "the new configuration makes its approval stricter"
-	case !config.Permits(agent.Token, plan.Call.Target, plan.Policy.Action):
+	case !routing.Permits(agent.Token, plan.Call.Target, plan.Policy.Action):
 		return "its agent may no longer make this call"
 	}
 	return ""

@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/suggest"
 )
 
 var (
@@ -77,7 +77,7 @@ func wrongShape(root reflect.Type, err *json.SemanticError) *api.Problem {
 	field := fieldName(err.JSONPointer)
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
-		return refuse("unknown field %.100q; %s", field, config.Suggest(err.JSONPointer.LastToken(), fieldNames(typeAt(root, err.JSONPointer.Parent()))))
+		return refuse("unknown field %.100q; %s", field, suggest.Fix(err.JSONPointer.LastToken(), fieldNames(typeAt(root, err.JSONPointer.Parent()))))
 	case field == "":
 		return refuse("the request must be a JSON object, not %s", given(err))
 	default:

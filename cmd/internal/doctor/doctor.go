@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/config/secret"
 )
 
 // Status is how a check came out.
@@ -91,9 +92,9 @@ func (r *Report) checkConfiguration(cfg *config.Config) {
 	if len(cfg.Unmet) == 0 {
 		r.add(OK, "secrets", "every variable and file that the configuration names is there")
 	}
-	for _, secret := range cfg.Secrets {
-		if secret.Vault != "" {
-			r.add(Warn, "secrets", "%s is not checked, as %v; look for it with inturn secret list", secret, config.ErrNoVault)
+	for _, source := range cfg.Secrets {
+		if source.Vault != "" {
+			r.add(Warn, "secrets", "%s is not checked, as %v; look for it with inturn secret list", source, secret.ErrNoVault)
 		}
 	}
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/config/secret"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 const (
@@ -33,22 +35,20 @@ func (r *Report) checkTargets(ctx context.Context, cfg *config.Config) {
 
 	for i, name := range names {
 		switch t, check := cfg.Targets[name], "target "+name; {
-		case errors.Is(faults[i], config.ErrNoVault):
+		case errors.Is(faults[i], secret.ErrNoVault):
 			r.add(Warn, check, "%s is not fully checked: %v", t.Destination, faults[i])
 		case faults[i] != nil:
 			r.add(Fail, check, "%s: %v", t.Destination, faults[i])
-		case t.IsSSH():
-			r.add(OK, check, "%s has a known host key and accepts the login", t.Destination)
 		default:
-			r.add(OK, check, "%s accepts connections", t.Destination)
+			r.add(OK, check, "%s %s", t.Destination, t.Channel.Info().Checked)
 		}
 	}
 }
 
 // reach gives the target channels of its own, so that one that cannot be set up hides no other.
 func reach(ctx context.Context, cfg config.Config, name string) error {
-	cfg.Targets = map[string]*config.Target{name: cfg.Targets[name]}
-	set, err := channels.New(&cfg, nil)
+	cfg.Targets = map[string]*routing.Target{name: cfg.Targets[name]}
+	set, err := channels.New(cfg.Channels(), nil)
 	if err != nil {
 		return err
 	}

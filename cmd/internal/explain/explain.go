@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -32,19 +33,15 @@ type Explanation struct {
 // Request explains a request. Its error is the *api.Problem that the gateway would answer with.
 func Request(cfg *config.Config, request *api.Request) (Explanation, error) {
 	plan, err := cfg.Route(request)
-	if denial, ok := errors.AsType[*config.Denial](err); ok {
+	if denial, ok := errors.AsType[*channels.Denial](err); ok {
 		return Explanation{Action: denial.Action, Approval: events.Deny, Why: denial.Error()}, nil
 	} else if err != nil {
 		return Explanation{}, err
 	}
-	c, p := &plan.Call, &plan.Policy
+	p := &plan.Policy
 	e := Explanation{
 		Action: p.Action, Lane: plan.Lane, Approval: p.Approval, Read: p.Read, Why: p.Why, Policy: p,
-		Call: &api.Call{
-			Target: c.Target, Destination: c.Destination, Method: c.Method, Path: c.Path, Command: c.Command,
-			Headers: c.Headers, FixedHeaders: c.FixedHeaders, TicketField: c.TicketField, IdempotencyHeader: c.IdempotencyHeader,
-			Timeout: p.Timeout,
-		},
+		Call: new(describe.ShowHead(plan.Call, p.Timeout)),
 	}
 	if action := cfg.Actions[p.Action]; action != nil {
 		e.Warning = action.Hazard()

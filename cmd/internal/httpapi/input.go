@@ -13,8 +13,8 @@ import (
 	"github.com/inturn-gateway/inturn/cmd/internal/ops"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
+	"github.com/inturn-gateway/inturn/lanes/suggest"
 )
 
 // readInput fills an operation's input from the body and the URL. The body is JSON whatever its
@@ -67,7 +67,7 @@ func readQuery(r *http.Request, params []ops.Param) (url.Values, error) {
 				known = append(known, param.Name)
 			}
 		}
-		return nil, api.Errorf(http.StatusBadRequest, "unknown query parameter %.100q; %s", name, config.Suggest(name, known))
+		return nil, api.Errorf(http.StatusBadRequest, "unknown query parameter %.100q; %s", name, suggest.Fix(name, known))
 	}
 	return query, nil
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/suggest"
 )
 
 // tool is one MCP tool. Its arguments stay raw, because the SDK's typed tools round large integers
@@ -78,7 +78,7 @@ func (t tool) checkNames(given members) error {
 		if t.fields[name] != nil {
 			continue
 		}
-		advice := config.Suggest(name, slices.Sorted(maps.Keys(t.fields)))
+		advice := suggest.Fix(name, slices.Sorted(maps.Keys(t.fields)))
 		if params := t.fields["params"]; params != nil && params.Properties[name] != nil {
 			advice = fmt.Sprintf(`write {"params": {%q: "…"}}`, name)
 		}

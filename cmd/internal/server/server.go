@@ -115,7 +115,7 @@ func (s *server) gatewayOptions(log gateway.Store, keys *events.Keys, restored b
 		IndexPath: s.indexPath(),
 		Logger:    s.Logger,
 		Connect: func(c *config.Config, vault config.Vault) (gateway.Channels, error) {
-			return s.connector.Connect(c, vault)
+			return s.connector.Connect(c.Channels(), vault)
 		},
 		Alive:    peer.Alive,
 		Restored: restored,

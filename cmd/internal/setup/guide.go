@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/channels/ssh/shell"
 )
 
 // MCPClients is the "mcpServers" document that most MCP clients read.
@@ -39,6 +39,6 @@ func (r *Result) Guide(program string) (string, error) {
 	guide, err := render("guide.tmpl", struct {
 		*Result
 		Program, QuotedConfig, FirstCall, Settings string
-	}{r, config.ShellLine([]string{program}), config.ShellLine([]string{r.Config}), r.firstCall, string(settings)})
+	}{r, shell.Quote([]string{program}), shell.Quote([]string{r.Config}), r.firstCall, string(settings)})
 	return strings.TrimSpace(guide), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	httpchannel "github.com/inturn-gateway/inturn/channels/http"
 	"github.com/inturn-gateway/inturn/cmd/internal/explain"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -73,7 +74,7 @@ func TestFlagsReachTheFileAsText(t *testing.T) {
 	const odd = "a: b #{c}\n\"é\\"
 	_, cfg := write(t, Options{URL: "https://api.example/v2", TokenFile: odd, SSH: "me@[::1]:2200", SSHName: "007"})
 	want, _ := filepath.Abs(odd)
-	if got := cfg.Targets["api"].Credential.Bearer.File; got != want {
+	if got := cfg.Targets["api"].Remote.(*httpchannel.Target).Credential.Bearer.File; got != want {
 		t.Errorf("the token's file is %q, want %q", got, want)
 	}
 	if got := cfg.Targets["007"].Destination; got != "ssh://me@[::1]:2200" {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/suggest"
 )
 
 // target is one entry under targets. Service names the templates of its settings and actions.
@@ -42,7 +42,7 @@ func (o *Options) targets() ([]target, error) {
 		t, known := services[name]
 		switch t.Service, t.Name = name, name; {
 		case !known:
-			return nil, fmt.Errorf("there is no ready configuration for %q; %s", name, config.Suggest(name, Services()))
+			return nil, fmt.Errorf("there is no ready configuration for %q; %s", name, suggest.Fix(name, Services()))
 		case name == "ssh":
 			wantsSSH = true
 		default:

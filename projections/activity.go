@@ -36,9 +36,10 @@ func Event(e *events.Event) api.Event {
 	return line
 }
 
-// IsBookkeeping reports whether Activity shows an event only when the control lane is asked for.
-func IsBookkeeping(kind events.Kind) bool {
-	return kind == events.Checkpointed || kind == events.LaneRegistered || kind == events.SessionEnded
+// IsBookkeeping reports whether Activity shows an event only when its lane is asked for.
+func IsBookkeeping(e *events.Event) bool {
+	byRetention := e.Kind == events.Erased && e.By.IsZero()
+	return byRetention || e.Kind == events.Checkpointed || e.Kind == events.LaneRegistered || e.Kind == events.SessionEnded
 }
 
 func subject(e *events.Event) string {

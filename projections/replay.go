@@ -6,6 +6,7 @@
 package projections
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,35 +51,43 @@ func (r *Replay) GaveUp(position uint64) bool {
 // Add takes the next stored record and returns its event, with a body if there is a key. It reports
 // false for a record that is at fault or lies behind one that is.
 func (r *Replay) Add(record *events.Record, key *events.ReadingKey) (events.Event, bool) {
-	recovery := record.Kind == events.Recovered
-	if r.Damage != nil && !recovery {
+	e, err := key.Open(record)
+	if !r.AddOpened(record, &e, err) {
 		return events.Event{}, false
 	}
-	e, err := r.apply(record, key)
+	return e, true
+}
+
+// AddOpened is Add for a record that the caller has opened, as e or with an error. The lane keeps e.
+func (r *Replay) AddOpened(record *events.Record, e *events.Event, openErr error) bool {
+	recovery := record.Kind == events.Recovered
+	if r.Damage != nil && !recovery {
+		return false
+	}
+	err := cmp.Or(r.checkChain(record), openErr)
+	if err == nil {
+		r.About, err = r.Lane.Apply(e)
+	}
 	if err != nil {
 		r.Fail(err)
-		return events.Event{}, false
+		return false
 	}
 	if recovery {
 		r.Recoveries = append(r.Recoveries, Recovery{After: e.Link, Position: e.Position, Time: e.Time, Damage: r.Damage})
 	}
 	r.Head, r.Damage = record.Head(), nil
-	return *e, true
+	return true
 }
 
-func (r *Replay) apply(record *events.Record, key *events.ReadingKey) (*events.Event, error) {
-	if !record.Follows(r.Head.Hash) {
-		if record.Position != r.Head.Position+1 {
-			return nil, fmt.Errorf("%w (position %d follows position %d)", ErrBrokenChain, record.Position, r.Head.Position)
-		}
-		return nil, ErrBrokenChain
+func (r *Replay) checkChain(record *events.Record) error {
+	switch {
+	case record.Follows(r.Head.Hash):
+		return nil
+	case record.Position != r.Head.Position+1:
+		return fmt.Errorf("%w (position %d follows position %d)", ErrBrokenChain, record.Position, r.Head.Position)
+	default:
+		return ErrBrokenChain
 	}
-	e, err := key.Open(record)
-	if err != nil {
-		return nil, err
-	}
-	r.About, err = r.Lane.Apply(&e)
-	return &e, err
 }
 
 // Fail marks the lane as damaged after its head, unless it already is.

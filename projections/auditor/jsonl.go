@@ -48,5 +48,5 @@ func (l *Log) shows(e *events.Event) bool {
 	if len(l.Lanes) > 0 {
 		return slices.Contains(l.Lanes, e.Lane)
 	}
-	return !projections.IsBookkeeping(e.Kind)
+	return !projections.IsBookkeeping(e)
 }

@@ -1,6 +1,8 @@
 package index
 
 import (
+	"bytes"
+
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -21,6 +23,10 @@ type batch struct {
 	tickets map[api.Ref]*ticketChange
 	keys    map[events.StandIn]api.Ref
 	gaps    []gap
+
+	closed   []entry           // the tickets that closed, each with the id of the event that closed it
+	erasures map[string][]byte // for erasuresBucket
+	highest  uint64            // of the ticket numbers
 }
 
 type laneState struct {
@@ -28,7 +34,7 @@ type laneState struct {
 	hash events.Hash
 }
 
-// ticketChange is a ticket's state now, and the positions that are new to its row.
+// ticketChange is a ticket's state now, or "" if that is as it was, and the positions that are new to its row.
 type ticketChange struct {
 	ticketRow
 	agent    events.StandIn
@@ -43,7 +49,9 @@ type gap struct {
 }
 
 func newBatch() *batch {
-	return &batch{lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketChange{}, keys: map[events.StandIn]api.Ref{}}
+	return &batch{
+		lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketChange{}, keys: map[events.StandIn]api.Ref{}, erasures: map[string][]byte{},
+	}
 }
 
 // Add takes in steps that are in the log and have left a lane in the state l, with this chain hash.
@@ -55,8 +63,12 @@ func (x *Index) Add(l *lanes.Lane, hash events.Hash, steps ...Step) {
 	for _, step := range steps {
 		e := step.Event
 		b.entries = append(b.entries, entryOf(step))
-		if e.Kind == events.Recovered {
+		b.highest = max(b.highest, e.Ticket, e.LastTicket)
+		switch e.Kind {
+		case events.Recovered:
 			b.gaps = append(b.gaps, gap{l.Name, e.Link, e.Position})
+		case events.Erased:
+			b.erase(e)
 		}
 		if a := e.Admission; a != nil && a.Key != "" {
 			b.keys[x.keyStandIn(e.Actor, a.Key)] = api.Ref{Lane: l.Name, Ticket: e.Ticket}
@@ -77,13 +89,25 @@ func (b *batch) place(step Step) {
 			b.tickets[ref] = row
 		}
 		row.state, row.positions = t.State, append(row.positions, step.Event.Position)
+		if !t.State.Open() {
+			b.closed = append(b.closed, entry{id: step.Event.ID, lane: ref.Lane, number: t.Number})
+		}
 	}
+}
+
+func (b *batch) erase(e *events.Event) {
+	ref := api.Ref{Lane: e.Lane, Ticket: e.Ticket}
+	if b.tickets[ref] == nil {
+		b.tickets[ref] = new(ticketChange)
+	}
+	b.tickets[ref].positions = append(b.tickets[ref].positions, e.Position)
+	b.erasures[string(numbered(e.Lane, e.Position))] = bytes.Clone(e.Public) // or it would keep the whole record alive
 }
 
 func entryOf(step Step) entry {
 	e := step.Event
 	made := entry{id: e.ID, lane: e.Lane, number: e.Position, ticket: e.Ticket, kind: e.Kind, time: e.Time, session: e.Session}
-	if e.Ticket != 0 {
+	if made.quiet = projections.IsBookkeeping(e); e.Ticket != 0 && e.Kind != events.Erased {
 		t := step.About[0]
 		made.caller = t.Accepted.By
 		if a := t.Admission(); a != nil && a.Session != nil {

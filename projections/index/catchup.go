@@ -106,13 +106,16 @@ func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error
 	if err != nil {
 		return err
 	}
-	e, ok := r.Add(record, c.key)
-	switch {
+	e, damage, err := c.open(ctx, record)
+	if err != nil {
+		return err
+	}
+	switch ok := r.AddOpened(record, &e, damage); {
 	case !ok && record.Kind == events.Recovered && !c.since.IsZero() && record.ID.Compare(c.since) > 0:
 		return errOvertaken
 	case !ok:
 		r.known = max(r.known, record.Position)
-		c.keepKey(record)
+		c.keepKey(&e)
 		return nil
 	}
 	c.Add(r.Lane, r.Head.Hash, Step{&e, r.About})
@@ -125,8 +128,8 @@ func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error
 
 // keepKey notes the key of a ticket that lies behind damage. It may have been sent, so its repeat
 // must not get a new ticket.
-func (c *catchUp) keepKey(record *events.Record) {
-	if e, err := c.key.Open(record); err == nil && e.Admission != nil && e.Admission.Key != "" {
+func (c *catchUp) keepKey(e *events.Event) {
+	if e.Admission != nil && e.Admission.Key != "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.pending.keys[c.keyStandIn(e.Actor, e.Admission.Key)] = api.Ref{Lane: e.Lane, Ticket: e.Ticket}

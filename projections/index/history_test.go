@@ -91,7 +91,7 @@ func (h *history) call(step int) lanes.Admit {
 	const hour = events.Duration(time.Hour)
 	agent := agentName(step % historyAgents)
 	call := events.Call{Target: "docs", Method: "POST", Path: "/write", Body: make([]byte, h.rand.IntN(2000))}
-	admit := lanes.Admit{By: h.actor(agent), Request: h.keys.RequestStandIn(call.Fingerprint()), Admission: &events.Admission{
+	admit := lanes.Admit{By: h.actor(agent), Reason: fmt.Sprint("step-", step), Request: h.keys.RequestStandIn(call.Fingerprint()), Admission: &events.Admission{
 		Call: call, Fingerprint: call.Fingerprint(), Key: keyName(step),
 		Session: &events.Session{ID: fmt.Sprint(agent, "-", step/200), Name: "work"},
 		Policy:  events.Policy{Approval: events.Ask, Quorum: 1, Expires: hour, StaleAfter: hour, GrantFor: hour, Attempts: 1},

@@ -9,16 +9,20 @@ package index
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/kv"
 )
 
 // layout changes whenever the buckets do. An index of another layout is rebuilt.
-const layout = "5"
+const layout = "6"
 
 // bucket is the first byte of the keys of one kind.
 type bucket byte
@@ -37,11 +41,13 @@ const (
 	startsBucket          // id of a session's first event → session
 	settingsBucket        // position in the control lane
 	listsBucket           // list, id of the last entry → entries
+	erasuresBucket        // lane, position of an erased event → its positions, until the store has removed those bodies
 )
 
 var (
 	identityKey   = []byte("identity")
 	throughKey    = []byte("through")
+	highestKey    = []byte("highest ticket")
 	checkpointKey = []byte("checkpoint")
 )
 
@@ -55,6 +61,8 @@ type Index struct {
 	source
 	through atomic.Pointer[events.ID] // also in memory, since a rebuild has to come as far
 	repair  repair
+
+	searches *semaphore.Weighted // leaves half the cores to the lanes, however many people search
 
 	writing sync.Mutex
 
@@ -81,7 +89,7 @@ func Open(dir string, log events.Log, logID events.ID, key *events.ReadingKey) (
 	if err != nil {
 		return nil, fmt.Errorf("open the index: %w", err)
 	}
-	x := &Index{source: source{context.Background(), db, log, logID, key}, pending: newBatch()}
+	x := &Index{source: source{context.Background(), db, log, logID, key}, pending: newBatch(), searches: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))}
 	var identity []byte
 	var through events.ID
 	err = db.View(func(tx *kv.Tx) {
@@ -118,4 +126,10 @@ func (x *Index) Through() events.ID { return *x.through.Load() }
 func (x *Index) LastCheckpoint() (id events.ID) {
 	copy(id[:], x.get(metaBucket, checkpointKey))
 	return id
+}
+
+// HighestTicket returns the highest number that any lane has used or passed over.
+func (x *Index) HighestTicket() uint64 {
+	highest, _ := binary.Uvarint(x.get(metaBucket, highestKey))
+	return highest
 }

@@ -60,11 +60,16 @@ func (x *Index) Restore(ctx context.Context, lane string) (*lanes.Lane, events.H
 // Ticket folds a ticket from its events. It gives nil for one that is not written in the index, or
 // that a recovery gave up.
 func (x *Index) Ticket(ctx context.Context, ref api.Ref) (*lanes.Ticket, error) {
-	history, err := x.events(ctx, ref.Lane, decodeTicket(x.get(ticketsBucket, numbered(ref.Lane, ref.Ticket))).positions)
+	history, err := x.Events(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	return lanes.Fold(history), nil
+}
+
+// Events returns the events that made a ticket what it is.
+func (x *Index) Events(ctx context.Context, ref api.Ref) ([]*events.Event, error) {
+	return x.history(ctx, ref.Lane, decodeTicket(x.get(ticketsBucket, numbered(ref.Lane, ref.Ticket))).positions)
 }
 
 // Settings folds the control lane's settings. With a *DamageError some are missing.

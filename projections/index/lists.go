@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/projections"
 )
 
 // chunkBytes is about how much of a list one value holds. A put for each event would cost more
@@ -30,6 +29,7 @@ type entry struct {
 	time    time.Time
 	caller  events.StandIn
 	session string
+	quiet   bool // it is left out of the list of all events
 }
 
 // list names a sequence of entries in the order of their ids.
@@ -39,6 +39,8 @@ type list struct {
 	standIn events.StandIn
 }
 
+func allTickets() list                       { return list{kind: 'T'} }
+func closedTickets() list                    { return list{kind: 'z'} } // by the id of the event that closed each
 func allEvents() list                        { return list{kind: 'a'} }
 func laneEvents(lane string) list            { return list{kind: 'l', name: lane} }
 func sessionEvents(id string) list           { return list{kind: 's', name: id} }
@@ -68,12 +70,12 @@ type chunk struct {
 	entries []byte
 }
 
-func (w *writer) lists(entries []entry) {
+func (w *writer) lists(entries, closed []entry) {
 	var chunks []*chunk
 	filling := map[list]*chunk{}
 	add := func(l list, e *entry, number uint64) {
 		c := filling[l]
-		if c == nil || len(c.entries) >= chunkBytes {
+		if c == nil || len(c.entries) >= chunkBytes && e.id != c.last { // two chunks must not share a key
 			c = &chunk{list: l}
 			filling[l], chunks = c, append(chunks, c)
 		}
@@ -83,16 +85,20 @@ func (w *writer) lists(entries []entry) {
 	for i := range entries {
 		e := &entries[i]
 		add(laneEvents(e.lane), e, e.number)
-		if !projections.IsBookkeeping(e.kind) {
+		if !e.quiet {
 			add(allEvents(), e, e.number)
 		}
-		if e.ticket != 0 {
+		if e.ticket != 0 && e.kind != events.Erased {
 			add(agentEvents(e.caller), e, e.number)
 			add(e.sessionList(), e, e.number)
 		}
 		if e.kind == events.Accepted {
 			add(agentTickets(e.caller), e, e.ticket)
+			add(allTickets(), e, e.ticket)
 		}
+	}
+	for i := range closed {
+		add(closedTickets(), &closed[i], closed[i].number)
 	}
 	slices.SortStableFunc(chunks, func(a, b *chunk) int {
 		return cmp.Or(cmp.Compare(a.list.kind, b.list.kind), cmp.Compare(a.list.name, b.list.name), compareStandIns(a.list.standIn, b.list.standIn))

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -14,51 +15,70 @@ const readAhead = 64
 
 var errMissing = errors.New("the record is missing")
 
-// events fetches from the log the events of a lane at rising positions, leaving out those that a
-// recovery gave up. With a *DamageError it still returns all the others that it could read.
-func (x *Index) events(ctx context.Context, lane string, positions []uint64) ([]*events.Event, error) {
-	var damage error
-	wanted, found := x.withoutGaps(lane, positions), make([]*events.Event, 0, len(positions))
-	for len(wanted) > 0 {
-		run, err := x.run(ctx, lane, wanted)
-		found, wanted = append(found, run...), wanted[len(run):]
+// records shows visit the records of a lane at rising positions, leaving out those that a recovery
+// gave up. An error from visit is damage. With a *DamageError it has still shown all that it could read.
+func (x *Index) records(ctx context.Context, lane string, positions []uint64, visit func(*events.Record) error) (damage error) {
+	for wanted := x.withoutGaps(lane, positions); len(wanted) > 0; {
+		var err error
+		wanted, err = x.run(ctx, lane, wanted, visit)
 		if fault, ok := errors.AsType[*events.DamageError](err); ok {
 			if damage == nil && x.OnDamage != nil {
 				x.OnDamage(fault)
 			}
 			damage, wanted = fault, wanted[1:]
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return found, damage
+	return damage
 }
 
-// run reads the first of the wanted positions and as many more as lie close behind it.
-func (x *Index) run(ctx context.Context, lane string, wanted []uint64) (found []*events.Event, _ error) {
+// run reads the first of the wanted positions and as many more as lie close behind it, and returns the rest.
+func (x *Index) run(ctx context.Context, lane string, wanted []uint64, visit func(*events.Record) error) (rest []uint64, err error) {
 	cause := errMissing
-	for record, err := range x.log.Read(ctx, lane, wanted[0]) {
+	var record events.Record // outside the loop, so that it is allocated once
+	for record, err = range x.log.Read(ctx, lane, wanted[0]) {
 		if fault, ok := errors.AsType[*events.DamageError](err); ok {
 			cause = fault.Cause
 			continue
-		} else if err != nil {
-			return found, err
+		} else if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
 		}
 		if record.Position < wanted[0] {
 			continue
 		} else if record.Position > wanted[0] {
 			break
 		}
-		e, err := x.key.Open(&record)
-		if err != nil {
+		if err := visit(&record); err != nil {
 			cause = err
 			break
 		}
-		if found, wanted = append(found, &e), wanted[1:]; len(wanted) == 0 || wanted[0]-e.Position > readAhead {
-			return found, nil
+		if wanted = wanted[1:]; len(wanted) == 0 || wanted[0]-record.Position > readAhead {
+			return wanted, nil
 		}
 	}
-	return found, &events.DamageError{Lane: lane, Position: wanted[0], Cause: cause}
+	return wanted, &events.DamageError{Lane: lane, Position: wanted[0], Cause: cause}
+}
+
+// events is records, opened.
+func (x *Index) events(ctx context.Context, lane string, positions []uint64) ([]*events.Event, error) {
+	found := make([]*events.Event, 0, len(positions))
+	var failure error
+	err := x.records(ctx, lane, positions, func(record *events.Record) error {
+		e, damage, err := x.open(ctx, record)
+		if failure = cmp.Or(failure, err); damage == nil {
+			found = append(found, &e)
+		}
+		return damage
+	})
+	return found, cmp.Or(failure, err)
+}
+
+// history is events for all those of a ticket. An erasure shows in it at once.
+func (x *Index) history(ctx context.Context, lane string, positions []uint64) ([]*events.Event, error) {
+	found, err := x.events(ctx, lane, positions)
+	events.ApplyErasures(found)
+	return found, err
 }
 
 func (x *Index) gaps(lane string) []gap {
@@ -71,10 +91,15 @@ func (x *Index) gaps(lane string) []gap {
 }
 
 func (x *Index) withoutGaps(lane string, positions []uint64) []uint64 {
-	for _, g := range x.gaps(lane) {
-		positions = slices.DeleteFunc(slices.Clone(positions), func(p uint64) bool { return g.after < p && p < g.until })
+	if len(positions) == 0 {
+		return nil
 	}
-	return positions
+	gaps := x.gaps(lane)
+	return slices.DeleteFunc(slices.Clone(positions), func(p uint64) bool { return inGap(gaps, p) })
+}
+
+func inGap(gaps []gap, position uint64) bool {
+	return slices.ContainsFunc(gaps, func(g gap) bool { return g.after < position && position < g.until })
 }
 
 // ignoreDamage is for lists, which show what can still be read. The lane itself says that it is damaged.

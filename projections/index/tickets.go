@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -85,7 +86,10 @@ func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
 		if !change.isNew {
 			row = decodeTicket(w.get(ticketsBucket, key))
 		}
-		w.put(ticketsBucket, key, ticketRow{change.state, append(row.positions, change.positions...)}.encode())
+		w.put(ticketsBucket, key, ticketRow{cmp.Or(change.state, row.state), append(row.positions, change.positions...)}.encode())
+		if change.state == "" {
+			continue
+		}
 		if row.state.Open() || change.state.Open() {
 			w.mark(openBucket, key, change.state.Open())
 		}

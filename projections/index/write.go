@@ -88,9 +88,17 @@ func (w *writer) batch(b *batch) {
 	for _, standIn := range slices.SortedFunc(maps.Keys(b.keys), compareStandIns) {
 		w.put(keysBucket, standIn[:], []byte(b.keys[standIn].String()))
 	}
-	slices.SortFunc(b.entries, func(a, b entry) int { return a.id.Compare(b.id) })
+	for key, positions := range b.erasures {
+		w.put(erasuresBucket, []byte(key), positions)
+	}
+	if highest, _ := binary.Uvarint(w.get(metaBucket, highestKey)); b.highest > highest {
+		w.put(metaBucket, highestKey, binary.AppendUvarint(nil, b.highest))
+	}
+	byID := func(a, b entry) int { return a.id.Compare(b.id) }
+	slices.SortFunc(b.entries, byID)
+	slices.SortFunc(b.closed, byID)
 	w.control(b.entries)
-	w.lists(b.entries)
+	w.lists(b.entries, b.closed)
 	w.sessions(b.entries)
 	w.through = b.entries[len(b.entries)-1].id
 }

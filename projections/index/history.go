@@ -1,0 +1,224 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/oklog/ulid/v2"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
+	"github.com/inturn-gateway/inturn/projections/search"
+)
+
+const (
+	// A page ends after searchFor or, once it has a ticket to show, after searchOnFor.
+	searchFor, searchOnFor = time.Second, 80 * time.Millisecond
+
+	// Tickets are examined a window at a time, lane by lane, so that the log is read in runs. The
+	// first window is small, for recent matches, and the next ones grow while they are quick.
+	firstWindow, largestWindow = 256, 64 << 10
+	quickWindow                = 150 * time.Millisecond
+)
+
+// Found is a page of a search.
+type Found struct {
+	Tickets    []*lanes.Ticket // newest first
+	Next       string
+	SearchedTo time.Time
+}
+
+// History searches the tickets that are written in the index.
+func (x *Index) History(ctx context.Context, q *api.HistoryQuery) (Found, error) {
+	return x.search(ctx, q, firstWindow)
+}
+
+func (x *Index) search(ctx context.Context, q *api.HistoryQuery, size int) (Found, error) {
+	before, err := parseCursor(q.Cursor)
+	if err != nil {
+		return Found{}, err
+	}
+	if until := firstIDAt(q.Until); !q.Until.IsZero() && (before.IsZero() || until.Compare(before) < 0) {
+		before = until
+	}
+	s := &searcher{Index: x, query: q, before: before}
+	if q.Text != "" {
+		s.text = search.For(q.Text)
+	}
+	began := time.Now()
+	for budget := searchFor; !s.ended; {
+		took, err := s.searchWindow(ctx, size)
+		switch {
+		case errors.Is(err, errSlowWindow):
+			size = max(1, size/16)
+			continue
+		case err != nil:
+			return Found{}, err
+		case len(s.found.Tickets) > 0:
+			budget = searchOnFor
+		case took < quickWindow:
+			size = min(size*4, largestWindow)
+		}
+		if !s.ended && (s.full() || time.Since(began) > budget) {
+			s.found.Next = s.before.String()
+			break
+		}
+	}
+	return s.found, nil
+}
+
+// firstIDAt returns an id below all those of a time and later, and never zero.
+func firstIDAt(t time.Time) events.ID {
+	milliseconds := uint64(max(1, t.Add(time.Millisecond-1).UnixMilli())) //nolint:gosec // It is positive.
+	return ulid.MustNew(min(milliseconds, ulid.MaxTime()), nil)
+}
+
+var errSlowWindow = errors.New("the window has too many large tickets")
+
+// searcher is one call of History.
+type searcher struct {
+	*Index
+	query *api.HistoryQuery
+	text  *search.Text // nil if the query has none
+	body  []byte
+
+	before events.ID // the tickets from here on have been examined
+	ended  bool
+	found  Found
+	weight int
+}
+
+// examined is a ticket in a window.
+type examined struct {
+	entry
+	positions []uint64 // of its events; nil if the query leaves it out
+	likely    bool     // it may hold the text
+}
+
+func (s *searcher) full() bool {
+	return len(s.found.Tickets) == s.query.Size() || s.weight > api.PageBytes
+}
+
+func (s *searcher) searchWindow(ctx context.Context, size int) (took time.Duration, _ error) {
+	if err := s.searches.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer s.searches.Release(1)
+	began, window := time.Now(), s.nextWindow(size)
+	byLane := map[string][]*examined{}
+	for i := range slices.Backward(window) {
+		if t := &window[i]; !s.query.Writes || !strings.HasPrefix(t.lane, events.ReadLanePrefix) {
+			byLane[t.lane] = append(byLane[t.lane], t)
+		}
+	}
+	sifting := ctx
+	if size > 1 {
+		var cancel context.CancelFunc
+		sifting, cancel = context.WithTimeoutCause(ctx, searchFor, errSlowWindow)
+		defer cancel()
+	}
+	for lane, tickets := range byLane {
+		s.locate(lane, tickets)
+		if err := s.sift(sifting, lane, tickets); err != nil {
+			return 0, cmp.Or(context.Cause(sifting), err)
+		}
+	}
+	for i := range window {
+		if s.full() || i > 0 && time.Since(began) > 2*searchFor {
+			return time.Since(began), nil
+		}
+		if err := s.take(ctx, &window[i]); err != nil {
+			return 0, err
+		}
+	}
+	s.ended = len(window) < size
+	return time.Since(began), nil
+}
+
+// nextWindow returns the next tickets of the narrowest list that the query names, newest first.
+func (s *searcher) nextWindow(size int) []examined {
+	l, since := allTickets(), firstIDAt(s.query.Since)
+	if s.query.Caller != "" {
+		l = agentTickets(s.key.ActorStandIn(s.query.Caller))
+	}
+	return view(s.Index, func(tx reader) (window []examined) {
+		for e := range walkIn(tx, l, s.query.Lane, s.before, true) {
+			if len(window) == size || e.id.Compare(since) < 0 {
+				break
+			}
+			window = append(window, examined{entry: e})
+		}
+		return window
+	})
+}
+
+// locate gives positions to those of a lane's tickets, which are in order, whose state is wanted.
+func (s *searcher) locate(lane string, tickets []*examined) {
+	view(s.Index, func(tx reader) struct{} {
+		for rest := tickets; len(rest) > 0; {
+			sought := len(rest)
+			for k, v := range tx.within(ticketsBucket, lanePrefix(lane), binary.BigEndian.AppendUint64(nil, rest[0].number)) {
+				number := binary.BigEndian.Uint64(k)
+				if number == rest[0].number {
+					if row := decodeTicket(v); Selects(s.query.State, row.state) {
+						rest[0].positions = row.positions
+					}
+					rest = rest[1:]
+				}
+				if len(rest) == 0 || rest[0].number-number > readAhead {
+					break
+				}
+			}
+			if len(rest) == sought { // it has no row
+				rest = rest[1:]
+			}
+		}
+		return struct{}{}
+	})
+}
+
+// sift marks those of a lane's tickets that may hold the text.
+func (s *searcher) sift(ctx context.Context, lane string, tickets []*examined) error {
+	var positions []uint64
+	for _, t := range tickets {
+		if t.likely = s.text == nil || s.text.InRef(api.Ref{Lane: lane, Ticket: t.number}); !t.likely {
+			positions = append(positions, t.positions...)
+		}
+	}
+	slices.Sort(positions)
+	return ignoreDamage(s.records(ctx, lane, slices.Compact(positions), func(record *events.Record) (err error) {
+		if record.ErasedBy != 0 {
+			return nil
+		}
+		if s.body, err = s.key.Unseal(s.body[:0], record); err == nil && s.text.MayBeIn(s.body) {
+			byNumber := func(t *examined, number uint64) int { return cmp.Compare(t.number, number) }
+			if i, found := slices.BinarySearchFunc(tickets, record.Ticket, byNumber); found {
+				tickets[i].likely = true
+			}
+		}
+		return err
+	}))
+}
+
+// take moves the search past a ticket, and adds it to the page if it matches.
+func (s *searcher) take(ctx context.Context, t *examined) error {
+	if t.likely && t.positions != nil {
+		history, err := s.history(ctx, t.lane, t.positions)
+		if ignoreDamage(err) != nil {
+			return err
+		}
+		matches := s.text == nil || s.text.InRef(api.Ref{Lane: t.lane, Ticket: t.number}) || slices.ContainsFunc(history, s.text.In)
+		if ticket := lanes.Fold(history); matches && ticket != nil && err == nil {
+			s.found.Tickets, s.weight = append(s.found.Tickets, ticket), s.weight+projections.Weight(ticket)
+		}
+	}
+	s.before, s.found.SearchedTo = t.id, t.id.Timestamp().UTC()
+	return nil
+}

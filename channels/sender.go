@@ -57,4 +57,8 @@ type Dispatch struct {
 	// Permit, if set, is asked just before each write of the call to its socket, and must not block.
 	// An error before the first byte leaves the call unsent, and a later one leaves it unknown.
 	Permit func() error
+	// Record is set if the policy's Until has Receipt. It returns once evidence without an outcome is
+	// on disk, and only then may Send let the call take effect. From there on the gateway can poll, even
+	// if it stops before Send returns.
+	Record func(events.Evidence) error
 }

@@ -108,8 +108,15 @@ type Policy struct {
 	Until    *Until          `json:"until,omitzero"`
 }
 
+// NeedsReceipt reports whether the call can take effect only after a polled event. See [Until].
+func (p *Policy) NeedsReceipt() bool { return p.Until != nil && p.Until.Receipt }
+
 // Until describes how to learn that work which outlasts its request has ended.
 type Until struct {
+	// Receipt says that the call has no effect until its channel has recorded where to poll, as a
+	// transaction has none before its commit. Of the other fields, only Every and Timeout then apply.
+	Receipt bool `json:"receipt,omitzero"`
+
 	Get       string   `json:"get"`   // a template for the path to poll
 	Field     string   `json:"field"` // where the polled JSON holds the status
 	Succeeded []string `json:"succeeded"`

@@ -39,10 +39,7 @@ func (c Report) decide(d *decision) error {
 		return ErrWrongState
 	}
 	e := d.emit(events.Concluded, t.Number, Actor{}, evidence.Detail)
-	e.Attempt, e.Poll = t.Attempt, evidence.Poll
-	if t.Phase == Sending { // the ticket's result is the answer to the call, not to a poll
-		e.Result = evidence.Result
-	}
+	e.Attempt, e.Poll, e.Result = t.Attempt, evidence.Poll, evidence.Result
 	if t.InDoubt && (evidence.Outcome == events.Failed || evidence.Outcome == events.Unknown) {
 		e.Reason = fmt.Sprintf("an earlier attempt was sent and may have been applied; on attempt %d alone: %s", t.Attempt, evidence.Detail)
 	}

@@ -59,10 +59,17 @@ func isClaimedRead(t *lanes.Ticket) bool {
 	return a != nil && a.Policy.ReadClaimed
 }
 
+func needsReceipt(t *lanes.Ticket) bool {
+	a := t.Admission()
+	return a != nil && a.Policy.NeedsReceipt()
+}
+
 func dispatchedNote(t *lanes.Ticket, paused bool) string {
 	switch {
 	case paused:
 		return fmt.Sprintf("Attempt %d gave no outcome. Waiting for a reviewer to resume sending.", t.Attempt)
+	case t.Phase == lanes.Polling && needsReceipt(t):
+		return "Committing. Waiting for the target to say whether it took effect."
 	case t.Phase == lanes.Polling:
 		return "Accepted by the target, not finished. Waiting for the work to end."
 	case t.Phase == lanes.Idle && !t.InDoubt && t.Result != nil:
@@ -86,6 +93,8 @@ func outcomeNote(t *lanes.Ticket) string {
 		return "Succeeded."
 	case isClaimedRead(t):
 		return "Failed, but it may have run, and only its agent said that it changes nothing. Check the target before you ask again."
+	case needsReceipt(t):
+		return "Failed, and was not committed. The detail says why."
 	case t.Poll != nil:
 		return "Failed: the target took the call and later reported that the work failed."
 	case t.Result != nil:

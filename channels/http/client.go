@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/evidence"
+	"github.com/inturn-gateway/inturn/channels/socket"
 	"github.com/inturn-gateway/inturn/events"
 )
 
@@ -34,7 +35,7 @@ func (t *Target) Connect(env channels.Env) (channels.Sender, error) {
 	}
 	if t.CA != "" {
 		c.roots = x509.NewCertPool()
-		if err := addAuthorities(c.roots, t.CA); err != nil {
+		if err := socket.AddAuthorities(c.roots, t.CA); err != nil {
 			return nil, err
 		}
 	}

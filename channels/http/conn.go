@@ -171,7 +171,7 @@ func (h *httpConns) dial(ctx context.Context, tlsConfig *tls.Config, identity st
 	}
 	var err error
 	if conn.client, err = transport.NewClientConn(ctx, h.scheme, h.address); err != nil {
-		return nil, fmt.Errorf("connect to %s: %w", h.address, explainTLS(err))
+		return nil, fmt.Errorf("connect to %s: %w", h.address, socket.ExplainTLS(err))
 	}
 	return conn, nil
 }

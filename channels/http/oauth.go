@@ -12,6 +12,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/channels/socket"
 )
 
 // oauthClient trades a client secret for bearer tokens, and keeps each until it is about to expire.
@@ -84,7 +85,7 @@ func (o *oauthClient) fetch(ctx context.Context, secret string, cert clientCert)
 func (o *oauthClient) httpClient(cert clientCert) (*http.Client, error) {
 	roots, err := x509.SystemCertPool()
 	if err == nil && o.ca != "" {
-		err = addAuthorities(roots, o.ca)
+		err = socket.AddAuthorities(roots, o.ca)
 	}
 	if err != nil {
 		return nil, err

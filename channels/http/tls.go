@@ -6,21 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"strings"
 )
-
-// addAuthorities adds the certificates of a PEM file to a pool.
-func addAuthorities(pool *x509.CertPool, path string) error {
-	pem, err := os.ReadFile(path)
-	if err != nil {
-		return fmt.Errorf("read ca: %w", err)
-	}
-	if !pool.AppendCertsFromPEM(trimByteOrderMark(pem)) {
-		return fmt.Errorf("ca: %s holds no certificate; it must be PEM, with a BEGIN CERTIFICATE line", path)
-	}
-	return nil
-}
 
 // clientCert is a client certificate and its key, in PEM. It is zero for a target that needs none.
 type clientCert struct{ cert, key string }
@@ -49,13 +36,6 @@ func (pair clientCert) tlsConfig(roots *x509.CertPool) (*tls.Config, error) {
 	}
 	config.Certificates = []tls.Certificate{parsed}
 	return config, nil
-}
-
-func explainTLS(err error) error {
-	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return fmt.Errorf("%w; if a private authority signed it, name that authority's PEM file as the target's ca", err)
-	}
-	return err
 }
 
 // refusedCertificate reports whether err is the target's alert about the client certificate. In

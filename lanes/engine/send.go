@@ -9,7 +9,13 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 )
 
-var interrupted = events.Evidence{Outcome: events.Unknown, Detail: "the gateway stopped while the call was in flight"}
+// interrupted is the evidence for an attempt of which the log holds nothing but its start.
+func interrupted(policy *events.Policy) events.Evidence {
+	if policy.NeedsReceipt() {
+		return events.Evidence{Outcome: events.Failed, Detail: "the gateway stopped before it let the call take effect"}
+	}
+	return events.Evidence{Outcome: events.Unknown, Detail: "the gateway stopped while the call was in flight"}
+}
 
 func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 	a := t.Admission()
@@ -19,7 +25,11 @@ func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 // send makes the attempt whose dispatched event was just synced, and records what came of it.
 func (w *writer) send(t *lanes.Ticket, targets Channels, releaseSlot func()) {
 	defer releaseSlot()
-	evidence := w.engine.attempt(targets, dispatchOf(t))
+	d := dispatchOf(t)
+	if d.Policy.NeedsReceipt() {
+		d.Record = func(receipt events.Evidence) error { return w.do(reportRequest(t, receipt)) }
+	}
+	evidence := w.engine.attempt(targets, d)
 	w.doWithRetry(&Request{report: true, Decide: func(tx *Tx) error {
 		releaseSlot() // no sooner, or answers would pile up in memory before the writer
 		return tx.Do(reportOf(t, evidence))
@@ -32,7 +42,7 @@ func (w *writer) send(t *lanes.Ticket, targets Channels, releaseSlot func()) {
 // attempt writes nothing to a target on a lease that has run out, as after a freeze.
 func (e *Engine) attempt(targets Channels, d channels.Dispatch) events.Evidence {
 	if e.CheckLease() != nil {
-		return interrupted
+		return interrupted(d.Policy)
 	}
 	if e.opts.Lease != nil {
 		d.Permit = e.opts.Lease.Held
@@ -44,10 +54,14 @@ func reportOf(t *lanes.Ticket, evidence events.Evidence) lanes.Report {
 	return lanes.Report{Ticket: t.Number, Attempt: t.Attempt, Evidence: evidence}
 }
 
-func (w *writer) report(t *lanes.Ticket, evidence events.Evidence) {
+func reportRequest(t *lanes.Ticket, evidence events.Evidence) *Request {
 	r := Command(reportOf(t, evidence))
 	r.report = true
-	w.doWithRetry(r)
+	return r
+}
+
+func (w *writer) report(t *lanes.Ticket, evidence events.Evidence) {
+	w.doWithRetry(reportRequest(t, evidence))
 }
 
 // poll asks the target about work that outlasts its request, until it ends or its time is up.
@@ -85,8 +99,9 @@ func (w *writer) resume() {
 	for t := range w.lane().Tickets(0) {
 		switch {
 		case t.Phase == lanes.Sending:
-			if w.do(Command(reportOf(t, interrupted))) != nil {
-				w.engine.Go(func() { w.report(t, interrupted) })
+			evidence := interrupted(&t.Admission().Policy)
+			if w.do(Command(reportOf(t, evidence))) != nil {
+				w.engine.Go(func() { w.report(t, evidence) })
 			}
 		case t.Phase == lanes.Polling:
 			w.engine.Go(func() { w.poll(t.Number) })

@@ -72,7 +72,7 @@ func (e Explanation) String() string {
 		row("reviewers", strings.Join(p.Reviewers, ", "))
 		row("timeout", p.Timeout.String())
 		row("lost answer", e.lostAnswer())
-		if p.Until != nil {
+		if p.Until != nil && !p.NeedsReceipt() {
 			row("until", fmt.Sprintf("%s of GET %s is %s", p.Until.Field, p.Until.Get,
 				strings.Join(slices.Concat(p.Until.Succeeded, p.Until.Failed), " or ")))
 		}
@@ -85,6 +85,8 @@ func (e Explanation) lostAnswer() string {
 	switch {
 	case e.Read:
 		return ""
+	case e.Policy.NeedsReceipt():
+		return "the target is asked whether the call took effect; unknown only if it cannot say"
 	case e.Call.IdempotencyHeader != "" && e.Policy.Attempts > 1:
 		return fmt.Sprintf("up to %d attempts with one %s, then unknown", e.Policy.Attempts, e.Call.IdempotencyHeader)
 	default:

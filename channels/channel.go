@@ -41,6 +41,10 @@ type Info struct {
 	// TargetKeys and ActionKeys are empty structs of the types that ReadTarget and AddAction decode.
 	TargetKeys, ActionKeys any
 
+	// Tools make any call over the channel. ActionFields are what a call to a named action may add.
+	Tools        []Tool
+	ActionFields Fields
+
 	RequestFields string // completes "give …", for a request that has another channel's
 	Checked       string // completes "the target …", after [Sender.Check] has passed
 

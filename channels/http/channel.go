@@ -14,6 +14,7 @@ var info = channels.Info{
 	Name: "http", Article: "an", Title: "HTTP",
 	Key: "url", KeyExample: "https://host",
 	TargetKeys: targetKeys{}, ActionKeys: actionKeys{},
+	Tools: []channels.Tool{requestTool}, ActionFields: actionFields,
 	RequestFields: "method and path",
 	Checked:       "accepts connections",
 	LaneSources:   []string{"query", "form", "json"},

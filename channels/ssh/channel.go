@@ -15,6 +15,7 @@ var info = channels.Info{
 	Name: "ssh", Article: "an", Title: "SSH",
 	Key: "ssh", KeyExample: "user@host",
 	TargetKeys: targetKeys{}, ActionKeys: actionKeys{},
+	Tools: []channels.Tool{execTool}, ActionFields: actionFields,
 	RequestFields: "command and stdin",
 	Checked:       "has a known host key and accepts the login",
 }

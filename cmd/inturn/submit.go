@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/inturn-gateway/inturn/channels/all"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
@@ -35,14 +36,19 @@ func submit(cmd *cobra.Command, request *api.Request) error {
 // refuseUnsentInput keeps a remote command from running without input that was meant for it. Stdin
 // is read only on request, since an idle pipe cannot be told from a slow one.
 func refuseUnsentInput(cmd *cobra.Command, gateway *client.Client, request *api.Request) error {
-	if request.Path != "" || cmd.Flags().Changed("stdin-file") || !hasUnreadInput(cmd) {
+	if request.Command == "" && request.Action == "" || cmd.Flags().Changed("stdin-file") || !hasUnreadInput(cmd) {
 		return nil
 	}
 	if request.Action != "" {
 		catalog, err := gateway.Catalog(cmd.Context())
-		if !slices.ContainsFunc(catalog.Actions, func(a api.Action) bool { return a.Name == request.Action && a.Channel == "ssh" }) {
+		if !slices.ContainsFunc(catalog.Actions, func(a api.Action) bool { return a.Name == request.Action && takesStdin(a) }) {
 			return err
 		}
 	}
 	return usageErrorf("stdin holds data that the command would not get; add -i to send it, or </dev/null to send none")
+}
+
+func takesStdin(action api.Action) bool {
+	channel := all.Named(action.Channel)
+	return channel != nil && channel.Info().ActionFields["stdin"] != nil
 }

@@ -6,14 +6,23 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/channels/all"
 	"github.com/inturn-gateway/inturn/channels/pattern"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
-// builtInTools are the MCP tools that an action of the same name would replace.
-var builtInTools = []string{"http_request", "ssh_exec", "wait_ticket", "cancel_ticket", "list_tickets", "list_actions"}
+// isBuiltInTool reports whether an action of this name would replace one of the gateway's MCP tools.
+func (c *Config) isBuiltInTool(name string) bool {
+	for _, channel := range all.Channels {
+		used := slices.ContainsFunc(names(c.Targets), func(target string) bool { return c.Targets[target].Channel == channel })
+		if slices.ContainsFunc(channel.Info().Tools, func(t channels.Tool) bool { return t.Name == name && (t.Always || used) }) {
+			return true
+		}
+	}
+	return slices.Contains([]string{"wait_ticket", "cancel_ticket", "list_tickets", "list_actions"}, name)
+}
 
 // Rest implements [yamlfile.Extensible].
 func (a *actionFile) Rest() *yamlfile.Rest { return &a.channelKeys }
@@ -26,7 +35,7 @@ func (*actionFile) Variants() map[string]any {
 // action returns nil after reporting a fault.
 func (at location) action(name string, file *actionFile) *routing.Action {
 	at.Name(name)
-	if slices.Contains(builtInTools, name) {
+	if at.config.isBuiltInTool(name) {
 		at.Errorf("%s is one of inturn's own MCP tools; rename the action", name)
 	}
 	t := at.config.Targets[file.Target]

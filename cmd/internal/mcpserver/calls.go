@@ -11,37 +11,40 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/inturn-gateway/inturn/channels/all"
 	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 const answersTicket = " Answers a ticket, with the result if it is ready; otherwise call wait_ticket."
 
-func httpTool(catalog api.Catalog) tool {
-	return tool{
-		name:        "http_request",
-		description: "Make an HTTP call to a target. The gateway adds the credential." + answersTicket,
-		fields: commonFields().with(httpFields()).with(fields{
-			"target": targetField(catalog, "http"),
-			"method": typed("string", "GET, POST, PUT, PATCH, DELETE and so on, in capitals."),
-			"path":   typed("string", "The path on the target, starting with /, with any query. Leave it out only where the target is a single endpoint."),
-		}),
-		required: []string{"target", "method"},
-		run:      submitAs(api.Action{}),
+// channelTools returns the tools that make any call over a channel.
+func channelTools(catalog api.Catalog) (tools []tool) {
+	for _, channel := range all.Channels {
+		var targets []string
+		for _, target := range catalog.Targets {
+			if target.Channel == channel.Info().Name {
+				targets = append(targets, target.Name)
+			}
+		}
+		for _, t := range channel.Info().Tools {
+			if t.Always || targets != nil {
+				tools = append(tools, tool{
+					name: t.Name, description: t.Description + answersTicket, readOnly: t.ReadOnly, run: submitAs(api.Action{}),
+					fields:   commonFields().with(fields(t.Fields)).with(fields{"target": targetField(targets)}),
+					required: append([]string{"target"}, t.Required...),
+				})
+			}
+		}
 	}
+	return tools
 }
 
-func sshTool(catalog api.Catalog) tool {
-	return tool{
-		name:        "ssh_exec",
-		description: "Run a command on an SSH target. The gateway logs in." + answersTicket,
-		fields: commonFields().with(sshFields()).with(fields{
-			"target":  targetField(catalog, "ssh"),
-			"command": typed("string", "The command line, given to the remote shell as written."),
-		}),
-		required: []string{"target", "command"},
-		run:      submitAs(api.Action{}),
+func targetField(names []string) *jsonschema.Schema {
+	if names == nil {
+		return typed("string", "The name of a target; see list_actions.")
 	}
+	return typed("string", "The name of a target: "+strings.Join(names, ", ")+".")
 }
 
 func actionTool(action api.Action) tool {
@@ -49,11 +52,8 @@ func actionTool(action api.Action) tool {
 		name: action.Name, description: describeAction(action) + answersTicket, readOnly: action.Read,
 		fields: commonFields(), run: submitAs(action),
 	}
-	if action.Channel == "ssh" {
-		t.fields.with(sshFields())
-	} else {
-		t.fields.with(httpFields())
-		t.fields["method"] = typed("string", "Needed only where the action's patterns leave the method open.")
+	if channel := all.Named(action.Channel); channel != nil { // The gateway may be of a later version.
+		t.fields.with(fields(channel.Info().ActionFields))
 	}
 	if action.TicketField != "" {
 		t.fields["json"] = typed("object", fmt.Sprintf("The body, as an object and not a string. The gateway adds %q.", action.TicketField))
@@ -89,19 +89,6 @@ func describeAction(action api.Action) string {
 		action.Description, strings.Join(action.Match, " or "), action.Target, place, action.Approval))
 }
 
-func targetField(catalog api.Catalog, channel string) *jsonschema.Schema {
-	var names []string
-	for _, target := range catalog.Targets {
-		if target.Channel == channel {
-			names = append(names, target.Name)
-		}
-	}
-	if names == nil {
-		return typed("string", "The name of a target; see list_actions.")
-	}
-	return typed("string", "The name of a target: "+strings.Join(names, ", ")+".")
-}
-
 func commonFields() fields {
 	return fields{
 		"reason":  typed("string", "Why the call is needed. The reviewer reads it."),
@@ -109,25 +96,6 @@ func commonFields() fields {
 		"after":   {Type: "array", Items: &jsonschema.Schema{Type: "string"}, Description: "Refs of your earlier tickets that must succeed first."},
 		"timeout": typed("string", `A limit for one attempt, such as "30s".`),
 		"read":    typed("boolean", "Claims that the call changes nothing. It then always needs approval, but does not wait behind writes."),
-	}
-}
-
-func httpFields() fields {
-	return fields{
-		"query":       stringMap("Query parameters."),
-		"headers":     stringMap("Request headers. Never a credential."),
-		"json":        typed("object", "A JSON body, as an object and not a string. Give at most one body."),
-		"json_text":   typed("string", "A JSON body that is not an object, such as an array, written out as text."),
-		"form":        stringMap("A form body."),
-		"body":        typed("string", "A text body, sent as it is."),
-		"body_base64": typed("string", "A body that is not text, in base64."),
-	}
-}
-
-func sshFields() fields {
-	return fields{
-		"stdin":        typed("string", "Text for the command's standard input."),
-		"stdin_base64": typed("string", "Standard input that is not text, in base64."),
 	}
 }
 

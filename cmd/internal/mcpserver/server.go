@@ -126,7 +126,7 @@ func (s *toolServer) offer(catalog api.Catalog) {
 	if s.offered != nil && reflect.DeepEqual(catalog, s.catalog) {
 		return
 	}
-	tools := []tool{httpTool(catalog), sshTool(catalog), waitTool(), cancelTool(), ticketsTool(), actionsTool(s.refresh)}
+	tools := append(channelTools(catalog), waitTool(), cancelTool(), ticketsTool(), actionsTool(s.refresh))
 	for _, action := range catalog.Actions { // the configuration refuses an action named like one of those
 		tools = append(tools, actionTool(action))
 	}

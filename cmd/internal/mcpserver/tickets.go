@@ -127,7 +127,11 @@ func actionsTool(refresh func(context.Context) (api.Catalog, error)) tool {
 		fields:      fields{},
 		run: func(ctx context.Context, _ agentGateway, _ []byte) (answer, error) {
 			catalog, err := refresh(ctx)
-			lines := []string{text.Count(len(catalog.Targets), "target") + ", for http_request and ssh_exec:"}
+			var tools []string
+			for _, t := range channelTools(catalog) {
+				tools = append(tools, t.name)
+			}
+			lines := []string{text.Count(len(catalog.Targets), "target") + ", for " + strings.Join(tools, " and ") + ":"}
 			for _, t := range catalog.Targets {
 				lines = append(lines, strings.TrimSpace(fmt.Sprintf("- %s (%s; calls that match no action: %s) %s", t.Name, t.Channel, t.Unmatched, t.Description)))
 			}

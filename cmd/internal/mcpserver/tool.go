@@ -95,7 +95,3 @@ func (t tool) checkNames(given members) error {
 func typed(kind, description string) *jsonschema.Schema {
 	return &jsonschema.Schema{Type: kind, Description: description}
 }
-
-func stringMap(description string) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "object", Description: description, AdditionalProperties: &jsonschema.Schema{Type: "string"}}
-}

@@ -58,6 +58,7 @@ const (
 	SecretRemoved  Kind = "secret-removed"
 	SessionEnded   Kind = "session-ended"
 	SessionRevoked Kind = "session-revoked"
+	SignedOut      Kind = "signed-out"
 )
 
 // Outcome is what the evidence says of a call. On an AttemptEnded event, Failed means that nothing
@@ -137,7 +138,14 @@ type Body struct {
 	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked, token-confirmed
 	Secret  *Secret `json:"secret,omitzero"`  // secret-set, secret-removed
 	Session string  `json:"session,omitzero"` // session-ended, session-revoked: its id
+	SignIn  *SignIn `json:"sign_in,omitzero"` // signed-out
 	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256
+}
+
+// SignIn names a reviewer's sign-in to the review page.
+type SignIn struct {
+	ID    string    `json:"id"`
+	Until time.Time `json:"until"` // when it runs out
 }
 
 // Secret is an entry of the vault. Its value is sealed a second time, under a key that readers of

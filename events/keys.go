@@ -53,6 +53,9 @@ func (k *ReadingKey) Newest() uint64 { return uint64(len(k.ciphers)) }
 // ClusterSecret is what the nodes of one cluster prove themselves with.
 func (k *Keys) ClusterSecret() []byte { return derive(k.roots[0], "cluster") }
 
+// SignInSecret is what proves a sign-in to the review page. A rotation replaces it.
+func (k *Keys) SignInSecret() []byte { return derive(k.roots[len(k.roots)-1], "sign-in") }
+
 // Encode returns the text of the key file.
 func (k *Keys) Encode() []byte { return appendKeyLines(nil, rootLabel, k.roots...) }
 

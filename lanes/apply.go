@@ -28,14 +28,17 @@ func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 	case events.Erased:
 		return nil, nil // the lane holds only open tickets
 	case events.Paused:
-		l.Paused = true
+		l.pause(e)
 	case events.Restored:
-		l.Paused, l.Restored, l.Floor = true, true, max(l.Floor, e.LastTicket)
+		l.Restored, l.Floor = true, max(l.Floor, e.LastTicket)
+		l.pause(e)
 	case events.Resumed:
 		l.Paused, l.Restored = false, false
 	case events.Recovered:
 		l.LastTicket, l.Grants = e.LastTicket, nil
-		l.Paused = l.Paused || l.Name == events.ControlLane
+		if l.Name == events.ControlLane {
+			l.pause(e)
+		}
 		return l.advance(e, slices.Collect(l.Tickets(0))), nil
 	}
 	if e.Ticket == 0 {
@@ -43,6 +46,8 @@ func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 	}
 	return l.advance(e, []*Ticket{l.Ticket(e.Ticket)}), nil
 }
+
+func (l *Lane) pause(e *events.Event) { l.Paused, l.PausedAt = true, e.Position }
 
 func (l *Lane) advance(e *events.Event, tickets []*Ticket) []*Ticket {
 	for i, old := range tickets {

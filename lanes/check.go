@@ -21,7 +21,8 @@ func (l *Lane) check(e *events.Event) error {
 		}
 	case events.Paused, events.Resumed, events.Recovered:
 	case events.LaneRegistered, events.Checkpointed, events.Configured, events.Restored, events.TokenCreated,
-		events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved, events.SessionEnded, events.SessionRevoked:
+		events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved, events.SessionEnded, events.SessionRevoked,
+		events.SignedOut:
 		if l.Name != events.ControlLane {
 			return broken(WholeLog, "%s belongs in the control lane", e.Kind)
 		}

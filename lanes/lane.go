@@ -36,7 +36,8 @@ type Mark struct {
 	LastTicket uint64    `json:"last_ticket,omitzero"`
 	Shown      uint64    `json:"shown,omitzero"` // the last ticket whose card was shown
 	Paused     bool      `json:"paused,omitzero"`
-	Grants     []Grant   `json:"grants,omitzero"` // replaced, never changed in place
+	PausedAt   uint64    `json:"paused_at,omitzero"` // the position of the event that last paused it
+	Grants     []Grant   `json:"grants,omitzero"`    // replaced, never changed in place
 
 	// Only the control lane has these.
 	Floor    uint64 `json:"floor,omitzero"`    // since the last restore, every lane's numbers go on above it

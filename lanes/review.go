@@ -36,17 +36,25 @@ type Verdict struct {
 	Deputy bool
 }
 
+// Counts refuses a reviewer who may not decide a ticket that has these named reviewers and this quorum.
+func (v Verdict) Counts(named []string, quorum int) error {
+	switch {
+	case len(named) > 0 && !slices.Contains(named, v.By.Name):
+		return ErrNotReviewer
+	case v.Deputy && (len(named) > 0 || quorum > 1):
+		return ErrDeputy
+	}
+	return nil
+}
+
 // review returns the ticket that a reviewer decides. A decision implies that its card was shown.
 func (v Verdict) review(d *decision, state State) (*Ticket, error) {
 	t, err := d.find(v.Ticket, v.Digest, only(state))
 	if err != nil {
 		return nil, err
 	}
-	switch named := t.Admission().Policy.Reviewers; {
-	case len(named) > 0 && !slices.Contains(named, v.By.Name):
-		return nil, ErrNotReviewer
-	case v.Deputy && (len(named) > 0 || t.Accepted.Quorum > 1):
-		return nil, ErrDeputy
+	if err := v.Counts(t.Admission().Policy.Reviewers, t.Accepted.Quorum); err != nil {
+		return nil, err
 	}
 	return t, Show{By: v.By, UpTo: v.Ticket}.decide(d)
 }

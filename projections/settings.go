@@ -2,6 +2,7 @@ package projections
 
 import (
 	"maps"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -14,13 +15,14 @@ type Settings struct {
 	RevokedTokens   map[string]bool          // by SHA-256, whether created or configured
 	Secrets         map[string]*events.Event // the event that set each, by name
 	RevokedSessions map[string]bool          // by id
+	SignedOut       map[string]time.Time     // by id, when each sign-in that was ended would have run out
 }
 
 // IsSetting reports whether events of this kind in the control lane change the Settings.
 func IsSetting(kind events.Kind) bool {
 	switch kind {
 	case events.Configured, events.TokenCreated, events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved,
-		events.SessionRevoked, events.Recovered, events.Restored:
+		events.SessionRevoked, events.SignedOut, events.Recovered, events.Restored:
 		return true
 	default:
 		return false
@@ -57,6 +59,9 @@ func (s Settings) After(e *events.Event) Settings {
 		s.Secrets = without(s.Secrets, e.Secret.Name)
 	case events.SessionRevoked:
 		s.RevokedSessions = with(s.RevokedSessions, e.Session, true)
+	case events.SignedOut:
+		s.SignedOut = with(s.SignedOut, e.SignIn.ID, e.SignIn.Until)
+		maps.DeleteFunc(s.SignedOut, func(_ string, until time.Time) bool { return until.Before(e.Time) })
 	case events.Recovered:
 		s.Tokens = nil // the lost records may have revoked any of them
 	}

@@ -117,7 +117,7 @@ type ActivityQuery struct {
 	Page
 	Lane    string `json:"lane,omitzero"`
 	Caller  string `json:"caller,omitzero"`  // every event of this agent's tickets
-	Session string `json:"session,omitzero"` // every event of this session's tickets
+	Session string `json:"session,omitzero"` // every event of this session's tickets; its id or its name
 	// Latest gives the last events before the cursor, or of all, in place of the first after it.
 	Latest bool `json:"latest,omitzero"`
 }

@@ -52,14 +52,22 @@ type Session struct {
 	ID      string          `json:"id"`
 	Agent   string          `json:"agent"`
 	Name    string          `json:"name,omitzero"`
-	Process *events.Process `json:"process,omitzero"`
+	Process *events.Process `json:"process,omitzero"` // of its first call
 	State   SessionState    `json:"state"`
+	// Processes are the last few that have called under its name.
+	Processes []SessionProcess `json:"processes,omitzero"`
 
 	FirstCall time.Time `json:"first_call"`
 	LastCall  time.Time `json:"last_call"`
 	Calls     uint64    `json:"calls"`
 	Recent    []string  `json:"recent"` // the refs of its last few calls, oldest first
 	Grants    []Grant   `json:"grants,omitzero"`
+}
+
+// SessionProcess is a process, and how many of a session's calls it made.
+type SessionProcess struct {
+	events.Process
+	Calls uint64 `json:"calls"`
 }
 
 // Grant is an approval that covers a session's later calls.
@@ -88,7 +96,7 @@ type Event struct {
 	Event    events.Kind `json:"event"`
 
 	Action  string `json:"action,omitzero"` // accepted
-	Caller  string `json:"caller,omitzero"` // accepted
+	Caller  string `json:"caller,omitzero"` // accepted; and the agent whose session ended or was revoked
 	Target  string `json:"target,omitzero"` // accepted
 	Call    string `json:"call,omitzero"`   // accepted: method and path, or the command
 	Digest  string `json:"digest,omitzero"` // accepted

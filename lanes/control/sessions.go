@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -35,8 +36,30 @@ func NewSessions(e *engine.Engine, x *index.Index, keys *events.Keys, alive func
 	return &Sessions{engine: e, index: x, keys: keys, alive: alive, watched: watched}
 }
 
-func (s *Sessions) idOf(who access.Caller) string {
-	return s.keys.StandIn("session", who.Actor().Name, who.Session).String()
+func (s *Sessions) id(agent, name string) string {
+	return s.keys.StandIn("session", agent, name).String()
+}
+
+func (s *Sessions) idOf(who access.Caller) string { return s.id(who.Actor().Name, who.Session) }
+
+// Find returns the id of the session that has this name. An agent, if given, says whose. Any other
+// text is taken for an id already.
+func (s *Sessions) Find(name, agent string) (id string, _ error) {
+	agents := []string{agent}
+	if agent == "" {
+		for _, identity := range s.engine.Snapshot().Identities.All() {
+			agents = append(agents, identity.Name)
+		}
+	}
+	agents = slices.DeleteFunc(agents, func(agent string) bool { return s.index.SessionState(s.id(agent, name)) == "" })
+	switch {
+	case len(agents) == 0 || s.index.SessionState(name) != "":
+		return name, nil
+	case len(agents) > 1:
+		return "", problem.BadInput("%s each have a session named %.200q; name the agent too", strings.Join(agents, " and "), name)
+	default:
+		return s.id(agents[0], name), nil
+	}
 }
 
 // Of returns the session that a call is made in, or nil if the caller names none. It refuses a
@@ -132,7 +155,12 @@ func (s *Sessions) CheckRevocable(id string, snapshot *engine.Snapshot) error {
 		}
 	}
 	if s.index.SessionState(id) == "" {
-		return api.Errorf(http.StatusNotFound, "there is no session %.200q; `inturn sessions` lists their ids", id)
+		return NoSession(id)
 	}
 	return nil
+}
+
+// NoSession is the refusal of an id that is no session's.
+func NoSession(id string) error {
+	return api.Errorf(http.StatusNotFound, "there is no session %.200q; `inturn sessions` lists their ids", id)
 }

@@ -21,7 +21,13 @@ func (g *Gateway) Activity(ctx context.Context, who Caller, q api.ActivityQuery)
 	if err := g.unread.HoldAnswer(ctx, &id.Token); err != nil {
 		return api.Activity{}, err
 	}
-	page, err := g.freshIndex().Activity(ctx, q)
+	fresh := g.freshIndex()
+	if q.Session != "" {
+		if q.Session, err = g.sessions.Find(q.Session, q.Caller); err != nil {
+			return api.Activity{}, err
+		}
+	}
+	page, err := fresh.Activity(ctx, q)
 	return page, problem.Unreadable(err)
 }
 

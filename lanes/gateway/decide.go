@@ -64,6 +64,22 @@ func (g *Gateway) Resolve(ctx context.Context, who Caller, name string, r api.Re
 	return g.decide(ctx, who, name, api.Decision{Digest: r.Digest, Reason: r.Reason}, verb{access.Resolve, resolve})
 }
 
+// MayDecide returns the refusal that a caller would get for being who they are, if they approved a
+// pending card or resolved an unknown one.
+func (g *Gateway) MayDecide(who Caller, card *api.Ticket) error {
+	op := access.Approve
+	if card.State == lanes.Unknown {
+		op = access.Resolve
+	}
+	if err := g.Authorize(who, op); err != nil {
+		return err
+	}
+	if err := who.Verdict(card.Ticket, api.Decision{}).Counts(card.Reviewers, card.Quorum); err != nil {
+		return notEntitled(err, card.Reviewers, op, card.Ref)
+	}
+	return nil
+}
+
 func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision api.Decision, v verb) (api.Ticket, error) {
 	id, err := g.authorize(who, v.name)
 	ref, refErr := api.ParseRef(name)
@@ -99,16 +115,21 @@ func explainRefusal(err error, t *lanes.Ticket, op access.Operation) error {
 		p.Detail += "the digest is not this card's; look at the card again"
 	case errors.Is(err, lanes.ErrAlreadyVoted):
 		p.Detail += "you have approved it already, and it needs a different reviewer"
-	case errors.Is(err, lanes.ErrNotReviewer):
-		p = api.Errorf(http.StatusForbidden, "only %s may %s %s", strings.Join(t.Admission().Policy.Reviewers, ", "), op, ref)
-	case errors.Is(err, lanes.ErrDeputy):
-		p = api.Errorf(http.StatusForbidden, "cannot %s %s: its action has a quorum or names its reviewers, and a token "+
-			"from `inturn token create` counts for neither; an operator can list you under reviewers in the configuration", op, ref)
+	case errors.Is(err, lanes.ErrNotReviewer), errors.Is(err, lanes.ErrDeputy):
+		p = notEntitled(err, t.Admission().Policy.Reviewers, op, ref.String())
 	default:
 		p.Detail += describeState(t)
 	}
 	p.Ref, p.State = ref.String(), t.State
 	return p
+}
+
+func notEntitled(err error, named []string, op access.Operation, ref string) *api.Problem {
+	if errors.Is(err, lanes.ErrNotReviewer) {
+		return api.Errorf(http.StatusForbidden, "only %s may %s %s", strings.Join(named, ", "), op, ref)
+	}
+	return api.Errorf(http.StatusForbidden, "cannot %s %s: its action has a quorum or names its reviewers, and a token "+
+		"from `inturn token create` counts for neither; an operator can list you under reviewers in the configuration", op, ref)
 }
 
 // describeState says what state a ticket is in and who put it there.

@@ -7,6 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/control"
 	"github.com/inturn-gateway/inturn/lanes/engine"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
 )
@@ -18,6 +19,18 @@ func (g *Gateway) Sessions(ctx context.Context, who Caller, page api.Page) (api.
 	}
 	sessions, err := g.freshIndex().Sessions(ctx, page)
 	return sessions, problem.Unreadable(err)
+}
+
+// Session returns one session.
+func (g *Gateway) Session(ctx context.Context, who Caller, id string) (api.Session, error) {
+	if err := g.Authorize(who, access.Sessions); err != nil {
+		return api.Session{}, err
+	}
+	if g.freshIndex().SessionState(id) == "" {
+		return api.Session{}, control.NoSession(id)
+	}
+	session, err := g.index.Session(ctx, id)
+	return session, problem.Unreadable(err)
 }
 
 // EndSession ends the caller's session and its grants. Its open tickets stay as they are.

@@ -78,7 +78,15 @@ func (x *Index) lines(ctx context.Context, entries []entry) (lines []api.Event, 
 			return nil, err
 		}
 		for _, e := range found {
-			lines = append(lines, projections.Event(e))
+			line := projections.Event(e)
+			if e.Session != "" { // the event holds only the id, which tells a reader nothing
+				session, err := x.sessionWithID(ctx, e.Session)
+				if err != nil {
+					return nil, err
+				}
+				line.Caller, line.Subject = session.Agent, session.Name
+			}
+			lines = append(lines, line)
 		}
 	}
 	return lines, nil

@@ -111,7 +111,7 @@ func entryOf(step Step) entry {
 		t := step.About[0]
 		made.caller = t.Accepted.By
 		if a := t.Admission(); a != nil && a.Session != nil {
-			made.session = a.Session.ID
+			made.session, made.process = a.Session.ID, a.Session.Process
 		}
 	}
 	return made

@@ -29,7 +29,8 @@ type entry struct {
 	time    time.Time
 	caller  events.StandIn
 	session string
-	quiet   bool // it is left out of the list of all events
+	quiet   bool            // it is left out of the list of all events
+	process *events.Process // of an accepted call
 }
 
 // list names a sequence of entries in the order of their ids.

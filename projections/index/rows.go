@@ -38,6 +38,14 @@ type sessionRow struct {
 	Calls     uint64           `json:"calls"`
 	Recent    []api.Ref        `json:"recent"`
 	State     api.SessionState `json:"state"`
+	Processes []processRow     `json:"processes,omitzero"`
+}
+
+// processRow counts one process's calls in a session. Who it is stays sealed in its first call.
+type processRow struct {
+	Pseudonym events.StandIn `json:"pseudonym"`
+	First     api.Ref        `json:"first"`
+	Calls     uint64         `json:"calls"`
 }
 
 // ticketRow says where the events lie that made a ticket what it is.

@@ -3,18 +3,20 @@ package index
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-// recentCalls is how many of a session's refs its row keeps.
-const recentCalls = 10
+// A session's row keeps this many of its latest refs, and of its latest processes.
+const recentCalls, recentProcesses = 10, 10
 
 func (w *writer) sessions(entries []entry) {
-	rows := map[list]*sessionRow{}
+	rows, pseudonyms := map[list]*sessionRow{}, map[events.Process]events.StandIn{}
 	for i := range entries {
 		e := &entries[i]
 		if e.kind != events.Accepted && (e.ticket != 0 || e.session == "") {
@@ -30,6 +32,12 @@ func (w *writer) sessions(entries []entry) {
 		}
 		if rows[l] != nil {
 			rows[l].take(e)
+		}
+		if p := e.process; p != nil && e.kind == events.Accepted {
+			if pseudonyms[*p].IsZero() {
+				pseudonyms[*p] = w.key.StandIn("process", fmt.Sprint(p.PID, p.Started.UnixMilli(), p.Verified), p.Executable, p.Host)
+			}
+			rows[l].credit(pseudonyms[*p], api.Ref{Lane: e.lane, Ticket: e.ticket})
 		}
 	}
 	byID := map[string]*sessionRow{}
@@ -56,6 +64,15 @@ func (r *sessionRow) take(e *entry) {
 	}
 	if r.State != api.SessionRevoked {
 		r.State = state
+	}
+}
+
+// credit counts a call for the process that made it.
+func (r *sessionRow) credit(process events.StandIn, call api.Ref) {
+	if i := slices.IndexFunc(r.Processes, func(p processRow) bool { return p.Pseudonym == process }); i >= 0 {
+		r.Processes[i].Calls++
+	} else {
+		r.Processes = append(r.Processes[max(0, len(r.Processes)+1-recentProcesses):], processRow{process, call, 1})
 	}
 }
 
@@ -102,6 +119,25 @@ func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, erro
 	return list, nil
 }
 
+// Session returns one session, or the zero value if it has made no call.
+func (x *Index) Session(ctx context.Context, id string) (api.Session, error) {
+	grants, err := x.grants(ctx)
+	if err != nil {
+		return api.Session{}, err
+	}
+	s, err := x.sessionWithID(ctx, id)
+	s.Grants = grants[id]
+	return s, err
+}
+
+func (x *Index) sessionWithID(ctx context.Context, id string) (api.Session, error) {
+	row := decode[sessionRow](x.get(sessionsBucket, []byte(id)))
+	if row == nil {
+		return api.Session{}, nil
+	}
+	return x.session(ctx, id, row)
+}
+
 func (x *Index) sessionsBefore(before events.ID, n int) []string {
 	return view(x, func(tx reader) (ids []string) {
 		for _, id := range tx.newestBefore(startsBucket, nil, before) {
@@ -113,7 +149,7 @@ func (x *Index) sessionsBefore(before events.ID, n int) []string {
 	})
 }
 
-// session completes a row with what is sealed in the session's first event.
+// session completes a row with what is sealed in the first call of the session and of each process.
 func (x *Index) session(ctx context.Context, id string, row *sessionRow) (api.Session, error) {
 	s := api.Session{ID: id, State: row.State, FirstCall: row.FirstCall, LastCall: row.LastCall, Calls: row.Calls}
 	for _, ref := range row.Recent {
@@ -127,7 +163,25 @@ func (x *Index) session(ctx context.Context, id string, row *sessionRow) (api.Se
 	if a := t.Admission(); a != nil && a.Session != nil {
 		s.Name, s.Process = a.Session.Name, a.Session.Process
 	}
+	for _, p := range row.Processes {
+		first := t
+		if p.First != row.First {
+			if first, err = x.Ticket(ctx, p.First); ignoreDamage(err) != nil {
+				return s, err
+			}
+		}
+		if process := processOf(first); process != nil {
+			s.Processes = append(s.Processes, api.SessionProcess{Process: *process, Calls: p.Calls})
+		}
+	}
 	return s, nil
+}
+
+func processOf(t *lanes.Ticket) *events.Process {
+	if t == nil || t.Admission() == nil || t.Admission().Session == nil {
+		return nil
+	}
+	return t.Admission().Session.Process
 }
 
 // grants returns the standing grants, by session.

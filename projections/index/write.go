@@ -38,12 +38,13 @@ func (x *Index) Write() error {
 type writer struct {
 	reader
 	through events.ID
+	key     *events.ReadingKey
 }
 
 // update runs a write, and runs it again if the index had to be rebuilt.
 func (x *Index) update(write func(*writer)) error {
 	return x.use(func() error {
-		w := writer{through: x.Through()}
+		w := writer{key: x.key, through: x.Through()}
 		err := x.db.Update(func(tx *kv.Tx) {
 			w.tx = tx
 			write(&w)

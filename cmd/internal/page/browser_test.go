@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/harness/rig"
 )
@@ -93,7 +94,7 @@ func newTab(t testing.TB) *tab {
 	})
 	t.Cleanup(func() { cancel(); reading.Wait() })
 	b := &tab{t, ctx}
-	b.do(chromedp.EmulateViewport(1280, 1100))
+	b.resize(desktop)
 	return b
 }
 
@@ -121,14 +122,14 @@ func (b *tab) await(format string, args ...any) {
 		met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
 		return met, nil
 	}); err != nil {
-		b.t.Fatalf("%v; the page says:\n%s", err, b.text("body"))
+		b.t.Fatalf("%v; the page says: %.3000s", err, strings.Join(strings.Fields(b.text("body")), " "))
 	}
 }
 
 // see waits until an element is visible and shows each of the texts.
 func (b *tab) see(selector string, texts ...string) {
 	b.t.Helper()
-	b.await("document.querySelector(%q)?.checkVisibility()", selector)
+	b.await("document.querySelector(%q)?.checkVisibility({visibilityProperty: true})", selector)
 	for _, text := range texts {
 		b.await("document.querySelector(%q)?.innerText.includes(%q)", selector, text)
 	}
@@ -173,13 +174,21 @@ func (b *tab) click(selector string) {
 func (b *tab) press(keys ...string) {
 	b.t.Helper()
 	for _, key := range strings.Join(keys, "") {
-		strokes := kb.Encode(key)
-		down, up := strokes[0], strokes[len(strokes)-1]
-		down.Text = strokes[1].Text
-		for _, stroke := range []*input.DispatchKeyEventParams{down, up} {
-			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *stroke)
-			check(b.t, err)
-		}
+		b.hold(key, 0)
+	}
+}
+
+// hold presses a key for so long that it repeats.
+func (b *tab) hold(key rune, repeats int) {
+	b.t.Helper()
+	strokes := kb.Encode(key)
+	down, up := *strokes[0], *strokes[len(strokes)-1]
+	down.Text = strokes[1].Text
+	again := down
+	again.AutoRepeat = new(true)
+	for _, stroke := range slices.Concat([]input.DispatchKeyEventParams{down}, slices.Repeat([]input.DispatchKeyEventParams{again}, repeats), []input.DispatchKeyEventParams{up}) {
+		_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, stroke)
+		check(b.t, err)
 	}
 }
 
@@ -208,6 +217,91 @@ func (b *tab) setOffline(offline bool) {
 	check(b.t, err)
 }
 
-func card(ref string) string { return `[data-ref="` + ref + `"]` }
+// visit goes to a URL of the page, as a link does.
+func (b *tab) visit(fragment string) {
+	b.t.Helper()
+	evaluate[chromedp.Void](b, "location.hash = %q", fragment)
+}
 
-func lane(name string) string { return `[data-lane="` + name + `"]` }
+// open shows a ticket, and waits until it has been there for long enough to be decided.
+func (b *tab) open(ref string) {
+	b.t.Helper()
+	b.visit("#/tickets/" + ref)
+	b.settled(ref)
+}
+
+func (b *tab) settled(ref string) {
+	b.t.Helper()
+	b.await("document.querySelector(%q)", ticket(ref)+"[data-state] .go:not(.settling)")
+}
+
+// texts returns the text of each element that a selector matches.
+func (b *tab) texts(selector string) []string {
+	b.t.Helper()
+	return evaluate[[]string](b, "[...document.querySelectorAll(%q)].map(e => e.textContent)", selector)
+}
+
+func (b *tab) absent(selector string) {
+	b.t.Helper()
+	b.await("![...document.querySelectorAll(%q)].some(e => e.checkVisibility({visibilityProperty: true}))", selector)
+}
+
+// sibling opens another window of the same browser, which shares its cookies and storage.
+func (b *tab) sibling(url string) *tab {
+	b.t.Helper()
+	ctx, cancel := chromedp.NewContext(b.ctx, chromedp.WithNewWindow(true))
+	b.t.Cleanup(cancel)
+	check(b.t, chromedp.Do(ctx))
+	other := &tab{b.t, ctx}
+	other.do(chromedp.EmulateViewport(desktop.width, desktop.height), chromedp.Navigate(url))
+	return other
+}
+
+type screen struct{ width, height int64 }
+
+var desktop, phone = screen{1280, 800}, screen{360, 740}
+
+func (b *tab) resize(to screen) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(to.width, to.height))
+}
+
+// Selectors for the open ticket, for a ticket's row and for a lane's heading.
+func ticket(ref string) string { return `article[data-ref="` + ref + `"]` }
+func row(ref string) string    { return `.side:not([hidden]) .row[data-ref="` + ref + `"]` }
+func lane(name string) string  { return `[data-lane="` + name + `"]` }
+
+type point struct{ X, Y float64 }
+
+func (b box) middle() point { return point{b.X + b.Width/2, b.Y + b.Height/2} }
+
+func (b *tab) navigate(url string) { b.do(chromedp.Navigate(url)) }
+
+func (b *tab) evaluate(expression string, into any) {
+	b.t.Helper()
+	check(b.t, json.Unmarshal([]byte(evaluate[string](b, "Promise.resolve(%s).then(value => JSON.stringify(value ?? null))", expression)), into))
+}
+
+func (b *tab) clickAt(at point, times int) {
+	for i := range times {
+		b.do(chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(i+1)))
+	}
+}
+
+func (b *tab) tap(at point) {
+	b.t.Helper()
+	for _, touch := range []input.DispatchTouchEventParams{
+		{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: at.X, Y: at.Y}}},
+		{Type: "touchEnd", TouchPoints: []*input.TouchPoint{}},
+	} {
+		_, err := chromedp.Call(b.ctx, input.DispatchTouchEvent, touch)
+		check(b.t, err)
+	}
+}
+
+// scroll avoids a delta of 0, which the client would leave out and the browser requires.
+func (b *tab) scroll(at point, by int) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseWheel", X: at.X, Y: at.Y, DeltaX: 1, DeltaY: float64(by | 1)})
+	check(b.t, err)
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/rig"
@@ -23,13 +24,16 @@ const (
 
 const configuration = `
 targets:
-  docs: {url: %q}
-  web1: {ssh: deploy@%s, known_hosts: ./known_hosts, ssh_config: none, credential: {ssh_key: {file: ./id_ed25519}}}
+  docs: {url: %[1]q}
+  k8s: {url: "%[1]s/k8s"}
+  stripe: {url: "%[1]s/stripe"}
+  web1: {ssh: deploy@%[2]s, known_hosts: ./known_hosts, ssh_config: none, credential: {ssh_key: {file: ./id_ed25519}}}
 actions:
   write-release: {target: docs, match: POST /write, lane: release-prod, ticket_field: ticket}
   edit-document: {target: docs, match: "PATCH /documents/{id}", lane: "document-{id}", approval: session}
   refund: {target: docs, match: POST /refunds, lane: "customer-{form.customer}", quorum: 2}
   purge: {target: docs, match: POST /purge, lane: cache, reviewers: [on-call]}
+  note: {target: docs, match: "PUT /notes/{id}", lane: "note-{id}", approval: allow}
   hurry: {target: docs, match: POST /hurry, lane: hurry, expires: 3s}
   restart: {target: web1, match: "systemctl restart {unit}", lane: web1}
   deploy:
@@ -49,6 +53,9 @@ type desk struct {
 
 func newDesk(t testing.TB, moreConfig ...string) *desk {
 	t.Helper()
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel() // much of a test is waiting for the page's clocks
+	}
 	docs, err := target.StartHTTP()
 	check(t, err)
 	t.Cleanup(docs.Close)
@@ -65,16 +72,42 @@ func newDesk(t testing.TB, moreConfig ...string) *desk {
 	})}
 }
 
-// open signs a reviewer in with a token, in a tab of their own.
-func (d *desk) open(reviewer string) *tab {
+// browse signs a reviewer in with a token, in a browser of their own.
+func (d *desk) browse(reviewer string) *tab {
+	d.t.Helper()
+	return d.browseAt(d.URL, d.Token(reviewer))
+}
+
+func (d *desk) browseAt(url, token string) *tab {
 	d.t.Helper()
 	b := newTab(d.t)
-	b.do(chromedp.Navigate(d.URL))
-	b.awaitFocus("#token")
-	evaluate[chromedp.Void](b, "document.activeElement.value = %q", d.Token(reviewer))
+	b.do(chromedp.Navigate(url))
+	b.enterToken(token)
 	b.press(kb.Enter)
-	b.see("#strip", "Live")
+	b.await("document.querySelector('#status').dataset.live === 'true'")
 	return b
+}
+
+func (b *tab) enterToken(token string) {
+	b.t.Helper()
+	b.awaitFocus("#token")
+	evaluate[chromedp.Void](b, "document.activeElement.value = %q", token)
+}
+
+// guest makes a reviewer at run time, and returns the token.
+func (d *desk) guest(name string, roles ...events.ReviewerRole) string {
+	d.t.Helper()
+	token, err := d.Client(lead).CreateToken(d.t.Context(), api.NewToken{Name: name, Role: events.Reviewer, Roles: roles})
+	check(d.t, err)
+	return token.Token
+}
+
+// link returns a one-time sign-in link.
+func (d *desk) link(reviewer string) string {
+	d.t.Helper()
+	login, err := d.Client(reviewer).Login(d.t.Context())
+	check(d.t, err)
+	return login.URL
 }
 
 // agent returns the client of an agent's process.
@@ -106,6 +139,36 @@ func (d *desk) write(values ...string) {
 
 func post(path, body string) api.Request {
 	return api.Request{Target: "docs", Method: "POST", Path: path, JSON: []byte(body)}
+}
+
+func patch(document, body string) api.Request {
+	return api.Request{Target: "docs", Method: "PATCH", Path: "/documents/" + document, JSON: []byte(body)}
+}
+
+var refund = api.Request{Target: "docs", Method: "POST", Path: "/refunds", Form: map[string]string{"customer": "7", "note": "late & torn"}}
+
+// release returns the ref of a ticket in the lane release-prod.
+func release(ticket int) string { return fmt.Sprintf("release-prod:%d", ticket) }
+
+// flood submits n calls, many at a time.
+func (d *desk) flood(n int, request func(i int) api.Request) {
+	d.t.Helper()
+	var calls errgroup.Group
+	calls.SetLimit(32)
+	for i := range n {
+		calls.Go(func() error {
+			call := request(i)
+			_, err := d.Client(rig.AgentA).Submit(d.t.Context(), &call, client.SubmitOptions{})
+			return err
+		})
+	}
+	check(d.t, calls.Wait())
+}
+
+func (d *desk) cancel(ref, reason string) {
+	d.t.Helper()
+	_, err := d.Client(lead).Cancel(d.t.Context(), ref, api.Decision{Reason: reason})
+	check(d.t, err)
 }
 
 func (d *desk) approve(refs ...string) {

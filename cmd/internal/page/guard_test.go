@@ -1,10 +1,6 @@
 package page
 
-import (
-	"testing"
-	"testing/synctest"
-	"time"
-)
+import "testing"
 
 func TestKnownHost(t *testing.T) {
 	for _, c := range []struct {
@@ -27,23 +23,4 @@ func TestKnownHost(t *testing.T) {
 			t.Errorf("%+v: got %t", c, got)
 		}
 	}
-}
-
-func TestPassesRunOutAndAreBounded(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		p := newPasses[int](time.Minute)
-		other, oldest := p.issue("b", 0), p.issue("a", 0)
-		var newest string
-		for i := range 3 * passesPerReviewer {
-			newest = p.issue("a", i)
-		}
-		if p.find(oldest) != nil || p.find(other) == nil || p.find(newest) == nil || len(p.byHash) > passesPerReviewer+2 {
-			t.Errorf("%d passes are kept, or the wrong ones", len(p.byHash))
-		}
-		time.Sleep(time.Minute)
-		synctest.Wait()
-		if p.find(newest) != nil {
-			t.Error("a pass outlived its time")
-		}
-	})
 }

@@ -1,5 +1,5 @@
-// Package page serves the review page: static files, a sign-in, and the HTTP API's own handlers
-// for reviewers behind that sign-in.
+// Package page serves the review page: static files, a sign-in, and behind that sign-in the page's
+// own views of tickets and the HTTP API's handlers for reviewers.
 package page
 
 import (
@@ -16,8 +16,7 @@ type page struct {
 	gw        *gateway.Gateway
 	listenURL string
 	origins   *http.CrossOriginProtection
-	links     *passes[gateway.Caller]
-	signIns   *passes[*signIn]
+	links     links
 }
 
 // handler answers a request, or returns the problem to answer with.
@@ -26,18 +25,17 @@ type handler func(http.ResponseWriter, *http.Request) error
 // Mount adds the page at "/", what it calls under "/ui/", and POST /v1/logins. listenURL is where
 // the HTTP listener is, for links that are asked for over the Unix socket.
 func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
-	p := &page{
-		gw: gw, listenURL: listenURL, origins: http.NewCrossOriginProtection(),
-		links: newPasses[gateway.Caller](linkLife), signIns: newPasses[*signIn](signInLife),
-	}
+	p := &page{gw: gw, listenURL: listenURL, origins: http.NewCrossOriginProtection()}
 	mux.Handle(access.SignIn.Route(), answering(p.createLink))
 	for pattern, handle := range map[string]handler{
-		"GET /{$}":              serveAsset,
-		"GET /ui/assets/{name}": serveAsset,
-		"POST /ui/session":      p.signIn,
-		"DELETE /ui/session":    p.signOut,
-		"GET /ui/active-lanes":  p.signedIn(p.activeLanes),
-		"GET /ui/timeline":      p.signedIn(p.timeline),
+		"GET /{$}":                 serveAsset,
+		"GET /ui/assets/{name...}": serveAsset,
+		"POST /ui/session":         p.signIn,
+		"DELETE /ui/session":       p.signOut,
+		"GET /ui/feed":             p.signedIn(p.feed),
+		"GET /ui/ticket":           p.signedIn(p.ticket),
+		"GET /ui/agent-session":    p.signedIn(p.session),
+		"GET /ui/timeline":         p.signedIn(p.timeline),
 	} {
 		mux.Handle(pattern, answering(p.guarded(handle)))
 	}
@@ -61,4 +59,8 @@ func answering(handle handler) http.Handler {
 			httpio.WriteProblem(w, err)
 		}
 	})
+}
+
+func writeJSON(w http.ResponseWriter, value any) error {
+	return httpio.WriteJSON(w, http.StatusOK, "application/json", value)
 }

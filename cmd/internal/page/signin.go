@@ -3,8 +3,7 @@ package page
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -19,22 +18,14 @@ import (
 )
 
 const (
-	linkLife       = 5 * time.Minute
-	signInLife     = 12 * time.Hour
+	via            = "page"
 	maxSignInBytes = 8 << 10
 
+	// Browsers send a cookie to every port of its host, so a server that an agent starts on localhost
+	// would get it with the reviewer's first visit. The cookie therefore holds only the claims of a
+	// sign-in. Their proof comes in this header, from storage that only the page's own port can read.
 	keyHeader = "Inturn-Page-Key"
 )
-
-// signIn is a reviewer at one browser.
-//
-// Browsers send a cookie to every port of its host, so a server that an agent starts on localhost
-// would get it with the reviewer's first visit. A request therefore needs the key too, which the
-// page keeps in storage that only its own port can read.
-type signIn struct {
-	who gateway.Caller
-	key string
-}
 
 type credentials struct {
 	Token string `json:"token,omitzero"`
@@ -55,7 +46,7 @@ func (p *page) createLink(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return writeJSON(w, api.Login{
-		URL:       p.baseURL(r) + "/#/login/" + p.links.issue(who.Name, who),
+		URL:       p.baseURL(r) + "/#/login/" + p.links.issue(who),
 		ExpiresAt: time.Now().Add(linkLife).UTC().Truncate(time.Second),
 	})
 }
@@ -70,6 +61,7 @@ func (p *page) baseURL(r *http.Request) string {
 	return cmp.Or(p.gw.Config().PublicURL, reached)
 }
 
+// signIn ends the sign-in that the browser had, so that its windows never act under two names.
 func (p *page) signIn(w http.ResponseWriter, r *http.Request) error {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxSignInBytes))
 	if err != nil {
@@ -83,35 +75,46 @@ func (p *page) signIn(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := p.gw.Authorize(who, access.SignIn); err != nil {
+	signIn, err := p.gw.SignIn(who)
+	if err != nil {
 		return err
 	}
-	who.Via = "page"
-	key := rand.Text()
-	http.SetCookie(w, cookie(r, p.signIns.issue(who.Name, &signIn{who, key})))
-	return writeJSON(w, signedInAnswer{key})
+	// A gateway that cannot write must still let its reviewers in. The browser loses the old cookie anyway.
+	_ = p.endSignIn(r)
+	http.SetCookie(w, cookie(r, signIn.Claims))
+	return writeJSON(w, signedInAnswer{signIn.Proof})
 }
 
 func (p *page) authenticate(given credentials) (gateway.Caller, error) {
 	if given.Code == "" {
 		return p.gw.Authenticate(given.Token)
 	}
-	link := p.links.redeem(given.Code)
-	if link == nil {
-		return gateway.Caller{}, api.Errorf(http.StatusUnauthorized, "This link has been used or has run out. Run inturn open for another, or enter your token.")
+	who, valid := p.links.redeem(given.Code)
+	if !valid {
+		return who, api.Errorf(http.StatusUnauthorized, "This link has been used or has run out. Run inturn open for another, or enter your token.")
 	}
-	return link.value, nil
+	return who, nil
 }
 
 func (p *page) signOut(w http.ResponseWriter, r *http.Request) error {
-	if current := p.currentSignIn(r); current != nil {
-		current.end()
+	if err := p.endSignIn(r); err != nil {
+		return err
 	}
 	removal := cookie(r, "") //nolint:gosec // see cookie
 	removal.MaxAge = -1
 	http.SetCookie(w, removal)
 	w.WriteHeader(http.StatusNoContent)
 	return nil
+}
+
+func (p *page) endSignIn(r *http.Request) error {
+	signIn, _, err := p.currentSignIn(r)
+	if errors.Is(err, errSignedOut) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return p.gw.SignOut(signIn, via)
 }
 
 // cookie names the port, so that two gateways on one host keep out of each other's way. It goes by
@@ -124,30 +127,30 @@ func cookie(r *http.Request, value string) *http.Cookie {
 	}
 }
 
-func (p *page) currentSignIn(r *http.Request) *pass[*signIn] {
+var errSignedOut = api.Errorf(http.StatusUnauthorized, "You are not signed in. Reload the page to sign in.")
+
+// currentSignIn tries every cookie of the right name, because another port of the host can add one.
+func (p *page) currentSignIn(r *http.Request) (access.SignedIn, gateway.Caller, error) {
 	for _, sent := range r.CookiesNamed(cookie(r, "").Name) {
-		found := p.signIns.find(sent.Value)
-		if found != nil && subtle.ConstantTimeCompare([]byte(found.value.key), []byte(r.Header.Get(keyHeader))) == 1 {
-			return found
+		signIn := access.SignedIn{Claims: sent.Value, Proof: r.Header.Get(keyHeader)}
+		if who, err := p.gw.AuthenticateSignIn(signIn); err == nil || api.AsProblem(err).Status != http.StatusUnauthorized {
+			who.Via = via
+			return signIn, who, err
 		}
 	}
-	return nil
+	return access.SignedIn{}, gateway.Caller{}, errSignedOut
 }
 
 type reviewerKey struct{}
 
-// signedIn passes on a request for as long as its sign-in lasts. The gateway itself refuses a
-// reviewer whose token has been revoked.
+// signedIn passes on a request that carries a sign-in.
 func (p *page) signedIn(next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		current := p.currentSignIn(r)
-		if current == nil {
-			return api.Errorf(http.StatusUnauthorized, "You are not signed in. Reload the page to sign in.")
+		_, who, err := p.currentSignIn(r)
+		if err != nil {
+			return err
 		}
-		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), reviewerKey{}, current.value.who))
-		defer cancel()
-		defer context.AfterFunc(current.valid, cancel)()
-		return next(w, r.WithContext(ctx))
+		return next(w, r.WithContext(context.WithValue(r.Context(), reviewerKey{}, who)))
 	}
 }
 

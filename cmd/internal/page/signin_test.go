@@ -11,10 +11,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/go-json-experiment/json"
 
-	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes"
-	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
@@ -62,6 +60,7 @@ func TestOnlyThePageItselfCanDecide(t *testing.T) {
 	d := newDesk(t)
 	d.write("A")
 	cookie, key := d.signIn("token", d.Token(lead))
+	_, otherKey := d.signIn("token", d.Token(onCall))
 	const approve = "/ui/v1/tickets/release-prod:1/approve"
 	for name, c := range map[string]struct {
 		method, path string
@@ -71,6 +70,7 @@ func TestOnlyThePageItselfCanDecide(t *testing.T) {
 		"no sign-in":       {"POST", approve, nil, 401},
 		"the cookie alone": {"POST", approve, []headers{cookie}, 401},
 		"the key alone":    {"POST", approve, []headers{key}, 401},
+		"another's key":    {"POST", approve, []headers{cookie, otherKey}, 401},
 		"cookie on /v1":    {"POST", "/v1/tickets/release-prod:1/approve", []headers{cookie, key}, 401},
 		"another site":     {"POST", approve, []headers{cookie, key, {"Sec-Fetch-Site": "cross-site"}}, 403},
 		"another port":     {"POST", approve, []headers{cookie, key, {"Sec-Fetch-Site": "same-site"}}, 403},
@@ -96,7 +96,15 @@ func TestOnlyThePageItselfCanDecide(t *testing.T) {
 
 	equal(t, d.call("POST", approve, "", cookie, key).status, 200)
 	equal(t, d.call("DELETE", "/ui/session", "", cookie, key).status, 204)
-	equal(t, d.call("GET", "/ui/v1/cards", "", cookie, key).status, 401)
+	equal(t, d.call("GET", "/ui/v1/lanes", "", cookie, key).status, 401)
+	check(t, d.Restart(t.Context()))
+	equal(t, d.call("GET", "/ui/v1/lanes", "", d.forNewPort(cookie), key).status, 401)
+}
+
+// forNewPort renames a cookie for the port on which a restarted gateway listens.
+func (d *desk) forNewPort(cookie headers) headers {
+	_, value, _ := strings.Cut(cookie["Cookie"], "=")
+	return headers{"Cookie": "inturn" + d.URL[strings.LastIndex(d.URL, ":")+1:] + "=" + value}
 }
 
 func TestThePageCannotBeFramedAndNamesNoOtherSite(t *testing.T) {
@@ -121,9 +129,8 @@ func TestThePageCannotBeFramedAndNamesNoOtherSite(t *testing.T) {
 
 func TestALinkWorksOnceAndRevocationEndsItsPage(t *testing.T) {
 	d := newDesk(t)
-	token, err := d.Client(lead).CreateToken(t.Context(), api.NewToken{Name: "guest", Role: events.Reviewer})
-	check(t, err)
-	guest, err := client.New(client.Options{URL: "unix://" + d.Socket, Token: token.Token})
+	token := d.guest("guest")
+	guest, err := client.New(client.Options{URL: "unix://" + d.Socket, Token: token})
 	check(t, err)
 	defer guest.Close()
 	login, err := guest.Login(t.Context())
@@ -139,7 +146,7 @@ func TestALinkWorksOnceAndRevocationEndsItsPage(t *testing.T) {
 	b.press(kb.Enter)
 	b.see("#reviewer", "guest")
 	kept := evaluate[string](b, "location.href + document.cookie + JSON.stringify(localStorage)")
-	if strings.Contains(kept, token.Token) || strings.Contains(kept, "login") || strings.Contains(kept, "=") {
+	if strings.Contains(kept, token) || strings.Contains(kept, "login") || evaluate[string](b, "document.cookie") != "" {
 		t.Errorf("scripts can read %q", kept)
 	}
 

@@ -8,14 +8,14 @@ import (
 
 func TestAHiddenTabGivesUpItsConnectionWhileAnotherHasOne(t *testing.T) {
 	d := newDesk(t)
-	first := d.open(lead)
+	first := d.browse(lead)
 	ctx, cancel := chromedp.NewContext(first.ctx, chromedp.WithNewWindow(false))
 	defer cancel()
 	check(t, chromedp.Do(ctx))
 	second := &tab{t, ctx}
 	second.do(chromedp.Navigate(d.URL))
-	second.see("#strip", "Live")
-	first.see("#strip", "Disconnected")
+	second.see("#status", "Live")
+	first.see("#banner", "Disconnected")
 
 	second.do(chromedp.Navigate("about:blank"))
 	d.write("A")

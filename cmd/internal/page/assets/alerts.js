@@ -1,18 +1,17 @@
 // Telling a reviewer who is not looking: a screen reader's log, and the browser's notifications.
 
-import { openTicket } from "./board.js";
-import { announce, toast } from "./dialog.js";
-import { byId } from "./dom.js";
-import { headline } from "./states.js";
-import { allCards, onTicket, store } from "./store.js";
-import { plain } from "./text.js";
-import { duration, until } from "./time.js";
+import { byId } from "./core/dom.js";
+import { go, hrefOf } from "./core/routes.js";
+import { allRows, onRow, refOf } from "./core/store.js";
+import { duration, until } from "./core/time.js";
+import { headline } from "./ticket/words.js";
+import { announce, toast } from "./widgets/dialog.js";
+import { plain } from "./widgets/text.js";
 
-/** @import { Ticket } from "./types.js" */
+/** @import { Row } from "./core/types.js" */
 
 const SETTING = "inturn-notify";
 const WARNING_MS = 5 * 60_000; // as in package notices
-const BODY_CHARACTERS = 200;
 
 const button = byId("notify");
 /** @type {Set<string>} */
@@ -29,47 +28,44 @@ async function toggle() {
 
 /**
  * @param {string} title
- * @param {Ticket} t
+ * @param {Row} row
  */
-function notify(title, t) {
+function notify(title, row) {
   if (!isOn() || document.hasFocus()) return;
-  const call = t.request.command ?? `${t.request.method} ${t.request.path}`;
-  const shown = plain(call.slice(0, BODY_CHARACTERS)) + (call.length > BODY_CHARACTERS ? "… (shortened)" : "");
   // One for each lane, so that a burst of cards does not become a burst of notifications.
-  new Notification(title, { body: `${t.caller} → ${t.request.target}: ${shown}`, tag: t.lane }).onclick = () => {
+  new Notification(title, { body: `${row.caller} → ${row.target}: ${plain(row.line)}`, tag: row.lane }).onclick = () => {
     focus();
-    openTicket(t.ref);
+    go(hrefOf({ view: "inbox", ticket: refOf(row) }));
   };
 }
 
 /**
- * @param {Ticket} t
- * @param {Ticket} [before]
+ * @param {Row} row
+ * @param {Row} [before]
  */
-function report(t, before) {
-  const lane = store.lanes.get(t.lane);
-  const needsPerson = t.quorum || t.state === "unknown" || t.resolution;
-  const unchanged = before?.state === t.state && before.endorsed_by?.length === t.endorsed_by?.length;
-  if (!store.loaded || !lane || !needsPerson || unchanged) return;
-  announce(`${t.ref}: ${headline(t, { lane, status: store.status })}`);
-  if (t.state === "unknown") notify(`${t.lane} is held by ${t.ticket}`, t);
-  else if (t.state === "pending" && !before) notify(`${t.ref} needs a decision`, t);
+function report(row, before) {
+  const needsPerson = row.quorum || row.state === "unknown" || before?.state === "unknown";
+  if (!needsPerson || (before?.state === row.state && before.votes === row.votes)) return;
+  announce(`${refOf(row)}: ${headline(row)}`);
+  if (row.state === "unknown") notify(`${row.lane} is held by ${row.ticket}`, row);
+  else if (row.mine && !before) notify(`${refOf(row)} needs a decision`, row);
 }
 
-/** @param {Ticket} t */
-function isExpiring({ state, changed_at, expires_at }) {
-  if (state !== "pending" || !expires_at) return false;
-  return until(expires_at) < Math.min(WARNING_MS, (Date.parse(expires_at) - Date.parse(changed_at)) / 5);
+/** @param {Row} row */
+function isExpiring({ mine, accepted_at, expires_at }) {
+  if (!mine || !expires_at) return false;
+  const left = until(expires_at);
+  return left < WARNING_MS && left < (Date.parse(expires_at) - Date.parse(accepted_at)) / 5;
 }
 
 function warnOfExpiry() {
-  const cards = [...allCards()].filter(isExpiring);
-  for (const t of cards.filter(({ ref }) => !expiring.has(ref))) {
-    const warning = `${t.ref} expires in ${duration(until(t.expires_at ?? ""))}`;
+  const rows = allRows().filter(isExpiring);
+  for (const row of rows.filter((row) => !expiring.has(refOf(row)))) {
+    const warning = `${refOf(row)} expires in ${duration(until(row.expires_at ?? ""))}`;
     announce(warning);
-    notify(warning, t);
+    notify(warning, row);
   }
-  expiring = new Set(cards.map(({ ref }) => ref));
+  expiring = new Set(rows.map(refOf));
 }
 
 export function startAlerts() {
@@ -77,6 +73,6 @@ export function startAlerts() {
   button.hidden = !isSecureContext || !("Notification" in window);
   button.ariaPressed = String(isOn());
   button.addEventListener("click", toggle);
-  onTicket(report);
+  onRow(report);
   setInterval(warnOfExpiry, 1000);
 }

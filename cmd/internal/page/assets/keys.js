@@ -1,62 +1,66 @@
-// The keyboard's shortcuts. Those that decide act only on the card that has the focus.
+// The keyboard's shortcuts. Those that decide act on the open ticket alone.
 
-import { focusCard, showMoreLanes, shownColumns } from "./board.js";
-import { dialog, show } from "./dialog.js";
-import { byId, h } from "./dom.js";
+import { byId, h } from "./core/dom.js";
+import { currentRoute, go, hrefOf, listRoute } from "./core/routes.js";
+import { openTicket } from "./views/detail.js";
+import { stepInHistory } from "./views/history.js";
+import { openNextUndecided, stepInInbox } from "./views/inbox.js";
+import { dialog, show } from "./widgets/dialog.js";
 
-/** @import { Card } from "./card.js" */
+/** @import { TicketView } from "./ticket/view.js" */
 
-/** @type {{keys: string[], does: string, act: (key: string, card?: Card) => void}[]} */
+/** @type {{keys: string[], does: string, repeats?: boolean, act: (key: string) => unknown}[]} */
 const shortcuts = [
-  { keys: ["ArrowUp", "ArrowDown"], does: "Previous or next card", act: (key, card) => move(0, key === "ArrowUp" ? -1 : 1, card) },
-  { keys: ["ArrowLeft", "ArrowRight"], does: "Previous or next lane", act: (key, card) => move(key === "ArrowLeft" ? -1 : 1, 0, card) },
-  { keys: ["a"], does: "Approve the card", act: (_, card) => card?.approve() },
-  { keys: ["r"], does: "Reject it, with a reason", act: (_, card) => card?.stop("reject") },
-  { keys: ["c"], does: "Cancel it, with a reason", act: (_, card) => card?.stop("cancel") },
-  { keys: ["u"], does: "Resolve its unknown outcome", act: (_, card) => card?.ticket.state === "unknown" && card.resolve() },
-  { keys: ["e"], does: "Show what is folded away", act: (_, card) => card?.element.querySelectorAll("button.unfold").forEach(click) },
-  { keys: ["Escape"], does: "Leave the lane, so that finished cards go", act: () => /** @type {HTMLElement} */ (document.activeElement).blur() },
-  { keys: ["/"], does: "Find a lane", act: () => byId("lane-filter").focus() },
-  { keys: ["1", "2", "3"], does: "Lanes, Sessions, Activity", act: (key) => click(document.querySelectorAll("nav a")[Number(key) - 1]) },
+  { keys: ["j", "ArrowDown"], does: "Open the next ticket of the list", repeats: true, act: () => step(1) },
+  { keys: ["k", "ArrowUp"], does: "Open the one before", repeats: true, act: () => step(-1) },
+  { keys: ["n"], does: "Open the next ticket that waits for you", act: openNextUndecided },
+  { keys: ["a"], does: "Approve the open ticket", act: onTicket((view) => view.approve()) },
+  { keys: ["r"], does: "Reject it, with a reason", act: onTicket((view) => view.stop("reject")) },
+  { keys: ["c"], does: "Cancel it, with a reason", act: onTicket((view) => view.stop("cancel")) },
+  { keys: ["u"], does: "Resolve its unknown outcome", act: onTicket((view) => view.resolve()) },
+  { keys: ["e"], does: "Show what is folded away, or fold it again", act: () => openTicket()?.toggleFolds() },
+  { keys: ["Escape"], does: "Close it", act: () => byId("detail").hidden || go(hrefOf(listRoute())) },
+  { keys: ["/"], does: "Filter or search", act: () => /** @type {HTMLElement | null} */ (document.querySelector("#views > :not([hidden]) > .filters input"))?.focus() },
+  { keys: ["1", "2", "3", "4"], does: "Inbox, Sessions, Activity, History", act: (key) => go(document.querySelectorAll("nav a")[Number(key) - 1].getAttribute("href") ?? "") },
   { keys: ["?"], does: "This list", act: showHelp },
 ];
 
 /** @type {Record<string, string>} */
-const keyCaps = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
+const keyCaps = { ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 
-/** @param {Element} element */
-const click = (element) => /** @type {HTMLElement} */ (element).click();
+/** @param {1 | -1} direction */
+const step = (direction) => (currentRoute().view === "history" ? stepInHistory : stepInInbox)(direction);
 
-export function showHelp() {
+/** @param {(view: TicketView) => unknown} act */
+function onTicket(act) {
+  return () => {
+    const view = openTicket();
+    if (view) act(view);
+    else show("No ticket is open", h("p", {}, "Only the open ticket can be decided. Choose one in the inbox."));
+  };
+}
+
+function showHelp() {
   show("Keys", h("dl", { class: "facts keys" }, shortcuts.flatMap(({ keys, does }) => [
     h("dt", {}, keys.map((key) => h("kbd", {}, keyCaps[key] ?? key))), h("dd", {}, does),
   ])));
 }
 
-/**
- * @param {number} across
- * @param {number} down
- * @param {Card} [from]
- */
-function move(across, down, from) {
-  const withCards = () => shownColumns().filter((column) => column.cards.size);
-  const at = withCards().findIndex((column) => column.element.contains(document.activeElement));
-  if (across > 0 && at === withCards().length - 1 && !byId("more-lanes").hidden) showMoreLanes();
-  const column = withCards()[at < 0 ? 0 : at + across];
-  if (!column || !from || across) return focusCard(column?.inOrder()[0]);
-  const row = column.inOrder().indexOf(from) + down;
-  if (row === column.cards.size) column.extend();
-  focusCard(column.inOrder()[row]);
+/** @param {KeyboardEvent} event */
+function onKey(event) {
+  const shortcut = shortcuts.find(({ keys }) => keys.includes(event.key));
+  if (!shortcut || dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
+  const target = /** @type {HTMLElement} */ (event.target);
+  if (target.matches("input, select")) {
+    if (event.key === "Escape") target.blur();
+    return;
+  }
+  if (event.key.startsWith("Arrow") && byId("detail").hidden) return; // with no list to move in, they scroll
+  event.preventDefault();
+  if (!event.repeat || shortcut.repeats) shortcut.act(event.key);
 }
 
-/** @param {KeyboardEvent} event */
-export function onKey(event) {
-  const shortcut = shortcuts.find(({ keys }) => keys.includes(event.key));
-  const typing = /** @type {Element} */ (event.target).matches("input") && event.key !== "Escape";
-  const isArrow = event.key.startsWith("Arrow");
-  if (!shortcut || typing || dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (isArrow ? byId("lanes").hidden : event.repeat) return;
-  event.preventDefault();
-  const cards = shownColumns().flatMap((column) => column.inOrder());
-  shortcut.act(event.key, cards.find((card) => card.element.contains(document.activeElement)));
+export function startKeys() {
+  addEventListener("keydown", onKey);
+  byId("help").addEventListener("click", showHelp);
 }

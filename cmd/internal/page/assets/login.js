@@ -1,48 +1,69 @@
-// Signing in, with a reviewer's token or with the code of a one-time link.
+// Signing in and out. A browser has one sign-in, which all its windows share.
 
-import { Problem, explain, pageKey, post, send } from "./api.js";
-import { byId, inputById } from "./dom.js";
+import { KEY_ITEM, Problem, attempt, explain, pageKey, post, send } from "./core/api.js";
+import { buttonById, byId, inputById } from "./core/dom.js";
+import { toast } from "./widgets/dialog.js";
+
+// Where the reviewer wanted to go. A sign-in link may be opened in another tab, and leads there too.
+const DESTINATION_ITEM = "inturn-destination";
 
 /** Returns the code of the one-time link that opened the page, if one did. */
-export const linkCode = () => location.hash.match(/^#\/login\/(\w+)$/)?.[1];
+const linkCode = () => location.hash.match(/^#\/login\/(\w+)$/)?.[1];
 
-/** Shows the form, and returns once the reviewer is signed in. */
-export function signIn() {
-  let code = linkCode();
+/** Returns once the reviewer is signed in. Until then it shows the form. */
+export async function ensureSignedIn() {
+  addEventListener("hashchange", () => linkCode() && location.reload());
+  addEventListener("storage", () => (localStorage.getItem(KEY_ITEM) ?? "") !== pageKey.value && location.reload());
+  byId("sign-out").addEventListener("click", signOut);
+
+  const code = linkCode();
+  if (code) history.replaceState(null, "", localStorage.getItem(DESTINATION_ITEM) || "#/lanes");
+  else if (pageKey.value) return;
+  else if (location.hash) localStorage.setItem(DESTINATION_ITEM, location.hash);
+  byId("login").hidden = false;
+  await signIn(code);
+  byId("login").hidden = true;
+  localStorage.removeItem(DESTINATION_ITEM);
+}
+
+/** @param {string} [code] */
+function signIn(code) {
   const token = inputById("token");
+  const button = buttonById("sign-in");
 
   // A link waits for a click, so a browser that previews it does not use it up.
   function offer() {
     byId("login-link").hidden = !code;
     byId("login-token").hidden = token.disabled = Boolean(code);
-    byId(code ? "sign-in" : "token").focus();
+    button.disabled = false;
+    (code ? button : token).focus();
   }
 
-  if (code) history.replaceState(null, "", "#/lanes");
-  byId("login").hidden = false;
+  async function submit() {
+    const answer = await post("session", code ? { code } : { token: token.value.trim() }).catch((error) => {
+      if (error instanceof Problem && error.status === 401) code = undefined;
+      throw error;
+    });
+    pageKey.value = (await answer.json()).key;
+    localStorage.setItem(KEY_ITEM, pageKey.value);
+    token.value = "";
+  }
+
   offer();
   return new Promise((resolve) => {
     byId("login-form").addEventListener("submit", async (event) => {
       event.preventDefault();
-      try {
-        const answer = await post("session", code ? { code } : { token: token.value.trim() });
-        pageKey.set((await answer.json()).key);
-        token.value = "";
-        byId("login").hidden = true;
-        resolve(undefined);
-      } catch (error) {
-        byId("login-error").textContent = explain(error);
-        if (error instanceof Problem) code = undefined;
-        offer();
-      }
+      button.disabled = true; // a second sign-in would replace the cookie of the first
+      if (await attempt(submit, (message) => (byId("login-error").textContent = message))) resolve(undefined);
+      else offer();
     });
   });
 }
 
-/** Forgets the sign-in, and with the reload all that it showed. */
+/** Forgets this window's sign-in, and with the reload all that it showed. */
 export function leave() {
-  pageKey.clear();
+  if (localStorage.getItem(KEY_ITEM) === pageKey.value) localStorage.removeItem(KEY_ITEM);
   location.reload();
 }
 
-export const signOut = () => send("session", { method: "DELETE" }).finally(leave);
+const signOut = () => send("session", { method: "DELETE" }).then(leave, (error) => toast(`You are still signed in. ${explain(error)}`));

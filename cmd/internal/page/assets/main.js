@@ -1,67 +1,39 @@
-// Starts the page and switches between its views.
+// Starts the page, and shows what the URL names.
 
-import { refreshActivity, showActivity } from "./activity.js";
 import { startAlerts } from "./alerts.js";
-import { Problem, pageKey } from "./api.js";
-import { openTicket, showBoard } from "./board.js";
-import { toast } from "./dialog.js";
-import { byId } from "./dom.js";
-import { follow } from "./feed.js";
-import { onKey, showHelp } from "./keys.js";
-import { leave, linkCode, signIn, signOut } from "./login.js";
-import { refreshSessions } from "./sessions.js";
-import { onChange, store } from "./store.js";
-import { startStrip } from "./strip.js";
+import { byId } from "./core/dom.js";
+import { follow } from "./core/feed.js";
+import { currentRoute, onRoute } from "./core/routes.js";
+import { startKeys } from "./keys.js";
+import { ensureSignedIn, leave } from "./login.js";
+import { startTopBar } from "./topbar.js";
+import { showActivity } from "./views/activity.js";
+import { showDetail } from "./views/detail.js";
+import { showHistory } from "./views/history.js";
+import { showInbox } from "./views/inbox.js";
+import { showSessions } from "./views/sessions.js";
+import { dialog } from "./widgets/dialog.js";
 
-// Sessions and Activity trail the log a little, so they ask again rather than follow the feed.
-const REFRESH_MS = 1000;
+const views = { inbox: showInbox, history: showHistory, sessions: showSessions, activity: showActivity };
 
-function route() {
-  const { pathname, searchParams } = new URL(location.hash.slice(1), location.origin);
-  const [, name, ref] = pathname.split("/");
-  const current = name === "sessions" || name === "activity" ? name : "lanes";
+function show() {
+  const route = currentRoute();
+  dialog.close(); // what it asks about is leaving the screen
   for (const link of document.querySelectorAll("nav a")) {
-    const view = link.getAttribute("href")?.slice("#/".length) ?? "";
-    byId(view).hidden = view !== current;
-    link.ariaCurrent = view === current ? "page" : null;
+    const view = link.getAttribute("data-view") ?? "";
+    byId(view).hidden = view !== route.view;
+    link.ariaCurrent = view === route.view ? "page" : null;
   }
-  if (current === "lanes") showBoard();
-  if (current === "activity") showActivity(searchParams);
-  if (name === "tickets") openTicket(decodeURIComponent(ref));
-  refresh().catch((error) => error instanceof Problem && toast(error.message));
+  showDetail(route);
+  views[route.view](route);
 }
 
-async function refresh() {
-  if (!byId("sessions").hidden) await refreshSessions();
-  if (!byId("activity").hidden) await refreshActivity();
-}
-
-/**
- * A link to a ticket opens it without leaving the view, where that can be done.
- * @param {MouseEvent} event
- */
-function followTicketLink(event) {
-  const ref = /** @type {Element} */ (event.target).getAttribute("data-ticket");
-  if (!ref || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  openTicket(ref);
-}
-
-async function start() {
-  addEventListener("hashchange", () => (linkCode() ? location.reload() : store.loaded && route()));
-  if (linkCode() || !pageKey.get()) await signIn();
-  byId("desk").hidden = false;
-  startStrip();
-  startAlerts();
-  addEventListener("keydown", onKey);
-  addEventListener("click", followTicketLink);
-  byId("help").addEventListener("click", showHelp);
-  byId("sign-out").addEventListener("click", signOut);
-  new Promise((resolve) => onChange(() => store.loaded && resolve(undefined))).then(route);
-  // A failure here is a lost connection, which the strip reports.
-  setInterval(() => document.hidden || store.offlineSince || refresh().catch(() => {}), REFRESH_MS);
-  await follow();
-  leave();
-}
-
-start();
+await ensureSignedIn();
+const signedOut = follow();
+byId("app").hidden = false;
+startTopBar();
+startAlerts();
+startKeys();
+onRoute(show);
+show();
+signedOut.then(leave);

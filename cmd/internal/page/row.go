@@ -1,0 +1,66 @@
+package page
+
+import (
+	"net/http"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/inturn-gateway/inturn/channels/describe"
+	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/gateway"
+)
+
+// lineBytes is how much of a call a row carries.
+const lineBytes = 160
+
+// row is a ticket as a list shows it. It leaves out the bodies, so that many thousands load at once.
+type row struct {
+	Lane       string    `json:"lane"`
+	Ticket     uint64    `json:"ticket"`
+	State      api.State `json:"state"`
+	Unfinished bool      `json:"unfinished,omitzero"`
+	Action     string    `json:"action,omitzero"`
+	Caller     string    `json:"caller"`
+	Target     string    `json:"target"`
+	Line       string    `json:"line"`
+	AcceptedAt time.Time `json:"accepted_at"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
+	Quorum     int       `json:"quorum,omitzero"`
+	Votes      int       `json:"votes,omitzero"`
+	Mine       bool      `json:"mine,omitzero"` // it waits for something that this reviewer can give
+}
+
+func (p *page) appendRows(rows []row, who gateway.Caller, tickets ...api.Ticket) []row {
+	for i := range tickets {
+		t := &tickets[i]
+		waits := t.State == lanes.Unknown || t.State == lanes.Pending && !slices.Contains(t.EndorsedBy, who.Name)
+		rows = append(rows, row{
+			Lane: t.Lane, Ticket: t.Ticket, State: t.State, Unfinished: unfinished(t),
+			Action: t.Action, Caller: t.Caller, Target: t.Request.Target, Line: shorten(describe.Line(t.Request)),
+			AcceptedAt: t.AcceptedAt, ExpiresAt: t.ExpiresAt, Quorum: t.Quorum, Votes: len(t.EndorsedBy),
+			Mine: waits && p.gw.MayDecide(who, t) == nil,
+		})
+	}
+	return rows
+}
+
+// unfinished reports whether the target took the call and has not said that the work is done.
+func unfinished(t *api.Ticket) bool {
+	if t.Poll != nil {
+		return t.State == lanes.Dispatched
+	}
+	return t.State == lanes.Succeeded && t.Resolution == nil && t.Result != nil && t.Result.Status == http.StatusAccepted
+}
+
+func shorten(line string) string {
+	if len(line) <= lineBytes {
+		return line
+	}
+	end := lineBytes
+	for end > 0 && !utf8.RuneStart(line[end]) {
+		end--
+	}
+	return line[:end] + "…"
+}

@@ -42,9 +42,6 @@ type Call struct {
 	Stdin   []byte `json:"stdin,omitzero"`
 }
 
-// IsSSH reports whether the call is a command.
-func (c *Call) IsSSH() bool { return c.ChannelName() == "ssh" }
-
 // ChannelName names the call's protocol.
 func (c *Call) ChannelName() string { return ChannelName(c.Channel, c.Method != "") }
 

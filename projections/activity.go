@@ -3,6 +3,7 @@ package projections
 import (
 	"cmp"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -20,9 +21,7 @@ func Event(e *events.Event) api.Event {
 	if a := e.Admission; a != nil {
 		line.Action, line.Caller, line.Target = a.Policy.Action, e.Actor, a.Call.Target
 		line.Digest = events.Digest(e.Lane, e.Ticket, a.Fingerprint)
-		if line.Call = a.Call.Command; !a.Call.IsSSH() {
-			line.Call = a.Call.Method + " " + a.Call.Path
-		}
+		line.Call = describe.Line(describe.ShowHead(a.Call, a.Policy.Timeout))
 		if a.Session != nil {
 			line.Session = a.Session.ID
 		}

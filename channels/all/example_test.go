@@ -153,7 +153,8 @@ func TestAChannelNeedsOnlyToBeListed(t *testing.T) {
 		}
 	}
 	identity := func(text string) uint64 { return all.Identify("agent", &events.Admission{Call: note(cfg, text).Call}) }
-	channeltest.WantEqual(t, "repeats", []bool{identity("a") == identity("a"), identity("a") == identity("b")}, []bool{true, false})
+	first := identity("a")
+	channeltest.WantEqual(t, "repeats", []bool{first == identity("a"), first == identity("b")}, []bool{true, false})
 
 	_, err := cfg.Route(&api.Request{Target: "t", Command: "ls"})
 	channeltest.WantEqual(t, "refuses other fields", strings.Contains(fmt.Sprint(err), "t is a memo target"), true)

@@ -39,7 +39,7 @@ func TestS3KeyIsSignedAsS3SpellsIt(t *testing.T) {
 		got := arrivals[len(arrivals)-1]
 		channeltest.WantEqual(t, "the key", channeltest.Must(url.PathUnescape(got.Path)), channeltest.Must(url.PathUnescape(path)))
 
-		again := &http.Request{Method: "DELETE", URL: channeltest.Must(url.Parse(web.URL + canonical)), Header: got.Header.Clone()}
+		again := &http.Request{Method: http.MethodDelete, URL: channeltest.Must(url.Parse(web.URL + canonical)), Header: got.Header.Clone()}
 		signer := sigv4.NewSigner(func(o *sigv4.SignerOptions) { o.DisableURIPathEscaping = true })
 		channeltest.Check(signer.SignHTTP(t.Context(), aws.Credentials{AccessKeyID: "AKIDEXAMPLE", SecretAccessKey: channeltest.Token}, again,
 			got.Header.Get("X-Amz-Content-Sha256"), "s3", "us-east-1", channeltest.Must(time.Parse("20060102T150405Z", got.Header.Get("X-Amz-Date")))))

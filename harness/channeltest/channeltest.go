@@ -24,7 +24,7 @@ import (
 )
 
 // Token is a secret with characters that encodings change.
-const Token = "tok-9f2c/Zq+81=Lm&x"
+const Token = "tok-9f2c/Zq+81=Lm&x" //nolint:gosec // made up for tests
 
 // Fixture is a Set whose configuration has one target, named t.
 type Fixture struct {

@@ -64,6 +64,8 @@ func (known schemas) learn(t reflect.Type) error {
 		addProperties(all, own)
 	}
 	known[t] = all
+	// A Rest is filled in place, so a map holds pointers to such structs. That does not make null a value.
+	known[reflect.MapOf(reflect.TypeFor[string](), reflect.PointerTo(t))] = &jsonschema.Schema{Type: "object", AdditionalProperties: all}
 	return nil
 }
 

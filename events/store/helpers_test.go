@@ -1,9 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +25,13 @@ var (
 	ids  events.IDSource
 )
 
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
 func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -36,14 +46,10 @@ func equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-// open opens a store that, unless told otherwise, moves records only when the test does.
 func open(t testing.TB, options Options) *Store {
 	t.Helper()
 	if options.Dir == "" {
 		options.Dir = t.TempDir()
-	}
-	if options.MoveAfter == 0 {
-		options.MoveAfter = time.Hour
 	}
 	s, err := Open(t.Context(), options)
 	check(t, err)
@@ -57,41 +63,44 @@ func reopen(t testing.TB, s *Store) *Store {
 	return open(t, s.options)
 }
 
-func openCopy(t testing.TB, dir string) *Store {
+func openReadOnly(t testing.TB, dir string) *ReadOnly {
 	t.Helper()
-	s, err := OpenCopy(t.Context(), dir)
+	r, err := OpenReadOnly(t.Context(), dir)
 	check(t, err)
-	t.Cleanup(func() { s.Close() })
-	return s
+	t.Cleanup(func() { r.Close() })
+	return r
 }
 
-// crash returns options for a copy of the folder as a kill at this moment would leave it.
-func crash(t testing.TB, s *Store) Options {
+// kill closes a store, and returns options for a copy of its folder as a kill would have left it.
+func kill(t testing.TB, s *Store) Options {
 	t.Helper()
-	s.upkeep.Lock()
-	defer s.upkeep.Unlock()
-	options := s.options
-	options.Dir = cloneFolder(t, options.Dir)
+	s.stop()
+	s.running.Wait()
+	options := clone(t, s.options)
+	check(t, s.Close())
 	return options
 }
 
-func cloneFolder(t testing.TB, dir string) string {
+func clone(t testing.TB, options Options) Options {
 	t.Helper()
-	clone := t.TempDir()
-	check(t, os.CopyFS(clone, os.DirFS(dir)))
-	return clone
+	for from := options.Dir; ; { // JetStream and the catalog may rename a file meanwhile.
+		options.Dir = t.TempDir()
+		if err := os.CopyFS(options.Dir, os.DirFS(from)); !errors.Is(err, fs.ErrNotExist) {
+			check(t, err)
+			return options
+		}
+	}
+}
+
+// reboot makes a killed folder look as it does after a power cut.
+func reboot(t testing.TB, options Options) {
+	check(t, writeState(options.Dir, state{boot: "an-earlier-one"}))
 }
 
 func record(lane string, position uint64, kind events.Kind, padding int) events.Record {
 	now := time.Now()
-	r, err := keys.Seal(&events.Event{Header: events.Header{
-		ID: ids.Next(now), Lane: lane, Position: position, Time: now, Kind: kind,
-		Public: []byte(strings.Repeat("x", padding)),
-	}}, events.Hash{})
-	if err != nil {
-		panic(err)
-	}
-	return r
+	header := events.Header{ID: ids.Next(now), Lane: lane, Position: position, Time: now, Kind: kind, Ticket: 1}
+	return must(keys.Seal(&events.Event{Header: header, Body: events.Body{Reason: strings.Repeat("x", padding)}}, events.Hash{}))
 }
 
 func records(lane string, after uint64, count, padding int) []events.Record {
@@ -105,38 +114,31 @@ func records(lane string, after uint64, count, padding int) []events.Record {
 // add appends records at the head of a lane.
 func add(t testing.TB, s *Store, lane string, count, padding int) []events.Record {
 	t.Helper()
-	after := head(t, s, lane).Position
+	after := must(s.Head(t.Context(), lane)).Position
 	rs := records(lane, after, count, padding)
 	check(t, s.Append(t.Context(), lane, after, rs))
 	return rs
 }
 
-func head(t testing.TB, s *Store, lane string) events.Head {
+// sign does what the gateway's checkpoint does, as far as the store can tell.
+func sign(t testing.TB, s *Store) {
 	t.Helper()
-	h, err := s.Head(t.Context(), lane)
-	check(t, err)
-	return h
+	after := must(s.Head(t.Context(), events.ControlLane)).Position
+	r := record(events.ControlLane, after+1, events.Checkpointed, 0)
+	check(t, s.Append(t.Context(), r.Lane, after, []events.Record{r}))
+	check(t, s.SaveCheckpoint(keys.Sign(events.Checkpoint{Log: s.LogID(), Position: r.Position, Hash: r.Hash}), keys.Signer()))
 }
 
-func move(t testing.TB, s *Store) {
-	t.Helper()
-	check(t, s.moveBacklog(t.Context()))
-}
-
-// retireA archives the lane "a".
-func retireA(t testing.TB, s *Store) {
-	t.Helper()
-	s.upkeep.Lock()
-	defer s.upkeep.Unlock()
-	check(t, s.retire(t.Context(), "a", s.streams["a"]))
+func publish(s *Store) {
+	s.streams.publishWaiting(func() {})
 }
 
 // outline describes what Read yields, as in "1-4 damage@5 9-12".
-func outline(t testing.TB, s *Store, lane string, from uint64) string {
+func outline(t testing.TB, log events.Log, lane string, from uint64) string {
 	t.Helper()
 	var words []string
 	var first, last uint64
-	for r, err := range s.Read(t.Context(), lane, from) {
+	for r, err := range log.Read(t.Context(), lane, from) {
 		if damage, ok := errors.AsType[*events.DamageError](err); ok {
 			words, first = append(words, fmt.Sprintf("damage@%d", damage.Position)), 0
 			continue
@@ -151,51 +153,66 @@ func outline(t testing.TB, s *Store, lane string, from uint64) string {
 	return strings.Join(words, " ")
 }
 
-// holds checks that a lane is exactly these records.
-func holds(t testing.TB, s *Store, lane string, want []events.Record) {
-	t.Helper()
+// has reports whether a lane is exactly these records.
+func has(t testing.TB, log events.Log, want []events.Record) bool {
 	var got []events.Record
-	for r, err := range s.Read(t.Context(), lane, 0) {
-		check(t, err)
+	for r := range log.Read(t.Context(), want[0].Lane, 0) {
 		got = append(got, r)
 	}
-	if !slices.EqualFunc(got, want, func(a, b events.Record) bool { return slices.Equal(a.Raw, b.Raw) }) {
-		t.Fatalf("lane %s holds %s, want the %d records appended", lane, outline(t, s, lane, 0), len(want))
+	return slices.EqualFunc(got, want, func(a, b events.Record) bool { return bytes.Equal(a.Raw, b.Raw) }) &&
+		must(log.Head(t.Context(), want[0].Lane)) == want[len(want)-1].Head()
+}
+
+func holds(t testing.TB, log events.Log, want []events.Record) {
+	t.Helper()
+	if lane := want[0].Lane; !has(t, log, want) {
+		t.Fatalf("lane %s holds %q, want the %d records appended", lane, outline(t, log, lane, 0), len(want))
 	}
-	equal(t, "head", head(t, s, lane), want[len(want)-1].Head())
 }
 
-func lanesSince(t testing.TB, s *Store, since events.ID) []string {
-	t.Helper()
-	names, err := s.Lanes(t.Context(), since)
-	check(t, err)
-	return names
+// files returns the paths of the files below dir that are not empty, relative to it.
+func files(dir string) (paths []string) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if info, statErr := os.Stat(filepath.Join(dir, path)); err == nil && statErr == nil && !entry.IsDir() && info.Size() > 0 {
+			paths = append(paths, path)
+		}
+		return nil // A running store renames and removes files.
+	})
+	return paths
 }
 
-// moveAndCrash returns options for the folder as a kill just before the journal's trim would leave it.
-func moveAndCrash(t testing.TB, s *Store) Options {
-	t.Helper()
-	before := crash(t, s)
-	move(t, s)
-	after := crash(t, s)
-	check(t, os.CopyFS(journalFolder(after.Dir), os.DirFS(journalFolder(before.Dir))))
-	return after
+// holders returns the files below dir that hold some bytes.
+func holders(dir string, wanted []byte) []string {
+	return slices.DeleteFunc(files(dir), func(path string) bool {
+		data, _ := os.ReadFile(filepath.Join(dir, path))
+		return !bytes.Contains(data, wanted)
+	})
 }
 
-func streamNames(t testing.TB, dir string) []string {
-	t.Helper()
-	names, err := listStreams(dir)
-	check(t, err)
-	return names
-}
+// body returns part of a record's sealed body.
+func body(r events.Record) []byte { return r.Raw[len(r.Raw)-64 : len(r.Raw)-32] }
 
-// edit rewrites a file.
 func edit(t testing.TB, path string, change func([]byte) []byte) {
 	t.Helper()
-	data, err := os.ReadFile(path)
-	check(t, err)
-	check(t, os.WriteFile(path, change(data), 0o600))
+	check(t, os.WriteFile(path, change(must(os.ReadFile(path))), 0o600))
 }
+
+// flipIn flips a bit of a record in the files below a folder of the data folder.
+func flipIn(t testing.TB, options Options, folder string, r events.Record) {
+	t.Helper()
+	paths := holders(filepath.Join(options.Dir, folder), body(r))
+	if len(paths) == 0 {
+		t.Fatalf("no file in %s holds %s:%d", folder, r.Lane, r.Position)
+	}
+	for _, path := range paths {
+		edit(t, filepath.Join(options.Dir, folder, path), func(data []byte) []byte {
+			data[bytes.Index(data, body(r))] ^= 1
+			return data
+		})
+	}
+}
+
+func isRestored(s *Store) bool { return exists(s.path(RestoredFile)) }
 
 func await(t testing.TB, what string, condition func() bool) {
 	t.Helper()

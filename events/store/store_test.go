@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -12,27 +11,32 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
 )
 
 func TestRecordsSurviveEveryStage(t *testing.T) {
-	s := open(t, Options{})
+	s := open(t, Options{segmentBytes: 100_000})
 	var want []events.Record
 	for _, step := range []func(){
 		func() {},
-		func() { move(t, s) },
+		func() { publish(s) },
 		func() { s = reopen(t, s) },
-		func() { move(t, s); retireA(t, s) },
-		func() { s = open(t, crash(t, s)) },
-		func() { move(t, s); s = open(t, crash(t, s)) },
-		func() { s = openCopy(t, s.options.Dir) },
+		func() { check(t, s.Maintain(t.Context())) },
+		func() { s = open(t, kill(t, s)) },
+		func() { publish(s); s = open(t, kill(t, s)) },
 	} {
-		want = append(want, add(t, s, "a", 40, 3000)...)
+		for range 20 {
+			want = append(want, add(t, s, "a", 2, 3000)...)
+		}
 		step()
-		holds(t, s, "a", want)
-		equal(t, "repairs", s.Repairs(), nil)
+		holds(t, s, want)
+		r := openReadOnly(t, s.options.Dir)
+		holds(t, r, want)
+		equal(t, "flaws", r.Flaws, nil)
+		equal(t, "restored", isRestored(s), false)
 	}
 }
 
@@ -60,7 +64,7 @@ func TestAppendRefuses(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)
 		}
 	}
-	holds(t, s, "a", want)
+	holds(t, s, want)
 	check(t, s.Close())
 	if err := s.Append(t.Context(), "a", 2, records("a", 2, 1, 0)); !errors.Is(err, ErrClosed) {
 		t.Errorf("after Close: got %v", err)
@@ -83,8 +87,8 @@ func TestRecoveredMayJump(t *testing.T) {
 func TestLargeAppend(t *testing.T) {
 	s := open(t, Options{})
 	want := add(t, s, "a", 1, 16<<20)
-	s = open(t, crash(t, s))
-	holds(t, reopen(t, s), "a", want)
+	s = open(t, kill(t, s))
+	holds(t, reopen(t, s), want)
 }
 
 func TestOneOfRacingAppendsWins(t *testing.T) {
@@ -105,19 +109,22 @@ func TestOneOfRacingAppendsWins(t *testing.T) {
 	equal(t, "lane", outline(t, s, "a", 0), "1-2")
 }
 
-func TestReadersAndCopiesSeeWholeLanesWhileRecordsMove(t *testing.T) {
-	s := open(t, Options{MaxStreams: 3, MoveAfter: time.Millisecond, IdleAfter: time.Millisecond})
-	const lanes, rounds = 8, 60
+func TestReadersSeeWholeLanesWhileSegmentsFillAndStreamsComeAndGo(t *testing.T) {
+	s := open(t, Options{maxStreams: 3, segmentBytes: 20_000})
+	const lanes, rounds = 8, 40
 	var acknowledged [lanes]atomic.Uint64
 	var wg sync.WaitGroup
 	for i := range lanes {
 		wg.Go(func() {
 			name := fmt.Sprint("lane", i)
 			for after := uint64(0); after < 2*rounds; after += 2 {
-				if err := s.Append(t.Context(), name, after, records(name, after, 2, 500)); err != nil {
+				if err := errors.Join(s.Append(t.Context(), name, after, records(name, after, 2, 500)), s.Maintain(t.Context())); err != nil {
 					t.Error(err)
 				}
 				acknowledged[i].Store(after + 2)
+				if publish(s); after%16 == 0 {
+					s.streams.drop(name)
+				}
 				if got, want := outline(t, s, name, 0), fmt.Sprintf("1-%d", after+2); got != want {
 					t.Errorf("%s holds %s, want %s", name, got, want)
 				}
@@ -129,73 +136,23 @@ func TestReadersAndCopiesSeeWholeLanesWhileRecordsMove(t *testing.T) {
 		for i := range least {
 			await(t, "the lane has begun", func() bool { least[i] = acknowledged[i].Load(); return least[i] > 0 })
 		}
-		c := openCopy(t, s.options.Dir)
+		r := openReadOnly(t, s.options.Dir)
 		for i := range least {
 			name := fmt.Sprint("lane", i)
-			equal(t, name, outline(t, c, name, 0), fmt.Sprintf("1-%d", max(least[i], head(t, c, name).Position)))
+			equal(t, name, outline(t, r, name, 0), fmt.Sprintf("1-%d", max(least[i], must(r.Head(t.Context(), name)).Position)))
 		}
 	}
 	wg.Wait()
 }
 
-func TestCloseLeavesEachRecordOnDiskOnce(t *testing.T) {
-	s := open(t, Options{MaxStreams: 2})
-	var all []events.Record
-	for round := range 3 {
-		for _, lane := range []string{"a", "b", "c"} {
-			all = append(all, add(t, s, lane, 2, 100)...)
-			if round == 0 {
-				move(t, s)
-			}
-		}
+func TestCommitsAreTrimmedUpToTheFullSegments(t *testing.T) {
+	s := open(t, Options{segmentBytes: 10_000})
+	for range 10 {
+		add(t, s, "a", 1, 2500)
 	}
-	retireA(t, s)
-	check(t, s.Close())
-
-	equal(t, "the journal's blocks", journalBlocks(t, s), nil)
-	blocks, err := filepath.Glob(filepath.Join(streamsFolder(s.options.Dir), "*", "*", "*.blk"))
-	check(t, err)
-	var disk []byte
-	for _, path := range blocks {
-		data, err := os.ReadFile(path)
-		check(t, err)
-		disk = append(disk, data...)
-	}
-	for _, r := range all {
-		equal(t, fmt.Sprintf("copies of %s:%d", r.Lane, r.Position), bytes.Count(disk, r.Raw), 1)
-	}
-}
-
-func journalBlocks(t *testing.T, s *Store) []int {
-	blocks, err := listBlocks(s.journal.folder)
-	check(t, err)
-	return blocks
-}
-
-func TestJournalIsTrimmedBehindTheMove(t *testing.T) {
-	s := open(t, Options{})
-	want := add(t, s, "a", 2, 0)
-	s = open(t, crash(t, s))
-	want = append(want, add(t, s, "a", 1, 0)...)
-	equal(t, "blocks of two runs", journalBlocks(t, s), []int{1, 2})
-	move(t, s)
-	want = append(want, add(t, s, "a", 1, 0)...)
-	equal(t, "blocks after the move", journalBlocks(t, s), []int{3})
-	holds(t, open(t, crash(t, s)), "a", want)
-}
-
-func TestJournalThatJetStreamWroteIsReplayed(t *testing.T) {
-	s, want := open(t, Options{}), records("a", 0, 2, 0)
-	st, err := s.engine.createStream(t.Context(), journalName)
-	check(t, err)
-	for _, r := range want {
-		_, err := st.write(&nats.Msg{Subject: journalName, Data: r.Raw})
-		check(t, err)
-	}
-	options := crash(t, s)
-	check(t, os.RemoveAll(journalFolder(options.Dir)))
-	holds(t, openCopy(t, options.Dir), "a", want)
-	holds(t, reopen(t, open(t, options)), "a", want)
+	var stream jetstream.StreamState
+	await(t, "the stream is trimmed", func() bool { stream = must(s.commits.broker.Load().State(t.Context())); return stream.FirstSeq > 1 })
+	equal(t, "the commits that it keeps", []uint64{stream.FirstSeq, stream.LastSeq}, []uint64{8, 10})
 }
 
 func TestFolder(t *testing.T) {
@@ -204,32 +161,24 @@ func TestFolder(t *testing.T) {
 	id := ids.Next(time.Now())
 	s := open(t, Options{Dir: dir, LogID: id})
 	equal(t, "Exists after", Exists(dir), true)
-	info, err := os.Stat(dir)
-	check(t, err)
-	equal(t, "mode", info.Mode().Perm(), 0o700)
+	equal(t, "mode", must(os.Stat(dir)).Mode().Perm(), 0o700)
 	if _, err := Open(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("a second Open: got %v", err)
 	}
-
 	note, _, err := s.LoadCheckpoint()
 	check(t, err)
 	equal(t, "note before any", note, nil)
 	check(t, s.SaveCheckpoint([]byte("note\n"), "signer"))
-	add(t, s, "a", 1, 0)
 	check(t, s.Close())
-	for _, s := range []*Store{openCopy(t, dir), open(t, Options{Dir: dir})} {
-		note, signer, err := s.LoadCheckpoint()
-		check(t, err)
-		equal(t, "checkpoint", string(note)+signer, "note\nsigner")
-		equal(t, "id", s.LogID(), id)
-		check(t, s.Close())
-	}
+	equal(t, "checkpoint on disk", openReadOnly(t, dir).Checkpoint, archive.Checkpoint{Note: []byte("note\n"), Signer: "signer"})
+	equal(t, "id", open(t, Options{Dir: dir}).LogID(), id)
+}
 
-	check(t, os.Remove(filepath.Join(dir, idFile)))
-	if _, err := Open(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "no file log-id") {
-		t.Errorf("Open without an id: got %v", err)
+func TestAFolderOfSomeOtherServerIsLeftAlone(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.Mkdir(filepath.Join(dir, "jetstream"), 0o700))
+	if _, err := Open(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "log-id is missing") {
+		t.Errorf("got %v", err)
 	}
-	if _, err := OpenCopy(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "not an inturn data folder") {
-		t.Errorf("OpenCopy without an id: got %v", err)
-	}
+	equal(t, "its folder is there", exists(filepath.Join(dir, "jetstream")), true)
 }

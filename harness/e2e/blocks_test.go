@@ -8,12 +8,11 @@ import (
 	"strings"
 )
 
-// blocks returns the sizes of the files that hold records: of the store's journal, to which appends
-// go, or of the streams to which they move later.
-func (w *world) blocks(ofJournal bool) map[string]int64 {
+// blocks returns the sizes of JetStream's files below a folder of the data folder.
+func (w *world) blocks(folder string) map[string]int64 {
 	sizes := map[string]int64{}
-	_ = filepath.Walk(w.DataDir(), func(path string, info fs.FileInfo, err error) error {
-		if err == nil && strings.HasSuffix(path, ".blk") && strings.Contains(path, "/journal/") == ofJournal {
+	_ = filepath.Walk(filepath.Join(w.DataDir(), folder), func(path string, info fs.FileInfo, err error) error {
+		if err == nil && strings.HasSuffix(path, ".blk") {
 			sizes[path] = info.Size()
 		}
 		return nil // a running store renames and removes files
@@ -21,17 +20,18 @@ func (w *world) blocks(ofJournal bool) map[string]int64 {
 	return sizes
 }
 
-func (w *world) journalBlock() string {
+func (w *world) commitsBlock() string {
 	w.t.Helper()
-	blocks := slices.Collect(maps.Keys(w.blocks(true)))
-	if len(blocks) != 1 {
-		w.t.Fatalf("want one block of the store's journal, found %q", blocks)
+	blocks := slices.Sorted(maps.Keys(w.blocks("commits")))
+	if len(blocks) == 0 {
+		w.t.Fatal("the commits stream has no block")
 	}
-	return blocks[0]
+	return blocks[len(blocks)-1]
 }
 
-func (w *world) movedBytes() (total int64) {
-	for _, size := range w.blocks(false) {
+// publishedBytes returns the size of the lanes' streams.
+func (w *world) publishedBytes() (total int64) {
+	for _, size := range w.blocks("jetstream") {
 		total += size
 	}
 	return total

@@ -74,9 +74,9 @@ type ack struct {
 	decision   events.Kind // if one was acknowledged
 }
 
-// runAndKill kills the gateway once it has acknowledged so many tickets. With duringMove, the load
-// then thins out until the store begins to move records out of its journal.
-func (l *load) runAndKill(round, tickets int, duringMove bool) {
+// runAndKill kills the gateway once it has acknowledged so many tickets. With duringPublish, the load
+// then thins out until the store publishes records to the lanes' streams.
+func (l *load) runAndKill(round, tickets int, duringPublish bool) {
 	var running sync.WaitGroup
 	reached := make(chan struct{})
 	reach := sync.OnceFunc(func() { close(reached) })
@@ -113,9 +113,9 @@ func (l *load) runAndKill(round, tickets int, duringMove bool) {
 	defer l.Kill()
 	<-reached
 	l.await("the clients that retry to hear of successes", func() bool { return l.successes() >= toldBefore+5 })
-	if duringMove {
-		before := l.movedBytes()
-		l.await("records to move", func() bool { return l.movedBytes() != before })
+	if duringPublish {
+		before := l.publishedBytes()
+		l.await("records to reach a lane's stream", func() bool { return l.publishedBytes() != before })
 	}
 }
 

@@ -86,10 +86,14 @@ func TestTheSyncPrecedesTheAnswerAndTheSend(t *testing.T) {
 		calls.wantDurable(t, calls.first(t, "write", isBlock, kind), calls.first(t, "write", isSocket, leaves), leaves)
 	}
 
-	// Records move from the store's journal to a stream that is made for them.
-	journal := calls.first(t, "write", isBlock, "accepted").file
-	moved := calls.first(t, "write", func(file string) bool { return isBlock(file) && file != journal }, "accepted")
-	calls.wantDurable(t, moved, calls.first(t, "unlink", isAny, journal), "the journal's removal")
+	// The archive is synced before the checkpoint that covers it is put in place.
+	archived := calls.first(t, "write", func(file string) bool { return strings.HasSuffix(file, ".segment") }, "outcome")
+	signed := slices.IndexFunc(calls, func(c systemCall) bool {
+		return c.began > archived.ended && strings.Contains(c.file, "/.checkpoint")
+	})
+	if signed < 0 || !calls.synced(archived.file, archived.ended, calls[signed].began) {
+		t.Errorf("no checkpoint was written after %s was synced", archived.file)
+	}
 }
 
 // wantDurable wants a write to a stream synced before another call begins, and the folders that

@@ -16,7 +16,7 @@ func TestATornLastWriteLosesNothingAcknowledged(t *testing.T) {
 			w.reversed()
 			w.Kill()
 			// The start of the first record stands in for the start of one that was never finished.
-			block := w.journalBlock()
+			block := w.commitsBlock()
 			records, err := os.ReadFile(block)
 			w.must(err)
 			w.must(os.WriteFile(block, append(records, records[:written]...), 0o600))

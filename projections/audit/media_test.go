@@ -35,7 +35,7 @@ func openAsFolder(t *testing.T, h *history) audit.Source {
 	if err := errors.Join(err, folder.Close()); err != nil {
 		t.Fatal(err)
 	}
-	copied := must(store.OpenCopy(t.Context(), dir))
+	copied := must(store.OpenReadOnly(t.Context(), dir))
 	t.Cleanup(func() { copied.Close() })
 	return audit.Source{Records: copied, Export: h.about()}
 }

@@ -54,23 +54,19 @@ func openFolder(ctx context.Context, dir string) (*Log, error) {
 	if !store.Exists(dir) {
 		return nil, fmt.Errorf("%s holds no log; name the folder that `data` names in inturn.yaml", dir)
 	}
-	copied, err := store.OpenCopy(ctx, dir)
+	folder, err := store.OpenReadOnly(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	note, signer, err := copied.LoadCheckpoint()
-	if err != nil {
-		return nil, errors.Join(err, copied.Close())
-	}
-	source := audit.Source{Records: copied, Export: audit.Export{Log: copied.LogID(), Note: note, Signer: signer}}
-	for _, repair := range copied.Repairs() {
-		if repair.Interrupted {
-			source.Torn = append(source.Torn, repair.String())
+	source := audit.Source{Records: folder, Export: audit.Export{Log: folder.ID, Note: folder.Checkpoint.Note, Signer: folder.Checkpoint.Signer}}
+	for _, flaw := range folder.Flaws {
+		if flaw.Interrupted {
+			source.Torn = append(source.Torn, flaw.String())
 		} else {
-			source.Flaws = append(source.Flaws, repair.String())
+			source.Flaws = append(source.Flaws, flaw.String())
 		}
 	}
-	return &Log{source, copied}, nil
+	return &Log{source, folder}, nil
 }
 
 // WriteExport writes the named lanes, or all that the log holds, with the events after its

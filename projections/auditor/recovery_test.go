@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store"
 	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -14,13 +15,16 @@ import (
 	"github.com/inturn-gateway/inturn/projections/audit"
 )
 
-// block returns the file in which a stopped gateway keeps a short lane.
-func (s *site) block(lane string) string { return s.stream(lane) + "/msgs/1.blk" }
-
-func (s *site) flipBit(lane string, offset int) {
-	block := []byte(s.read(s.block(lane)))
-	block[offset] ^= 1
-	s.write(s.block(lane), string(block))
+// flipBit damages the append of a lane that begins at a position, or else the next one.
+func (s *site) flipBit(lane string, position uint64) {
+	done := false
+	s.check(s.EditRecords(lane, position, func(_ uint64, frame []byte) []byte {
+		if !done {
+			frame[len(frame)-60] ^= 1
+		}
+		done = true
+		return frame
+	}))
 }
 
 func (s *site) damageOf(lane string) string {
@@ -45,17 +49,14 @@ func TestADamagedLaneStopsUntilItIsRecovered(t *testing.T) {
 		harm func(*site)
 		lost uint64 // the first position
 	}{
-		"flipped bit":  {func(s *site) { s.flipBit("prod", len(s.read(s.block("prod")))-60) }, 5},
-		"cut tail":     {func(s *site) { s.copyFolder("earlier", s.stream("prod")) }, 5},
-		"missing lane": {func(s *site) { s.check(os.RemoveAll(s.Path(s.stream("prod")))) }, 1},
+		"flipped bit":  {func(s *site) { s.flipBit("prod", 5) }, 5},
+		"cut tail":     {func(s *site) { s.check(s.DropRecords("prod", 5)) }, 5},
+		"missing lane": {func(s *site) { s.check(s.DropRecords("prod", 1)) }, 1},
 	} {
 		for _, index := range []string{"kept", "deleted"} {
 			t.Run(name+", index "+index, func(t *testing.T) {
 				s := newSite(t)
 				s.send("prod")
-				s.stop()
-				s.copyFolder(s.stream("prod"), "earlier")
-				s.start()
 				s.send("prod")
 				s.stop()
 				if c.harm(s); index == "deleted" {
@@ -102,11 +103,13 @@ func TestADamagedControlLaneStopsAllSending(t *testing.T) {
 	s := newSite(t)
 	ref := s.ask("prod")
 	s.stop()
-	s.copyFolder(s.stream(events.ControlLane), "earlier")
+	folder := must(store.OpenReadOnly(t.Context(), s.DataDir()))
+	earlier := must(folder.Head(t.Context(), events.ControlLane))
+	s.check(folder.Close())
 	s.start()
 	s.send("docs")
 	s.stop()
-	s.copyFolder("earlier", s.stream(events.ControlLane))
+	s.check(s.DropRecords(events.ControlLane, earlier.Position+1))
 	same(t, "damaged lane", s.verify(1, "data").Faults[0].Lane, events.ControlLane)
 
 	s.start()
@@ -154,7 +157,7 @@ func TestDamageDeepInALaneCanBeRecovered(t *testing.T) {
 	}
 	s.send("prod")
 	s.stop()
-	s.flipBit("prod", 150_000)
+	s.flipBit("prod", 5)
 	same(t, "lane of the fault", s.verify(1, "data").Faults[0].Lane, "prod")
 
 	s.start()

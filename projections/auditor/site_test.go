@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -109,11 +108,6 @@ func (s *site) write(name, content string) {
 }
 
 func (s *site) read(name string) string { return string(must(os.ReadFile(s.Path(name)))) }
-
-// stream returns the folder in which a stopped gateway keeps a lane.
-func (s *site) stream(lane string) string {
-	return filepath.Join("data", "jetstream", "$G", "streams", "lane-"+lane)
-}
 
 func (s *site) copyFolder(from, to string) { s.putFolder(os.DirFS(s.Path(from)), to) }
 

@@ -1,8 +1,6 @@
 package page_test
 
 import (
-	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -132,10 +130,7 @@ func TestADamagedLaneIsRecovered(t *testing.T) {
 	d := newDesk(t)
 	d.write("A")
 	check(t, d.Stop())
-	streams, err := filepath.Glob(filepath.Join(d.DataDir(), "jetstream", "*", "streams", "*release-prod"))
-	check(t, err)
-	equal(t, len(streams), 1)
-	check(t, os.RemoveAll(streams[0]))
+	check(t, d.DropRecords("release-prod", 1))
 	check(t, d.Start(t.Context()))
 
 	b := d.browse(lead)

@@ -7,13 +7,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store"
-)
-
-const (
-	// groupBytes is the size up to which appends share an entry.
-	groupBytes    = 1 << 20
-	maxEntryBytes = store.MaxAppendBytes + groupBytes + 64<<10
+	"github.com/inturn-gateway/inturn/events/archive"
+	"github.com/inturn-gateway/inturn/events/broker"
 )
 
 // phase is how far a term has come.
@@ -25,9 +20,17 @@ const (
 	resigned phase = "resigned"
 )
 
+// membership names a cluster's stream.
+type membership struct {
+	Cluster string `json:"cluster"` // made when the stream got its first entry
+	// Base is the sequence of the log's last commit before that. An entry's sequence in the stream is
+	// its commit's less Base.
+	Base uint64 `json:"base"`
+}
+
 // header opens every entry, so that any one of them tells a node how things stand.
 type header struct {
-	Cluster string    `json:"cluster"` // made when the stream got its first entry
+	membership
 	Log     events.ID `json:"log"`
 	Node    string    `json:"node"`
 	Term    string    `json:"term"` // random, so that no two claims are alike
@@ -36,54 +39,36 @@ type header struct {
 	Key     uint64    `json:"key"`              // the id of the key that seals
 	// Predecessors are the nodes that lost the log and have not been seen to stand down.
 	Predecessors []string `json:"predecessors,omitzero"`
+	// Erased is the sequence of an erasure, until the stream is rid of the commits before it.
+	Erased  uint64 `json:"erased,omitzero"`
+	Padding []byte `json:"padding,omitzero"` // see Term.flush
 }
 
-// checkpoint is a signed note and its public key.
-type checkpoint struct {
-	Note   []byte `json:"note,omitzero"`
-	Signer string `json:"signer,omitzero"`
-}
-
-// entry is a message of the stream: a line of JSON, and then records of any lanes, end to end.
+// entry is a message of the stream: a line of JSON, and then a commit.
 type entry struct {
-	Header     header     `json:"header"`
-	Checkpoint checkpoint `json:"checkpoint,omitzero"`
-
-	records  []events.Record
-	sequence uint64
+	header
+	*archive.Commit
 }
 
-func (e *entry) encode() ([]byte, error) {
-	data, err := json.Marshal(e)
-	return appendRecords(append(data, '\n'), e.records), err
+func (e *entry) encode() (broker.Message, error) {
+	data, err := json.Marshal(&e.header)
+	return broker.Message{Sequence: e.Sequence - e.Base, Data: e.AppendTo(append(data, '\n'))}, err
 }
 
-func parseEntry(sequence uint64, data []byte) (*entry, error) {
-	line, rest, _ := bytes.Cut(data, []byte("\n"))
-	e := &entry{sequence: sequence}
-	err := json.Unmarshal(line, e)
-	if err == nil {
-		e.records, err = parseRecords(rest)
-	}
+func parseEntries(messages []broker.Message, err error) ([]*entry, error) {
 	if err != nil {
-		return nil, fmt.Errorf("commit %d cannot be read, and may be of a newer inturn: %w", sequence, err)
+		return nil, err
 	}
-	return e, nil
-}
-
-func appendRecords(data []byte, records []events.Record) []byte {
-	for i := range records {
-		data = append(data, records[i].Raw...)
-	}
-	return data
-}
-
-func parseRecords(data []byte) (records []events.Record, _ error) {
-	for record, err := range events.ParseRecords(data) {
-		if err != nil {
-			return nil, err
+	entries := make([]*entry, len(messages))
+	for i, m := range messages {
+		line, rest, _ := bytes.Cut(m.Data, []byte("\n"))
+		entries[i] = new(entry)
+		if err = json.Unmarshal(line, &entries[i].header); err == nil {
+			entries[i].Commit, err = archive.ParseCommit(rest)
 		}
-		records = append(records, record)
+		if err != nil {
+			return nil, fmt.Errorf("commit %d cannot be read, and may be of a newer inturn: %w", m.Sequence, err)
+		}
 	}
-	return records, nil
+	return entries, nil
 }

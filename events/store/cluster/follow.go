@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/broker"
 )
 
 // complainAfter keeps what every election and start brings out of the log.
@@ -18,11 +19,12 @@ var errNoMajority = errors.New("it reaches no majority of the nodes")
 // follower is a node while it is a standby.
 type follower struct {
 	*Node
-	joined bool   // the replica's place is in the cluster's stream
+	joined bool   // the replica's log is in the cluster's stream
 	last   *entry // the latest that it has seen
 
 	heard     time.Time // when it saw last
 	leaderAt  time.Time // since when the stream has had a leader, in a silence
+	repaired  time.Time // when it last tried to replace a damaged log
 	troubled  time.Time // since when it has had a problem
 	complaint string
 }
@@ -32,19 +34,19 @@ type follower struct {
 func (n *Node) Lead(ctx context.Context) (*Term, error) {
 	f := &follower{Node: n}
 	for {
-		before := n.replica.place()
+		before := n.replica.progress()
 		term, err := f.step(ctx)
 		if term != nil || errors.Is(err, errForeign) {
 			return term, err
 		}
-		if err == nil && !n.broker.hasCaughtUp() {
+		if err == nil && !n.stream.hasCaughtUp() {
 			err = errors.New("its replica of the stream is catching up")
 		}
 		if ctx.Err() == nil {
 			f.report(err)
 		}
 		pause := pollEvery
-		if at := n.replica.place(); err == nil && at.Applied >= before.Applied+readEntries/2 {
+		if at := n.replica.progress(); err == nil && at.Applied >= before.Applied+broker.ReadMessages/2 {
 			pause = 0
 		}
 		if !sleep(ctx, pause) {
@@ -54,10 +56,10 @@ func (n *Node) Lead(ctx context.Context) (*Term, error) {
 }
 
 func (f *follower) step(ctx context.Context) (*Term, error) {
-	if !f.joined {
+	if !f.joined || f.mayRepair() {
 		return f.join(ctx)
 	}
-	entries, err := f.broker.read(ctx, f.replica.place().Applied+1)
+	entries, err := f.stream.after(ctx, f.replica.progress())
 	if len(entries) > 0 {
 		return nil, f.take(ctx, entries)
 	}
@@ -68,13 +70,13 @@ func (f *follower) step(ctx context.Context) (*Term, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w (%w)", errNoMajority, err)
-	case f.last.sequence != f.replica.place().Applied:
+	case f.last.Sequence != f.replica.progress().Applied:
 		f.joined = false // a replica that trails has answered
 		return nil, nil
-	case f.last.Header.Phase == resigned:
+	case f.last.Phase == resigned:
 	case silence < claimAfter/2:
 		return nil, f.unfit()
-	case !f.broker.hasLeader(ctx):
+	case !f.stream.hasLeader(ctx):
 		f.leaderAt = time.Time{}
 		return nil, errNoMajority
 	case f.leaderAt.IsZero():
@@ -90,20 +92,20 @@ func (f *follower) step(ctx context.Context) (*Term, error) {
 }
 
 func (f *follower) see(e *entry) {
-	if f.last == nil || e.sequence > f.last.sequence {
+	if f.last == nil || e.Sequence > f.last.Sequence {
 		f.last, f.heard, f.leaderAt = e, time.Now(), time.Time{}
-		f.follow(&e.Header)
+		f.follow(&e.header)
 	}
 }
 
 func (f *follower) take(ctx context.Context, entries []*entry) error {
 	f.see(entries[len(entries)-1])
-	if err := f.replica.apply(ctx, entries); err != nil {
-		f.joined = !errors.Is(err, errBehind)
-		if !f.joined {
-			err = errors.Join(err, f.replica.moveTo(place{}))
+	for _, e := range entries {
+		err := f.replica.apply(e)
+		if f.behind.Store(errors.Is(err, errBehind)); err != nil {
+			f.joined = !f.behind.Load()
+			return err
 		}
-		return err
 	}
 	if through := lastCheckpoint(entries); !through.IsZero() && !f.lacksKey() {
 		if err := f.options.Settled(ctx, f.replica.log.Load(), through); err != nil {
@@ -116,9 +118,9 @@ func (f *follower) take(ctx context.Context, entries []*entry) error {
 // lastCheckpoint returns the id of a record that was made with no append in flight, or zero.
 func lastCheckpoint(entries []*entry) events.ID {
 	for _, e := range slices.Backward(entries) {
-		for _, record := range slices.Backward(e.records) {
-			if record.Kind == events.Checkpointed {
-				return record.ID
+		for _, records := range slices.Backward(e.Appends) {
+			if i := slices.IndexFunc(records, func(r events.Record) bool { return r.Kind == events.Checkpointed }); i >= 0 {
+				return records[i].ID
 			}
 		}
 	}
@@ -127,7 +129,7 @@ func lastCheckpoint(entries []*entry) events.ID {
 
 var errOtherRouting = errors.New("its agents, reviewers, targets or actions differ from those in force; give all nodes the same, and send each SIGHUP")
 
-func (f *follower) lacksKey() bool { return f.last.Header.Key > f.options.Keys.Newest() }
+func (f *follower) lacksKey() bool { return f.last.Key > f.options.Keys.Newest() }
 
 // unfit says why this node may not take over, though it follows.
 func (f *follower) unfit() error {
@@ -137,7 +139,7 @@ func (f *follower) unfit() error {
 	if err := f.replica.log.Load().Health(); err != nil {
 		return err
 	}
-	if inForce := f.last.Header.Routing; inForce != "" && inForce != f.status().Routing {
+	if inForce := f.last.Routing; inForce != "" && inForce != f.status().Routing {
 		return errOtherRouting
 	}
 	return nil

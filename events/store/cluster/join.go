@@ -4,20 +4,23 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
 )
 
-// join finds the replica's place in the stream. It founds the cluster if that falls to this node.
+// join brings the replica to where the stream leads on from it. It founds the cluster if that falls to this node.
 func (f *follower) join(ctx context.Context) (*Term, error) {
-	latest, err := f.broker.latest(ctx)
+	latest, err := f.stream.latest(ctx)
 	if err != nil {
-		if f.replica.place().Applied > 0 {
+		if f.replica.progress().hasFollowed() {
 			return nil, fmt.Errorf("%w (%w)", errNoMajority, err)
 		}
-		if err := f.broker.createStream(ctx); err != nil {
+		if err := f.stream.create(ctx); err != nil {
 			_, absent := f.everyNode(ctx)
 			return nil, cmp.Or(absent, fmt.Errorf("the cluster is forming: %w", err))
 		}
@@ -27,25 +30,36 @@ func (f *follower) join(ctx context.Context) (*Term, error) {
 		return f.found(ctx)
 	}
 	f.see(latest)
-	if err := f.replica.open(ctx, latest.Header.Log); err != nil {
+	if err := f.replica.open(ctx, latest.Log); err != nil {
 		return nil, err
 	}
-	if f.replica.place().Cluster != latest.Header.Cluster {
-		f.setRole(false, "it is filling its log from another node")
-		if err := f.fill(ctx, latest.Header.Cluster); err != nil {
+	needed := f.replica.progress().membership != latest.membership || f.behind.Load()
+	if needed || f.mayRepair() {
+		f.setRole(false, "it is copying the log from another node")
+		f.behind.Store(true)
+		err := f.copyLog(ctx, latest.membership)
+		f.repaired = time.Now()
+		if f.behind.Store(needed && err != nil); f.behind.Load() || f.replica.log.Load() == nil {
+			f.joined = false
 			sleep(ctx, beatEvery)
-			return nil, fmt.Errorf("it cannot fill its log from another node: %w", err)
+			return nil, fmt.Errorf("it cannot copy the log from another node: %w", err)
 		}
 	}
 	f.joined = true
 	return nil, nil
 }
 
+// mayRepair reports whether it is time to replace a log that has lost records to damage. If no other
+// node can help, this one goes on with the lanes that are sound.
+func (f *follower) mayRepair() bool {
+	return f.replica.log.Load().Lost() && time.Since(f.repaired) > time.Minute
+}
+
 // found writes the first entry if this node has the longest log. All nodes have to answer, so that
 // an empty one never starts a new log beside one that was restored or ran alone.
 func (f *follower) found(ctx context.Context) (*Term, error) {
-	at := f.replica.place()
-	if at.Applied > 0 {
+	at := f.replica.progress()
+	if at.hasFollowed() {
 		return nil, fmt.Errorf("the cluster's stream is empty, though this node has followed it; if two nodes were lost, see docs/cluster.md")
 	}
 	nodes, err := f.everyNode(ctx)
@@ -53,7 +67,7 @@ func (f *follower) found(ctx context.Context) (*Term, error) {
 		return nil, err
 	}
 	founder := slices.MaxFunc(nodes, func(a, b Status) int {
-		return cmp.Or(a.Newest.Compare(b.Newest), a.Log.Compare(b.Log), cmp.Compare(b.Node, a.Node))
+		return cmp.Or(a.Newest.Compare(b.Newest), cmp.Compare(a.Applied, b.Applied), a.Log.Compare(b.Log), cmp.Compare(b.Node, a.Node))
 	})
 	for _, node := range nodes {
 		if !node.Log.IsZero() && node.Log != founder.Log {
@@ -68,10 +82,11 @@ func (f *follower) found(ctx context.Context) (*Term, error) {
 		return nil, err
 	}
 	at.Cluster = cmp.Or(at.Cluster, rand.Text()) // an earlier try may yet be stored
-	if err := f.replica.moveTo(at); err != nil {
+	at.Base = f.replica.progress().Applied
+	if err := errors.Join(f.replica.log.Load().Archive().Sync(), f.replica.join(at.membership)); err != nil {
 		return nil, err
 	}
-	return f.claim(ctx, &entry{Header: header{Cluster: at.Cluster, Log: f.replica.log.Load().LogID()}})
+	return f.claim(ctx, &entry{header{membership: at.membership, Log: f.replica.log.Load().LogID()}, &archive.Commit{Sequence: at.Base}})
 }
 
 func (f *follower) everyNode(ctx context.Context) (nodes []Status, err error) {
@@ -79,6 +94,8 @@ func (f *follower) everyNode(ctx context.Context) (nodes []Status, err error) {
 		switch {
 		case node.Node == "":
 			err = fmt.Errorf("a new cluster needs all its nodes, and %s does not answer: %s", node.Address, node.Problem)
+		case node.Format == 0:
+			err = fmt.Errorf("node %s runs the first release; stop it and start it with this one", node.Node)
 		case slices.ContainsFunc(nodes, func(other Status) bool { return other.Node == node.Node }):
 			err = fmt.Errorf("two of cluster.peers answer as node %s; give each node its own cluster.node", node.Node)
 		}

@@ -26,9 +26,10 @@ const (
 type service byte
 
 const (
-	routeService  service = 'r'
 	statusService service = 's'
-	fillService   service = 'f'
+	// The first release has 'r' and 'f' for these, so its nodes never share a stream with later ones.
+	routeService service = 'R'
+	copyService  service = 'C'
 )
 
 var errOtherKey = errors.New("it has another key file; all nodes need a copy of the same one")

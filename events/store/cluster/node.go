@@ -43,18 +43,21 @@ type Node struct {
 	options Options
 	mesh    *mesh
 	replica *replica
-	broker  *broker
+	stream  *stream
 
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
 	inTerm  atomic.Bool
+	behind  atomic.Bool // the stream does not lead on from its log
+
+	compacting sync.Mutex
 
 	mu      sync.Mutex
 	routing string
 	active  bool
 	problem string // why this node could not take over now
-	reign   *reign
+	remote  *remoteTerm
 }
 
 // Open starts a node. It does not wait for the others.
@@ -81,10 +84,15 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.broker, err = startBroker(options, routes); err != nil {
+	if n.stream, err = startStream(options, routes); err != nil {
 		return nil, fmt.Errorf("start the cluster's JetStream: %w", err)
 	}
 	n.running.Go(func() { Accept(listener, n.answer) })
+	n.running.Go(func() {
+		for sleep(n.life, trimEvery) {
+			_ = n.compact() // JetStream refuses while it helps another node catch up.
+		}
+	})
 	return n, nil
 }
 
@@ -97,8 +105,8 @@ func (n *Node) SetRouting(routing string) {
 
 // Close leaves the cluster. Lead must have returned, and its term must be closed.
 func (n *Node) Close() error {
-	if n.broker != nil {
-		n.broker.stop()
+	if n.stream != nil {
+		n.stream.Stop()
 	}
 	n.end()
 	n.running.Wait()
@@ -121,8 +129,8 @@ func (n *Node) answer(raw net.Conn) {
 		n.takeRoute(conn)
 	case statusService:
 		n.tellStatus(conn)
-	case fillService:
-		n.giveFill(conn)
+	case copyService:
+		n.serveCopy(conn)
 	default:
 		n.takeTunnel(Door(wanted), conn)
 	}

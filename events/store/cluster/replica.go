@@ -12,64 +12,55 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/durable"
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
-const (
-	// folder, in the data folder, holds all that a node has and a single gateway has not.
-	folder    = "cluster"
-	placeFile = "place"
-	// savePlaceEvery is how many entries may be applied a second time after a kill.
-	savePlaceEvery = 1024
+const memberFile = "member"
+
+var (
+	// errForeign marks a data folder that can never follow this cluster.
+	errForeign = errors.New("to join the cluster, stop this node, move its data folder aside and start it again; it then copies the log from the others")
+	errBehind  = errors.New("its log lacks commits that it cannot get from the stream")
 )
 
-// errForeign marks a data folder that can never follow this cluster.
-var errForeign = errors.New("to join the cluster, stop this node, move its data folder aside and start it again; it then fills itself from the others")
-
-// place says that a log holds at least the entries of a cluster's stream up to a sequence.
-type place struct {
-	Cluster string `json:"cluster"`
-	Applied uint64 `json:"applied"`
+// progress says that a log holds the commits of a cluster up to a sequence.
+type progress struct {
+	membership
+	Applied uint64
 }
+
+func (p progress) hasFollowed() bool { return p.Cluster != "" && p.Applied > p.Base }
 
 // replica is the node's own log. One goroutine at a time changes it.
 type replica struct {
 	dir    string
 	logger *slog.Logger
-	lock   *flock.Flock
+	unlock func() error
 	log    atomic.Pointer[store.Store] // nil until the log's id is known
 
-	mu    sync.Mutex
-	at    place
-	saved place
+	mu sync.Mutex
+	at progress
 
 	restored atomic.Bool // the folder has the marker of a restore
+	padded   atomic.Bool // an erasure has left the stream, and its Raft log has not been compacted since
 }
 
-func openReplica(ctx context.Context, dir string, logger *slog.Logger) (*replica, error) {
-	if err := os.MkdirAll(filepath.Join(dir, folder), 0o700); err != nil {
-		return nil, fmt.Errorf("make the data folder: %w", err)
-	}
-	r := &replica{dir: dir, logger: logger, lock: flock.New(filepath.Join(dir, folder, "lock"))}
-	if locked, err := r.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("lock the data folder: %w", err)
-	} else if !locked {
-		return nil, fmt.Errorf("the data folder %s is in use by another inturn; each node needs its own", dir)
+func openReplica(ctx context.Context, dir string, logger *slog.Logger) (_ *replica, err error) {
+	r := &replica{dir: dir, logger: logger}
+	if r.unlock, err = store.Lock(dir); err != nil {
+		return nil, err
 	}
 	if !store.Exists(dir) {
 		return r, nil
 	}
-	_, err := os.Stat(filepath.Join(dir, store.RestoredFile))
-	r.restored.Store(err == nil)
-	if text, err := os.ReadFile(r.placePath()); err == nil && json.Unmarshal(text, &r.saved) == nil {
-		r.at = r.saved // with no place, the node only has to compare its log with a peer's
+	if text, err := os.ReadFile(r.memberPath()); err == nil && json.Unmarshal(text, &r.at.membership) != nil {
+		r.at = progress{} // It only has to compare its log with a peer's.
 	}
 	if err := r.open(ctx, events.ID{}); err != nil {
-		return nil, errors.Join(err, r.lock.Unlock())
+		return nil, errors.Join(err, r.unlock())
 	}
 	return r, nil
 }
@@ -77,11 +68,14 @@ func openReplica(ctx context.Context, dir string, logger *slog.Logger) (*replica
 // open makes sure that there is a log, and that it has the id, unless that is zero.
 func (r *replica) open(ctx context.Context, id events.ID) error {
 	if r.log.Load() == nil {
-		log, err := store.Open(ctx, store.Options{Dir: r.dir, Logger: r.logger, LogID: id})
+		log, err := store.Open(ctx, store.Options{Dir: r.dir, Logger: r.logger, LogID: id, Replica: true, Follows: r.progress().Cluster != ""})
 		if err != nil {
 			return err
 		}
+		_, err = os.Stat(filepath.Join(r.dir, store.RestoredFile))
+		r.restored.Store(err == nil)
 		r.log.Store(log)
+		r.setApplied(log.Archive().Sequence())
 	}
 	if own := r.log.Load().LogID(); !id.IsZero() && own != id {
 		return fmt.Errorf("%s holds the log %s, and the cluster keeps the log %s; %w", r.dir, own, id, errForeign)
@@ -89,34 +83,52 @@ func (r *replica) open(ctx context.Context, id events.ID) error {
 	return nil
 }
 
-func (r *replica) placePath() string { return filepath.Join(r.dir, folder, placeFile) }
+func (r *replica) memberPath() string { return filepath.Join(r.dir, store.ClusterFolder, memberFile) }
 
-func (r *replica) place() place {
+func (r *replica) progress() progress {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.at
 }
 
-func (r *replica) moveTo(p place) error {
+func (r *replica) setApplied(sequence uint64) {
 	r.mu.Lock()
-	r.at = p
-	r.mu.Unlock()
-	if p.Cluster == r.saved.Cluster && p.Applied >= r.saved.Applied && p.Applied < r.saved.Applied+savePlaceEvery {
-		return nil
-	}
-	return r.savePlace()
+	defer r.mu.Unlock()
+	r.at.Applied = sequence
 }
 
-func (r *replica) savePlace() error {
-	p := r.place()
-	text, err := json.Marshal(p)
+// join records that the log's commits are those of a cluster.
+func (r *replica) join(m membership) error {
+	text, err := json.Marshal(m)
 	if err == nil {
-		err = renameio.WriteFile(r.placePath(), text, 0o600, renameio.WithTempDir(filepath.Dir(r.placePath())))
+		err = durable.WriteFile(r.memberPath(), text)
 	}
 	if err == nil {
-		r.saved, err = p, store.SyncPaths(filepath.Dir(r.placePath()))
+		r.mu.Lock()
+		r.at.membership = m
+		r.mu.Unlock()
 	}
 	return err
+}
+
+// apply takes in the entry that follows the replica's progress.
+func (r *replica) apply(e *entry) error {
+	if at := r.progress(); e.Sequence != at.Applied+1 || e.membership != at.membership {
+		return errBehind
+	}
+	if err := r.log.Load().Apply(e.Commit); err != nil {
+		return err
+	}
+	if e.Phase == serving { // A gateway has started, and has dealt with a restore.
+		if err := r.setRestored(false); err != nil {
+			return err
+		}
+	}
+	if e.Padding != nil && e.Erased == 0 {
+		r.padded.Store(true)
+	}
+	r.setApplied(e.Sequence)
+	return nil
 }
 
 // setRestored puts the marker of a restore in the folder, or takes it out.
@@ -133,36 +145,41 @@ func (r *replica) setRestored(restored bool) (err error) {
 		return err
 	}
 	r.restored.Store(restored)
-	return store.SyncPaths(r.dir)
+	return durable.Sync(r.dir)
 }
 
-// newest returns the highest id in the log.
-func (r *replica) newest(ctx context.Context) (id events.ID, _ error) {
-	log := r.log.Load()
-	if log == nil {
-		return id, nil
-	}
+// lastHeads returns the control lane's head and those that its last checkpoint event does not
+// cover. Between them they vouch for every record.
+func lastHeads(ctx context.Context, log *store.Store) ([]events.Head, error) {
 	control, err := log.Head(ctx, events.ControlLane)
 	if err != nil {
-		return id, err
+		return nil, err
 	}
-	id = control.ID
-	changed, err := log.Lanes(ctx, control.ID)
+	var since events.ID
+	for record, err := range log.Read(ctx, control.Lane, control.Position-min(control.Position, 64)) {
+		if err == nil && record.Kind == events.Checkpointed {
+			since = record.ID
+		}
+	}
+	heads := []events.Head{control}
+	changed, err := log.Lanes(ctx, since)
 	for _, lane := range changed {
 		head, err := log.Head(ctx, lane)
 		if err != nil {
-			return id, err
+			return nil, err
 		}
-		if head.ID.Compare(id) > 0 {
-			id = head.ID
+		if head.ID.Compare(since) > 0 {
+			heads = append(heads, head)
 		}
 	}
-	return id, err
+	return heads, err
 }
 
-func (r *replica) close() (err error) {
-	if log := r.log.Load(); log != nil {
-		err = errors.Join(r.savePlace(), log.Close())
+func (r *replica) closeLog() error {
+	if log := r.log.Swap(nil); log != nil {
+		return log.Close()
 	}
-	return errors.Join(err, r.lock.Unlock())
+	return nil
 }
+
+func (r *replica) close() error { return errors.Join(r.closeLog(), r.unlock()) }

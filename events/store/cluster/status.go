@@ -30,7 +30,10 @@ type Status struct {
 	Log     events.ID `json:"log"`     // zero while it has none
 	Cluster string    `json:"cluster"` // empty until it follows the stream
 	Applied uint64    `json:"applied"` // the last commit that its log holds
-	Newest  events.ID `json:"newest"`  // of its log's records; only until it has applied a commit
+	Synced  uint64    `json:"synced"`  // the last commit that its archive has synced
+	Behind  bool      `json:"behind"`  // it has to copy the log from another node
+	Newest  events.ID `json:"newest"`  // of its log's records; only until the stream has a commit
+	Format  int       `json:"format"`  // of its data folder; 0 in the first release
 }
 
 // Survey asks each peer how it is, and returns the answers by address.
@@ -80,10 +83,10 @@ func (m *mesh) ask(ctx context.Context, address string) (status Status, _ error)
 }
 
 func (n *Node) status() Status {
-	at := n.replica.place()
-	s := Status{Node: n.options.Name, Version: n.options.Version, InTerm: n.inTerm.Load(), Cluster: at.Cluster, Applied: at.Applied}
+	at := n.replica.progress()
+	s := Status{Node: n.options.Name, Version: n.options.Version, InTerm: n.inTerm.Load(), Cluster: at.Cluster, Applied: at.Applied, Behind: n.behind.Load(), Format: 2}
 	if log := n.replica.log.Load(); log != nil {
-		s.Log = log.LogID()
+		s.Log, s.Synced = log.LogID(), log.Archive().Synced()
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -100,11 +103,12 @@ func (n *Node) setRole(active bool, problem string) {
 func (n *Node) tellStatus(conn net.Conn) {
 	defer conn.Close()
 	status := n.status()
-	var err error
-	if status.Applied == 0 {
-		status.Newest, err = n.replica.newest(n.life)
+	if log := n.replica.log.Load(); log != nil && !n.replica.progress().hasFollowed() {
+		heads, err := lastHeads(n.life, log)
+		if err != nil {
+			return
+		}
+		status.Newest = slices.MaxFunc(heads, func(a, b events.Head) int { return a.ID.Compare(b.ID) }).ID
 	}
-	if err == nil {
-		_ = json.MarshalWrite(conn, status) // the asker reports a failure
-	}
+	_ = json.MarshalWrite(conn, status) // the asker reports a failure
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
@@ -21,6 +22,7 @@ var (
 // Term is a node's time as the active one, and the log as its gateway sees it.
 type Term struct {
 	events.Log
+	*store.Writer
 	node  *Node
 	local *store.Store
 
@@ -33,33 +35,36 @@ type Term struct {
 
 	predecessors atomic.Pointer[[]string]
 
-	queue chan *commit
-	// Only the goroutine that publishes uses these.
+	mu       sync.Mutex // held for the length of a commit
 	header   header
 	sequence uint64
+
+	flushing             sync.Mutex
+	paddedFrom, paddedTo uint64 // the sequences around the last padding
 }
 
 // claim writes the entry that follows last. That fences the node before it: its next entry is for
 // the same sequence.
 func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
 	local := n.replica.log.Load()
-	t := &Term{Log: local, node: n, local: local, header: last.Header, sequence: last.sequence + 1, queue: make(chan *commit, lanesAtOnce)}
+	t := &Term{Log: local, node: n, local: local, header: last.header, sequence: last.Sequence + 1}
+	t.Writer, t.header.Padding = store.NewWriter(local, t.commit), nil
 	t.header.Node, t.header.Term, t.header.Phase, t.header.Key = n.options.Name, rand.Text(), starting, n.options.Keys.Newest()
-	t.header.Predecessors = last.Header.predecessors(n.options.Name)
+	t.header.Predecessors = last.predecessors(n.options.Name)
 	t.predecessors.Store(new(t.header.Predecessors))
 
-	began, first := time.Now(), &entry{Header: t.header, sequence: t.sequence}
+	began, first := time.Now(), &entry{t.header, &archive.Commit{Sequence: t.sequence}}
 	claiming, cancel := context.WithTimeoutCause(ctx, claimAfter, errNoMajority)
 	defer cancel()
-	if err := n.broker.publish(claiming, first); errors.Is(err, errOvertaken) {
+	if err := n.stream.publish(claiming, first); errors.Is(err, errOvertaken) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if err := n.replica.apply(ctx, []*entry{first}); err != nil {
+	if err := n.replica.apply(first); err != nil {
 		return nil, err
 	}
-	if last.sequence > 0 {
+	if last.Sequence > last.Base {
 		t.quietAt = time.Now().Add(giveUpAfter)
 	}
 	n.follow(nil)
@@ -68,7 +73,8 @@ func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
 	t.ctx, t.end = context.WithCancelCause(n.life)
 	t.watchdog = time.AfterFunc(giveUpAfter, func() { t.end(errNoMajority) })
 	t.renew(began)
-	t.start()
+	t.running.Go(t.beat)
+	t.running.Go(t.trim)
 	t.running.Go(t.watchPredecessors)
 	if err := t.awaitSecondCopy(ctx); err != nil {
 		t.Close()
@@ -83,7 +89,7 @@ func (t *Term) awaitSecondCopy(ctx context.Context) error {
 	own := t.node.status()
 	for ctx.Err() == nil && t.ctx.Err() == nil {
 		for peer := range t.node.mesh.survey(ctx) {
-			if peer.Node != own.Node && peer.Cluster == own.Cluster {
+			if peer.Node != own.Node && peer.Cluster == own.Cluster && peer.Applied >= t.node.replica.progress().Base {
 				return nil
 			}
 		}
@@ -135,7 +141,7 @@ func (t *Term) Restored() bool { return t.node.replica.restored.Load() }
 
 // Serve tells the other nodes that this one takes calls, and by which routing.
 func (t *Term) Serve(routing string) error {
-	err := t.commit(&commit{routing: routing})
+	err := t.announce(func(h *header) { h.Phase, h.Routing = serving, routing })
 	t.node.setRole(err == nil, "")
 	return err
 }
@@ -144,6 +150,8 @@ func (t *Term) Serve(routing string) error {
 func (t *Term) Close() {
 	t.end(errResigned)
 	t.running.Wait()
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.watchdog.Stop()
 	t.node.inTerm.Store(false)
 	t.node.setRole(false, "it has just stepped down")
@@ -151,6 +159,6 @@ func (t *Term) Close() {
 	defer cancel()
 	if errors.Is(context.Cause(t.ctx), errResigned) {
 		t.header.Phase = resigned
-		_ = t.node.broker.publish(ctx, &entry{Header: t.header, sequence: t.sequence + 1}) // or else the lease runs out
+		_ = t.node.stream.publish(ctx, &entry{t.header, &archive.Commit{Sequence: t.sequence + 1}}) // or else the lease runs out
 	}
 }

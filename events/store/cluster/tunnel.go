@@ -19,8 +19,8 @@ const (
 // ErrNoActiveNode means that a connection was passed to nobody.
 var ErrNoActiveNode = errors.New("no node is active")
 
-// reign is another node's term, as a standby sees it.
-type reign struct {
+// remoteTerm is another node's term, as a standby sees it.
+type remoteTerm struct {
 	node, term string
 	ctx        context.Context // ends once the term is known or presumed to be over
 	end        context.CancelFunc
@@ -30,13 +30,13 @@ type reign struct {
 func (n *Node) follow(h *header) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.reign != nil && (h == nil || h.Term != n.reign.term) {
-		n.reign.end()
-		n.reign = nil
+	if n.remote != nil && (h == nil || h.Term != n.remote.term) {
+		n.remote.end()
+		n.remote = nil
 	}
-	if n.reign == nil && h != nil && h.Phase == serving && h.Node != n.options.Name {
-		n.reign = &reign{node: h.Node, term: h.Term}
-		n.reign.ctx, n.reign.end = context.WithCancel(n.life)
+	if n.remote == nil && h != nil && h.Phase == serving && h.Node != n.options.Name {
+		n.remote = &remoteTerm{node: h.Node, term: h.Term}
+		n.remote.ctx, n.remote.end = context.WithCancel(n.life)
 	}
 }
 
@@ -44,7 +44,7 @@ func (n *Node) follow(h *header) {
 // opening. The context that is returned ends when that node is no longer active.
 func (n *Node) Tunnel(ctx context.Context, door Door) (net.Conn, context.Context, error) {
 	n.mu.Lock()
-	r := n.reign
+	r := n.remote
 	n.mu.Unlock()
 	if r == nil {
 		return nil, nil, ErrNoActiveNode

@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/store"
+)
+
+const (
+	trimEvery = 5 * time.Second
+	// The stream keeps this much for a node that is away. One that is further behind copies the log.
+	keptEntries, keptBytes = 100_000, 256 << 20
+	// trimBytes is the least that is worth a trim.
+	trimBytes = 8 << 20
+
+	paddingEntries, paddingBytes = 36, 192 << 10 // in base64, a little over 8 MiB
+)
+
+// Erase removes records' bodies on every node, and keeps their hashes. Nil means that this node's
+// data folder is rid of them. Once it has been committed, a later term finishes it.
+func (t *Term) Erase(ctx context.Context, bodies map[string][]events.Erasure) error {
+	if err := t.CommitErasure(bodies); err != nil {
+		return err
+	}
+	if err := t.local.Maintain(ctx); err != nil {
+		return err
+	}
+	for t.flush(ctx) != nil || t.node.compact() != nil {
+		if !sleep(ctx, beatEvery) || t.over() != nil {
+			return errors.Join(ctx.Err(), t.over())
+		}
+	}
+	return nil
+}
+
+// trim drops the commits that the nodes' archives have synced. A try that fails is only made again.
+func (t *Term) trim() {
+	for sleep(t.ctx, trimEvery) {
+		ctx, cancel := context.WithTimeout(t.ctx, trimEvery)
+		if state, err := t.node.stream.State(ctx); err == nil && state.Bytes > trimBytes {
+			switch synced := t.synced(ctx); {
+			case len(synced) == len(t.node.options.Peers) && state.Bytes <= keptBytes:
+				_ = t.trimThrough(ctx, synced[len(synced)-1])
+			case len(synced) >= 2 && (state.Msgs > keptEntries || state.Bytes > keptBytes):
+				_ = t.trimThrough(ctx, synced[1])
+			}
+		}
+		cancel()
+		_ = t.flush(t.ctx)
+	}
+}
+
+// synced returns how far each node that answers has synced its archive, the furthest first.
+func (t *Term) synced(ctx context.Context) (sequences []uint64) {
+	cluster := t.node.replica.progress().Cluster
+	for peer := range t.node.mesh.survey(ctx) {
+		if peer.Cluster == cluster {
+			sequences = append(sequences, peer.Synced)
+		}
+	}
+	slices.Sort(sequences)
+	slices.Reverse(sequences)
+	return sequences
+}
+
+// trimThrough keeps the entry with that sequence, so that the stream always has one.
+func (t *Term) trimThrough(ctx context.Context, sequence uint64) error {
+	base := t.node.replica.progress().Base
+	return t.node.stream.Trim(ctx, max(sequence, base)-base)
+}
+
+// flush rids the stream's files of the commits before the last erasure. A trim leaves the bytes of
+// a block that still has a message, and the stream cannot be made anew without giving up the fence.
+// So the largest block that JetStream makes is filled with padding first.
+func (t *Term) flush(ctx context.Context) error {
+	t.flushing.Lock()
+	defer t.flushing.Unlock()
+	t.mu.Lock()
+	erased := t.header.Erased
+	t.mu.Unlock()
+	if erased == 0 {
+		return nil
+	}
+	if t.paddedFrom < erased {
+		if err := t.pad(); err != nil {
+			return err
+		}
+	}
+	// A node that is only a little behind is given the time to catch up.
+	var synced []uint64
+	for patience := time.Now().Add(trimEvery); ; {
+		synced = t.synced(ctx)
+		if len(synced) >= 2 && (synced[len(synced)-1] >= t.paddedTo || synced[1] >= t.paddedTo && time.Now().After(patience)) {
+			break
+		}
+		if !sleep(ctx, beatEvery) || t.over() != nil {
+			return errors.Join(ctx.Err(), t.over())
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, trimEvery)
+	defer cancel()
+	if err := t.trimThrough(ctx, t.paddedTo); err != nil {
+		return err
+	}
+	return t.announce(func(h *header) {
+		if h.Erased == erased {
+			h.Erased = 0
+		}
+		h.Padding = []byte{0} // has each node compact its Raft log
+	})
+}
+
+func (t *Term) pad() error {
+	from := t.node.replica.progress().Applied
+	for range paddingEntries {
+		padding := make([]byte, paddingBytes)
+		rand.Read(padding) // Raft would compress anything else.
+		if err := t.announce(func(h *header) { h.Padding = padding }); err != nil {
+			return err
+		}
+	}
+	end := t.node.replica.progress().Applied
+	for range store.ArchivedEvery { // so that the archives reach the end
+		if err := t.CommitEmpty(); err != nil {
+			return err
+		}
+	}
+	t.paddedFrom, t.paddedTo = from, end
+	return nil
+}
+
+// compact has JetStream drop what it has applied from its Raft log, after an erasure.
+func (n *Node) compact() error {
+	n.compacting.Lock()
+	defer n.compacting.Unlock()
+	if !n.replica.padded.Swap(false) {
+		return nil
+	}
+	err := n.stream.snapshot()
+	if err != nil {
+		n.replica.padded.Store(true)
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+const (
+	// writeReserve is the disk space that appends leave free, so that JetStream never meets a full
+	// disk through the store's own doing.
+	writeReserve = 2 << 20
+	// healthMargin makes Health fail no later than appends of an ordinary size do.
+	healthMargin = 256 << 10
+	// ballastBytes are given up at a start on a full disk, for the small files that a start makes.
+	ballastBytes = writeReserve / 4
+)
+
+// ErrFull reports a disk without room for more records.
+var ErrFull = errors.New("the disk is full")
+
+// disk is the size of the file system with the data folder, and how much of it is free.
+type disk struct{ size, free int64 }
+
+//nolint:gosec,unconvert // The types differ between systems.
+func measureDisk(dir string) (disk, error) {
+	var fs unix.Statfs_t
+	if err := unix.Statfs(dir, &fs); err != nil {
+		return disk{}, fmt.Errorf("find the free space in %s: %w", dir, err)
+	}
+	if fs.Blocks == 0 { // A file system without a size, such as an unlimited tmpfs.
+		return disk{math.MaxInt64, math.MaxInt64}, nil
+	}
+	return disk{int64(fs.Blocks) * int64(fs.Bsize), int64(fs.Bavail) * int64(fs.Bsize)}, nil
+}
+
+// readReserve is the space that new reads and the lanes' streams leave to writes.
+func (d disk) readReserve() int64 { return min(max(d.size/8, 3*writeReserve), 256<<20) }
+
+func (d disk) need(bytes int64) error {
+	if d.free < bytes {
+		return fmt.Errorf("%w: the data folder has %d KiB free and needs %d; free some space", ErrFull, d.free>>10, bytes>>10)
+	}
+	return nil
+}
+
+// admit says whether there is room for records that are part of a commit of some size. The commit
+// is on disk twice until the stream is trimmed.
+func (d disk) admit(lane string, records []events.Record, commitBytes int) error {
+	taken := 2 * int64(commitBytes)
+	if strings.HasPrefix(lane, events.ReadLanePrefix) {
+		reserve := d.readReserve()
+		if !slices.ContainsFunc(records, func(r events.Record) bool { return r.Kind == events.Accepted }) {
+			reserve /= 2 // Reads that are under way may end.
+		}
+		if d.free-taken < reserve {
+			return fmt.Errorf("%w for reads: the last %d MiB in the data folder are kept for writes; free some space", ErrFull, reserve>>20)
+		}
+	}
+	return d.need(writeReserve + taken)
+}
+
+func (s *Store) needRoom(bytes int64) error {
+	d, err := s.options.measureDisk(s.options.Dir)
+	if err != nil {
+		return err
+	}
+	return d.need(bytes)
+}
+
+// keepBallast deletes the ballast if the disk is full, and puts it back once there is room. The
+// store works without it.
+func (s *Store) keepBallast() {
+	path := s.path(ballastFile)
+	if s.needRoom(writeReserve) != nil {
+		_ = os.Remove(path)
+	} else if !exists(path) && s.needRoom(2*writeReserve) == nil {
+		_ = os.WriteFile(path, make([]byte, ballastBytes), 0o600)
+	}
+}

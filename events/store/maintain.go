@@ -1,0 +1,72 @@
+package store
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"time"
+)
+
+const (
+	// maintainEvery keeps what a checkpoint or a full segment has to sync small.
+	maintainEvery = 500 * time.Millisecond
+	// releaseAfter is a little more than the time for which JetStream keeps an unused buffer.
+	releaseAfter = 12 * time.Second
+)
+
+// Maintain syncs the archive, carries out the erasures that were committed and catalogs the full
+// segments. The store calls it by itself.
+func (s *Store) Maintain(ctx context.Context) error {
+	if err := s.archive.Sync(); err != nil {
+		return err
+	}
+	return s.archive.Maintain(ctx, s.streams.drop)
+}
+
+// maintain does the background work, and sleeps when there is none.
+func (s *Store) maintain(ctx context.Context) {
+	var (
+		trimmed uint64
+		failing bool
+	)
+	quiet := time.NewTimer(releaseAfter)
+	defer quiet.Stop()
+	for signal(s.wake); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-quiet.C: // An idle process takes minutes to give memory back.
+			runtime.GC() // A pool lets go at the second collection.
+			debug.FreeOSMemory()
+			continue
+		case <-s.wake:
+		}
+		if !sleep(ctx, maintainEvery) {
+			return
+		}
+		err := s.Maintain(ctx)
+		if settled := s.archive.Settled(); err == nil && settled > trimmed {
+			err, trimmed = s.commits.trim(ctx, settled), settled
+		}
+		if err == nil && !exists(s.path(ballastFile)) {
+			s.keepBallast()
+		}
+		if err != nil && !failing && ctx.Err() == nil {
+			s.options.Logger.Error("the archive's upkeep failed and will be tried again", "error", err)
+		}
+		if failing = err != nil; failing {
+			signal(s.wake)
+		}
+		quiet.Reset(releaseAfter)
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

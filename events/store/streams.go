@@ -1,0 +1,283 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"os"
+	"slices"
+	"sort"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
+	"github.com/inturn-gateway/inturn/events/broker"
+)
+
+const (
+	streamPrefix = "lane-"
+	// maxStreams is how many lanes have a stream, and how many may get one in a minute.
+	maxStreams = 1024
+	// A stream keeps the last streamBytes of its lane. It begins with a lower limit, because
+	// JetStream chooses a block size by that, and loads a whole block to read or write a message.
+	streamBytes, newStreamBytes = 4 << 20, 120 << 10
+	// messageBytes is the size up to which records share a message.
+	messageBytes = 16 << 10
+
+	// Records gather for publishEvery. Then the lanes take turns, publishPause apart, so that the
+	// calls have the processor.
+	publishEvery, publishPause = time.Second, 4 * time.Millisecond
+	readTimeout                = time.Second
+)
+
+// laneStreams publishes each live lane's records to a stream of its own. The streams are on a
+// server that does not sync, and begin empty at each start. Whatever they lack, the archive answers.
+type laneStreams struct {
+	store *Store
+	limit int
+	wake  chan struct{}
+
+	publishing sync.Mutex
+	broker     *broker.Broker // started with the first stream
+
+	mu      sync.Mutex
+	live    *simplelru.LRU[string, *laneStream]
+	admit   *rate.Limiter
+	waiting []*laneStream
+}
+
+type laneStream struct {
+	lane  string
+	next  uint64 // the first position that is not published
+	bytes int    // of its messages
+
+	// Under mu.
+	waits    bool
+	handle   jetstream.Stream // nil until the stream is made
+	messages []message
+}
+
+// message says which records a message of a stream holds.
+type message struct {
+	sequence, first, last uint64
+	bytes                 int
+}
+
+func newLaneStreams(s *Store) (*laneStreams, error) {
+	var files syscall.Rlimit // Each stream keeps one open.
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
+		return nil, err
+	}
+	l := &laneStreams{store: s, limit: cmp.Or(s.options.maxStreams, int(min(maxStreams, files.Cur/8))), wake: make(chan struct{}, 1)}
+	l.admit = rate.NewLimiter(rate.Limit(l.limit)/60, l.limit)
+	l.live, _ = simplelru.NewLRU[string, *laneStream](math.MaxInt, nil) // It refuses only a size below 1.
+	return l, os.RemoveAll(s.path(server.JetStreamStoreDir))
+}
+
+// note has a commit's lanes wait for their turn.
+func (l *laneStreams) note(c *archive.Commit) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, records := range c.Appends {
+		st, found := l.live.Get(records[0].Lane)
+		if !found {
+			if !l.admit.Allow() {
+				continue
+			}
+			st = &laneStream{lane: records[0].Lane, next: records[0].Position}
+			l.live.Add(st.lane, st)
+		}
+		if !st.waits {
+			st.waits, l.waiting = true, append(l.waiting, st)
+			signal(l.wake)
+		}
+	}
+}
+
+func (l *laneStreams) run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.wake:
+		}
+		if sleep(ctx, publishEvery) {
+			l.publishWaiting(func() { sleep(ctx, publishPause) })
+		}
+	}
+}
+
+func (l *laneStreams) close() {
+	l.publishWaiting(func() {})
+	l.publishing.Lock()
+	defer l.publishing.Unlock()
+	l.mu.Lock()
+	l.live.Purge()
+	l.mu.Unlock()
+	if l.broker != nil {
+		l.broker.Stop()
+	}
+}
+
+func (l *laneStreams) publishWaiting(pause func()) {
+	l.mu.Lock()
+	waiting := l.waiting
+	l.waiting = nil
+	l.mu.Unlock()
+	for _, st := range waiting {
+		limit := l.limit
+		if d, err := l.store.options.measureDisk(l.store.options.Dir); err != nil || d.free < d.readReserve() {
+			limit = 0
+		}
+		l.shrinkTo(limit)
+		if err := l.publish(st); err != nil {
+			l.store.options.Logger.Warn("a lane's stream failed and is dropped; the archive has its records", "lane", st.lane, "error", err)
+			l.drop(st.lane)
+		}
+		pause()
+	}
+}
+
+// shrinkTo drops the streams that were written least recently.
+func (l *laneStreams) shrinkTo(limit int) {
+	for {
+		l.mu.Lock()
+		lane, _, _ := l.live.GetOldest()
+		count := l.live.Len()
+		l.mu.Unlock()
+		if count <= limit {
+			return
+		}
+		l.drop(lane)
+	}
+}
+
+// drop deletes a lane's stream. The lane's next append begins another.
+func (l *laneStreams) drop(lane string) {
+	l.publishing.Lock()
+	defer l.publishing.Unlock()
+	l.mu.Lock()
+	found := l.live.Remove(lane)
+	l.mu.Unlock()
+	if !found || l.broker == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	if err := l.broker.JetStream.DeleteStream(ctx, streamPrefix+lane); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		l.store.options.Logger.Error("a lane's stream cannot be deleted before the next start", "lane", lane, "error", err)
+	}
+}
+
+// publish brings a lane's stream as far as the archive.
+func (l *laneStreams) publish(st *laneStream) error {
+	l.publishing.Lock()
+	defer l.publishing.Unlock()
+	l.mu.Lock()
+	current, _ := l.live.Peek(st.lane)
+	st.waits = false
+	l.mu.Unlock()
+	if current != st {
+		return nil
+	}
+	var data []byte
+	m := message{first: st.next}
+	for record, err := range l.store.archive.Read(context.Background(), st.lane, st.next) {
+		if err == nil && len(data) > 0 && len(data)+len(record.Raw) > messageBytes {
+			err, data, m.first = l.send(st, m, data), data[:0], m.last+1
+		}
+		if err != nil {
+			return err
+		}
+		data, m.last = append(data, record.Raw...), record.Position
+	}
+	if len(data) == 0 {
+		return nil
+	}
+	return l.send(st, m, data)
+}
+
+func (l *laneStreams) send(st *laneStream, m message, data []byte) (err error) {
+	if st.next, m.bytes = m.last+1, len(data); len(data) > streamBytes-messageBytes {
+		return nil // One such record would be all that the stream holds.
+	}
+	if l.broker == nil {
+		if l.broker, err = broker.Start(&server.Options{DontListen: true, StoreDir: l.store.options.Dir}, l.store.options.Logger); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	js, handle := l.broker.JetStream, st.handle
+	config := jetstream.StreamConfig{Name: streamPrefix + st.lane, Storage: jetstream.FileStorage, MaxBytes: newStreamBytes, Duplicates: 100 * time.Millisecond}
+	if handle == nil {
+		handle, err = js.CreateStream(ctx, config)
+	}
+	m.bytes += len(config.Name) + 64 // at least what JetStream counts beside the data
+	if err == nil && st.bytes+m.bytes > newStreamBytes && handle.CachedInfo().Config.MaxBytes < streamBytes {
+		config.MaxBytes = streamBytes
+		handle, err = js.UpdateStream(ctx, config)
+	}
+	if err != nil {
+		return err
+	}
+	ack, err := js.Publish(ctx, config.Name, data)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	m.sequence = ack.Sequence
+	st.handle, st.messages, st.bytes = handle, append(st.messages, m), st.bytes+m.bytes
+	for st.bytes > streamBytes {
+		st.messages, st.bytes = st.messages[1:], st.bytes-st.messages[0].bytes
+	}
+	return nil
+}
+
+// read returns a lane's records from a position to the end of their message, or nil if its stream
+// does not have them.
+func (l *laneStreams) read(ctx context.Context, lane string, from uint64) (records []events.Record) {
+	var (
+		handle jetstream.Stream
+		m      message
+	)
+	l.mu.Lock()
+	if st, found := l.live.Peek(lane); found {
+		if i := sort.Search(len(st.messages), func(i int) bool { return st.messages[i].last >= from }); i < len(st.messages) {
+			handle, m = st.handle, st.messages[i]
+		}
+	}
+	l.mu.Unlock()
+	if handle == nil || m.first > from {
+		return nil
+	}
+	reading, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if stored, err := handle.GetMsg(reading, m.sequence); err == nil {
+		for record, err := range events.ParseRecords(stored.Data) {
+			if err == nil && record.Position >= from {
+				records = append(records, record)
+			}
+		}
+	}
+	if len(records) > 0 && records[len(records)-1].Position == m.last {
+		return records
+	}
+	l.mu.Lock()
+	st, found := l.live.Peek(lane)
+	damaged := found && slices.Contains(st.messages[min(1, len(st.messages)):], m) // and not just pushed out
+	l.mu.Unlock()
+	if damaged && ctx.Err() == nil {
+		l.drop(lane)
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/inturn-gateway/inturn/events"
+)
+
+func streamNames(t *testing.T, s *Store) (names []string) {
+	s.streams.publishing.Lock()
+	defer s.streams.publishing.Unlock()
+	for name := range s.streams.broker.JetStream.StreamNames(t.Context()).Name() {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func streamOf(t *testing.T, s *Store, lane string) jetstream.Stream {
+	return must(s.streams.broker.JetStream.Stream(t.Context(), streamPrefix+lane))
+}
+
+func TestALiveLaneIsReadFromItsStream(t *testing.T) {
+	s := open(t, Options{})
+	want := add(t, s, "a", 30, 2000)
+	await(t, "the lane is published by itself", func() bool { return s.streams.read(t.Context(), "a", 30) != nil })
+	flipIn(t, s.options, archiveFolder, want[10])
+	equal(t, "lane", outline(t, s, "a", 7), "7-30")
+	equal(t, "the archive was read", exists(s.path("damaged")) || len(holders(s.path(archiveFolder), body(want[10]))) > 0, false)
+}
+
+func TestEveryLaneOfABurstGetsAStreamAndTheOldestGiveWay(t *testing.T) {
+	s := open(t, Options{maxStreams: 4})
+	for i := range 5 {
+		add(t, s, fmt.Sprint(i), 1, 0)
+	}
+	publish(s)
+	equal(t, "after a burst of one too many", streamNames(t, s), []string{"lane-0", "lane-1", "lane-2", "lane-3"})
+
+	s.streams.admit.SetLimit(1e9) // as if a minute had passed
+	add(t, s, "0", 1, 0)
+	add(t, s, "4", 1, 0)
+	publish(s)
+	equal(t, "later", streamNames(t, s), []string{"lane-0", "lane-2", "lane-3", "lane-4"})
+	equal(t, "a lane without a stream", outline(t, s, "1", 0), "1-1")
+	equal(t, "a lane with a late one", outline(t, s, "4", 0), "1-2")
+}
+
+func TestAStreamIsBoundedAndTheArchiveAnswersForTheRest(t *testing.T) {
+	s := open(t, Options{})
+	want := slices.Concat(add(t, s, "a", 12, 500_000), add(t, s, "a", 1, streamBytes), add(t, s, "a", 1, 0))
+	publish(s)
+	state := streamOf(t, s, "a").CachedInfo().State
+	if state.Bytes > streamBytes || state.Bytes < streamBytes/2 {
+		t.Errorf("the stream has %d bytes", state.Bytes)
+	}
+	holds(t, s, want)
+	equal(t, "from the stream, across a record too large for it", outline(t, s, "a", 11), "11-14")
+}
+
+func TestAShortStreamIsDropped(t *testing.T) {
+	s := open(t, Options{})
+	var want []events.Record
+	for range 3 {
+		want = append(want, add(t, s, "a", 1, 0)...)
+		publish(s)
+	}
+	check(t, streamOf(t, s, "a").DeleteMsg(t.Context(), 2))
+	holds(t, s, want)
+	equal(t, "streams", streamNames(t, s), nil)
+}

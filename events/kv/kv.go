@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,7 +47,24 @@ func Open(dir string) (*DB, error) {
 
 func (db *DB) open() (err error) {
 	db.health = newHealth()
-	db.pebble, err = pebble.Open(db.dir, options(db.health))
+	if db.pebble, err = pebble.Open(db.dir, options(db.health)); err != nil {
+		return err
+	}
+	return db.checkSequence()
+}
+
+// checkSequence finds a manifest that was cut just behind its list of tables. Pebble takes that for
+// a torn write and counts from the start again, so that old values would hide new ones.
+func (db *DB) checkSequence() error {
+	snapshot := db.pebble.NewSnapshot()
+	defer snapshot.Close()
+	next := db.pebble.Metrics().Snapshots.EarliestSeqNum
+	levels, err := db.pebble.SSTables()
+	for _, table := range slices.Concat(levels...) {
+		if table.LargestSeqNum >= next {
+			return ErrDamaged
+		}
+	}
 	return err
 }
 

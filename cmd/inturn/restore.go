@@ -24,7 +24,8 @@ func newRestoreCommand() *cobra.Command {
 file must be in place, and is checked against the backup. With --data, no configuration or key is read.
 
 The gateway then starts paused, and each write that was open in the backup is unknown, because it may
-have been sent since. Check the targets, resolve those tickets, and run inturn resume.`,
+have been sent since. Check the targets, resolve those tickets, and run inturn resume. Ticket numbers
+jump, and tokens made at run time are suspended until inturn token confirm.`,
 		Example: `  inturn restore monday.backup --config inturn.yaml
   inturn restore monday.backup --data ./data`,
 		Args: cobra.ExactArgs(1),

@@ -56,6 +56,7 @@ Client commands read:
 		newResolveCommand(),
 		newLanesCommand(),
 		newSessionsCommand(),
+		newHistoryCommand(),
 		newActivityCommand(),
 		newPauseCommand(),
 		newResumeCommand(),

@@ -13,8 +13,8 @@ import (
 )
 
 func newTokenCommand() *cobra.Command {
-	return newParentCommand("token", "Create, list and revoke tokens (needs an admin's)",
-		newCreateTokenCommand(), newListTokensCommand(), newRevokeTokenCommand())
+	return newParentCommand("token", "Create, list, revoke and confirm tokens (needs an admin's)",
+		newCreateTokenCommand(), newListTokensCommand(), newRevokeTokenCommand(), newConfirmTokenCommand())
 }
 
 func newCreateTokenCommand() *cobra.Command {
@@ -64,6 +64,9 @@ func newListTokensCommand() *cobra.Command {
 				return err
 			}
 			return printTable(cmd, "tokens", whole(found.Tokens), []string{"NAME", "ROLE", "SOURCE", "TARGETS", "ACTIONS", "ROLES", "CREATED BY"}, func(t api.Token) []string {
+				if t.Suspended {
+					t.Source += ", suspended"
+				}
 				return []string{
 					t.Name, string(t.Role), t.Source, cmp.Or(strings.Join(t.Targets, ","), "all"), cmp.Or(strings.Join(t.Actions, ","), "all"),
 					cmp.Or(access.JoinRoles(t.Roles, ","), "-"), cmp.Or(t.CreatedBy, "-"),
@@ -85,6 +88,25 @@ func newRevokeTokenCommand() *cobra.Command {
 				return err
 			}
 			return report(cmd, revoked{args[0]}, "token %s revoked", args[0])
+		}),
+	}
+}
+
+func newConfirmTokenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "confirm NAME",
+		Short: "Bring back a token that a restore suspended",
+		Long: `A restore suspends every token that was made at run time, because the lost part of the log may
+have revoked it. Confirm each one that should still work, and revoke the others.`,
+		Example: "  inturn token confirm deploy-bot",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+			if err := gateway.ConfirmToken(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			return report(cmd, struct {
+				Confirmed string `json:"confirmed"`
+			}{args[0]}, "token %s confirmed", args[0])
 		}),
 	}
 }

@@ -53,7 +53,7 @@ func (w world) fill(b *testing.B, tickets int) {
 	check(b, err)
 	defer func() { check(b, log.Close()) }()
 	gw, err := gateway.Start(w.ctx, gateway.Options{
-		Store: log, Keys: keys, Config: settings, IndexPath: w.indexPath(),
+		Store: log, Keys: keys, Config: settings, IndexPath: w.indexPath(), MarkPath: settings.MarkFile,
 		Connect: func(*config.Config, config.Vault) (gateway.Channels, error) { return obliging{}, nil },
 	})
 	check(b, err)

@@ -43,6 +43,7 @@ func TestABackupSeedsAClusterWhoseNodesCanBeReplaced(t *testing.T) {
 		t.Fatalf("a restored cluster is not paused: %+v, %v", status, err)
 	}
 	check(t, first.reviewer.Resume(t.Context(), "", api.Reasoned{}))
+	check(t, first.reviewer.ConfirmToken(t.Context(), "late"))
 	c.wantEveryDoor(active.others()[0], made.Token)
 
 	// The node that had the backup dies for good, and an empty one takes its name.
@@ -50,13 +51,13 @@ func TestABackupSeedsAClusterWhoseNodesCanBeReplaced(t *testing.T) {
 	check(t, os.RemoveAll(restored.path("data")))
 	late := c.client(made.Token, c.nodes...)
 	c.settled(restored.others()...)
-	c.want(c.call(late, "a", "without"), "a:2")
+	c.want(c.call(late, "a", "without"), "a:2000001")
 	restored.start()
 
 	// Restarting the active node, as an upgrade does, gives each a turn sooner or later.
 	c.whole().stop()
 	c.want(c.call(c.client(agentToken, c.nodes...), "a", "before"), "a:1")
-	c.want(c.call(late, "a", "after"), "a:3")
+	c.want(c.call(late, "a", "after"), "a:2000002")
 	for _, n := range c.nodes {
 		if !n.serve.Ended() {
 			n.run("audit", "export", "--out", "../export-"+n.name)
@@ -78,7 +79,7 @@ func (c *trio) wantEveryDoor(standby *node, token string) {
 	check(c, err)
 	defer socket.Close()
 	ticket := c.call(socket, "socket", "by-socket")
-	if c.want(ticket, "socket:1"); ticket.Session.Process.Verified {
+	if c.want(ticket, "socket:2000001"); ticket.Session.Process.Verified {
 		c.Error("a process on another node counts as verified")
 	}
 

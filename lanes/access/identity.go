@@ -84,6 +84,10 @@ func (s Identities) Identify(who Caller) (*Identity, error) {
 	if id == nil {
 		return nil, ErrNoToken
 	}
+	if id.Suspended {
+		return nil, api.Errorf(http.StatusUnauthorized, "the token of %s is suspended, because the gateway was restored and may have forgotten its revocation; "+
+			"an admin brings it back with `inturn token confirm %s`", id.Name, id.Name)
+	}
 	return id, nil
 }
 

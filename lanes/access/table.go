@@ -39,6 +39,7 @@ const (
 	Lanes      Operation = "lanes"
 	Sessions   Operation = "sessions"
 	Activity   Operation = "activity"
+	History    Operation = "history"
 	Checkpoint Operation = "checkpoint"
 	Export     Operation = "export"
 
@@ -48,6 +49,7 @@ const (
 	Tokens        Operation = "tokens"
 	CreateToken   Operation = "create-token"
 	RevokeToken   Operation = "revoke-token"
+	ConfirmToken  Operation = "confirm-token"
 	Secrets       Operation = "secrets"
 	SetSecret     Operation = "set-secret"
 	RemoveSecret  Operation = "remove-secret"
@@ -111,6 +113,7 @@ var table = map[Operation]row{
 	Lanes:      {anyOf(review, admin, audit), "GET /v1/lanes", onPage, "List the lanes."}, // an admin has to find the lane to recover
 	Sessions:   {anyOf(review, audit), "GET /v1/sessions", onPage, "List the sessions, newest first."},
 	Activity:   {anyOf(review, audit), "GET /v1/activity", onPage, "List events, oldest first."},
+	History:    {anyOf(review, audit), "GET /v1/history", onPage, "Search all tickets, newest first."},
 	Checkpoint: {anyOf(review, admin, audit), "GET /v1/checkpoint", offPage, "Get a signed statement of the log."},
 	Export:     {anyOf(admin, audit), "GET /v1/export", offPage, "Download the sealed log, for inturn audit."}, // a backup is an export
 
@@ -120,6 +123,7 @@ var table = map[Operation]row{
 	Tokens:        {anyOf(admin, audit), "GET /v1/tokens", offPage, "List the agents and reviewers."},
 	CreateToken:   {admin, "POST /v1/tokens", offPage, "Create a token, which is shown this once."},
 	RevokeToken:   {admin, "DELETE /v1/tokens/{name}", offPage, "Revoke a token and those made with it, on open connections too."},
+	ConfirmToken:  {admin, "POST /v1/tokens/{name}/confirm", offPage, "End the suspension that a restore put on a token."},
 	Secrets:       {anyOf(admin, audit), "GET /v1/secrets", offPage, "List the names in the vault."},
 	SetSecret:     {admin, "PUT /v1/secrets/{name}", offPage, "Store a secret in the vault."},
 	RemoveSecret:  {admin, "DELETE /v1/secrets/{name}", offPage, "Remove a secret from the vault."},

@@ -56,5 +56,5 @@ func (r Registry) Without(t *events.Token) Registry {
 
 // Anyone reports whether one of the tokens may call the operation.
 func Anyone(tokens []events.Token, o Operation) bool {
-	return slices.ContainsFunc(tokens, func(t events.Token) bool { return o.Callers().Include(&t) })
+	return slices.ContainsFunc(tokens, func(t events.Token) bool { return !t.Suspended && o.Callers().Include(&t) })
 }

@@ -137,7 +137,7 @@ func (ad *Admitter) dependencies(ctx context.Context, c *Call) (refs []string, _
 func (ad *Admitter) accept(ctx context.Context, c *Call, lane string, a *events.Admission) (ref api.Ref, err error) {
 	admit := lanes.Admit{
 		By: c.Caller.Actor(), Reason: c.Request.Reason, Admission: a,
-		Request: ad.Keys.RequestStandIn(a.Fingerprint), Scope: ad.grantScope(c.Identity, a),
+		Request: ad.Keys.RequestStandIn(a.Fingerprint), Scope: ad.grantScope(c.Identity, a), Floor: ad.Engine.Floor(),
 	}
 	weight := projections.EventWeight(&events.Event{Body: events.Body{Admission: a, Reason: c.Request.Reason}})
 	err = cmp.Or(ad.Engine.Accepting(), ad.Quota.Reserve(c.Identity.Name, lane, a, weight, &c.Snapshot.Config.Limits))
@@ -155,7 +155,7 @@ func (ad *Admitter) accept(ctx context.Context, c *Call, lane string, a *events.
 			if a.Key == "" {
 				a.TwinOf = tx.Duplicate(a.Fingerprint)
 			}
-			ref = api.Ref{Lane: lane, Ticket: tx.Lane().LastTicket + 1}
+			ref = api.Ref{Lane: lane, Ticket: tx.Lane().NextTicket(admit.Floor)}
 			ad.Waiters.Enter(c.Waiter, ref) // before any repeat, or the dispatcher, can see the ticket
 			return tx.Do(admit)
 		}})

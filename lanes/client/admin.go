@@ -24,6 +24,11 @@ func (c *Client) RevokeToken(ctx context.Context, name string) error {
 	return c.do(ctx, call{op: access.RevokeToken, name: name})
 }
 
+// ConfirmToken ends the suspension that a restore put on a token.
+func (c *Client) ConfirmToken(ctx context.Context, name string) error {
+	return c.do(ctx, call{op: access.ConfirmToken, name: name})
+}
+
 // SetSecret puts a value in the vault.
 func (c *Client) SetSecret(ctx context.Context, name string, value api.SecretValue) error {
 	return c.do(ctx, call{op: access.SetSecret, name: name, body: value})

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"net/url"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -43,6 +44,22 @@ func (c *Client) Sessions(ctx context.Context, page api.Page) (api.Sessions, err
 func (c *Client) Activity(ctx context.Context, filter api.ActivityQuery) (api.Activity, error) {
 	query := url.Values{"lane": {filter.Lane}, "caller": {filter.Caller}, "session": {filter.Session}, "latest": flag(filter.Latest)}
 	return fetch[api.Activity](ctx, c, call{op: access.Activity, query: query, page: filter.Page})
+}
+
+// History searches all tickets, newest first. A page may be short or empty and still have a Next.
+func (c *Client) History(ctx context.Context, filter api.HistoryQuery) (api.History, error) {
+	query := url.Values{
+		"q": {filter.Text}, "lane": {filter.Lane}, "caller": {filter.Caller}, "state": {string(filter.State)},
+		"since": moment(filter.Since), "until": moment(filter.Until), "writes": flag(filter.Writes),
+	}
+	return fetch[api.History](ctx, c, call{op: access.History, query: query, page: filter.Page})
+}
+
+func moment(t time.Time) []string {
+	if t.IsZero() {
+		return nil
+	}
+	return []string{t.UTC().Format(time.RFC3339Nano)}
 }
 
 // Watch follows the change feed. It is subscribed on return, so a list read afterwards misses

@@ -5,6 +5,8 @@
 package config
 
 import (
+	"strings"
+
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/config/secret"
@@ -23,9 +25,10 @@ type Config struct {
 	TLS        *TLS   // nil: both listeners speak in the clear
 	PublicURL  string // empty, or a URL without a trailing slash
 
-	Data    string
-	KeyFile string
-	Cluster *Cluster // nil: a single gateway
+	Data     string
+	KeyFile  string
+	MarkFile string
+	Cluster  *Cluster // nil: a single gateway
 
 	Tokens  []events.Token // agents and reviewers, by name
 	Notices []Notice
@@ -36,6 +39,16 @@ type Config struct {
 	Secrets  []Secret // every secret that the file names
 	Unmet    []*Error // secrets and files that are missing; only Inspect leaves any
 	Warnings []*Error // what is allowed but unwise
+}
+
+// DefaultMarkFile returns where a node of this name, or given "" a single gateway, keeps its mark
+// unless mark_file says otherwise.
+func (c *Config) DefaultMarkFile(node string) string {
+	path := strings.TrimSuffix(c.KeyFile, ".key")
+	if node != "" {
+		path += "." + node
+	}
+	return path + ".mark"
 }
 
 // Channels returns what is needed to send calls.

@@ -17,6 +17,7 @@ type configFile struct {
 	PublicURL      string `json:"public_url,omitzero" jsonschema:"The URL at which reviewers reach the gateway."`
 	Data           string `json:"data,omitzero" jsonschema:"Folder of the log. Default: ./data."`
 	KeyFile        string `json:"key_file,omitzero" jsonschema:"The key that seals and signs the log. Default: ./inturn.key."`
+	MarkFile       string `json:"mark_file,omitzero" jsonschema:"A file outside the data folder by which the gateway notices an older copy of that folder. Default: beside the key file."`
 	SSHConfig      string `json:"ssh_config,omitzero" jsonschema:"The ssh config that resolves hosts, or none. Default: those that ssh reads."`
 
 	Agents    map[string]agentFile    `json:"agents,omitzero" jsonschema:"Who may ask, by name."`

@@ -97,6 +97,14 @@ func (at location) build(file *configFile) {
 		c.Actions[name] = at.in("actions").in(name).action(name, file.Actions[name])
 	}
 	c.Cluster = at.in("cluster").cluster(file)
+	switch {
+	case file.MarkFile != "":
+		c.MarkFile = at.Path(file.MarkFile)
+	case c.Cluster != nil:
+		c.MarkFile = c.DefaultMarkFile(c.Cluster.Node)
+	default:
+		c.MarkFile = c.DefaultMarkFile("")
+	}
 }
 
 func names[T any](m map[string]T) []string { return slices.Sorted(maps.Keys(m)) }

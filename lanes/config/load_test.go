@@ -77,7 +77,7 @@ func TestDefaults(t *testing.T) {
 	want := &Config{
 		Path: dir + "/inturn.yaml", SHA256: "44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a",
 		Listen: "127.0.0.1:7442", NATSListen: "127.0.0.1:7443", Socket: dir + "/data/inturn.sock",
-		Data: dir + "/data", KeyFile: dir + "/inturn.key",
+		Data: dir + "/data", KeyFile: dir + "/inturn.key", MarkFile: dir + "/inturn.mark",
 		Limits: Limits{
 			ResultBytes: 1 << 20, OpenPerLane: 20_000, OpenPerAgent: 120_000, OpenBytesPerAgent: 256 << 20, NewLanesPerMinute: 120_000,
 			Waiters: 20_000, WaitersPerAgent: 10_000, Connections: 16_384, ReadsPerTarget: 256, WritesPerTarget: 1024, InFlight: 2048, OpenBytes: math.MaxInt, Shutdown: 20 * time.Second,

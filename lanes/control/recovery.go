@@ -10,17 +10,17 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/engine"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
-	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
-// Recovery brings lanes back into service after damage or a restore.
+// Recovery brings lanes back into service after damage.
 type Recovery struct {
 	Engine      *engine.Engine
 	Log         events.Log
 	Index       *index.Index
 	Settings    *Settings
 	Checkpoints *Checkpoints
+	Restore     *Restore
 }
 
 // Recover starts a damaged lane again from its last sound record, and refuses a lane that is not damaged.
@@ -36,7 +36,9 @@ func (r Recovery) Recover(ctx context.Context, lane string, c lanes.Recover) err
 	case r.Engine.Damage(lane) == "":
 		return api.Errorf(http.StatusConflict, "lane %s is not damaged; if an unknown ticket holds it, resolve that", lane)
 	case lane == events.ControlLane:
-		err = r.recoverControl(ctx, c)
+		if err = r.recoverControl(ctx, c); err == nil {
+			err = r.Restore.Record(r.Engine)
+		}
 	case r.Engine.ControlDamaged():
 		return api.Errorf(http.StatusConflict, "the control lane is damaged too; recover %s first", events.ControlLane)
 	default:
@@ -76,7 +78,7 @@ func (r Recovery) recoverControl(ctx context.Context, c lanes.Recover) error {
 	}
 	return r.Engine.DoControl(&engine.Request{
 		Decide: func(tx *engine.Tx) error {
-			for _, note := range lostRevocations(before, settings) {
+			for _, note := range lostRevocations(before, before.Settings, settings) {
 				tx.Try(note)
 				settings = settings.After(tx.LastEvent())
 			}
@@ -87,28 +89,4 @@ func (r Recovery) recoverControl(ctx context.Context, c lanes.Recover) error {
 			r.Engine.Install(current.Config, current.Channels, settings)
 		},
 	})
-}
-
-// lostRevocations returns those that could still be read before the recovery gave up their records.
-func lostRevocations(before *engine.Snapshot, left projections.Settings) (notes []lanes.Note) {
-	for _, token := range before.Config.Tokens {
-		if before.Settings.RevokedTokens[token.SHA256] && !left.RevokedTokens[token.SHA256] {
-			notes = append(notes, lanes.Note{By: engine.Self, Kind: events.TokenRevoked, Body: events.Body{Token: &token}})
-		}
-	}
-	for session := range before.Settings.RevokedSessions {
-		if !left.RevokedSessions[session] {
-			notes = append(notes, lanes.Note{By: engine.Self, Kind: events.SessionRevoked, Body: events.Body{Session: session}})
-		}
-	}
-	return notes
-}
-
-// AfterRestore pauses a gateway whose log comes from a backup, and treats each ticket that was open
-// in the backup as possibly sent since.
-func (r Recovery) AfterRestore() error {
-	if err := r.Engine.DoControl(engine.Command(lanes.Note{By: engine.Self, Kind: events.Restored})); err != nil {
-		return err
-	}
-	return r.Engine.RecoverActive(lanes.Recover{By: engine.Self, Reason: "restored from a backup"})
 }

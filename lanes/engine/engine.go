@@ -58,6 +58,8 @@ type Options struct {
 	Lease  Lease
 	Logger *slog.Logger
 	Now    func() time.Time
+	// LastID is an id that new events must pass, though the log may have lost it.
+	LastID events.ID
 
 	// These hear of each commit once it is synced. They run in the lane's writer and must be quick.
 	Quota    *quota.Ledger
@@ -106,6 +108,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 		func(lane string) { _ = e.Do(e.ctx, lane, new(Request)) },
 	)
 	e.ids.Pass(o.Index.Through())
+	e.ids.Pass(o.LastID)
 	o.Index.OnDamage = func(damage *events.DamageError) { e.StopLane(damage.Lane, damage) }
 
 	var settings projections.Settings
@@ -162,6 +165,9 @@ func (e *Engine) Accepting() error {
 
 // Halted reports whether no lane may send, because the control lane is paused or damaged.
 func (e *Engine) Halted() bool { return e.control.lane().Paused || e.ControlDamaged() }
+
+// Floor returns the number above which every lane's tickets go on since the last restore.
+func (e *Engine) Floor() uint64 { return e.control.lane().Floor }
 
 // Context returns a context that ends when the engine stops.
 func (e *Engine) Context() context.Context { return e.ctx }

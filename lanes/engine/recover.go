@@ -69,7 +69,10 @@ func (e *Engine) replayDamaged(ctx context.Context, lane string) (sound *project
 	if found := e.opts.Index.Damage(lane); found != nil {
 		lastPosition = max(lastPosition, found.Known)
 	}
-	return sound, lastPosition, lastTicket + lastPosition - counted, nil // any later position may have held an acceptance
+	if lastPosition > counted { // any later position may have held an acceptance
+		lastTicket = max(lastTicket, e.Floor()) + lastPosition - counted
+	}
+	return sound, lastPosition, lastTicket, nil
 }
 
 // reset swaps the open tickets of a damaged lane for those that its recovery leaves.

@@ -40,6 +40,9 @@ func (g *Gateway) authorize(who Caller, op access.Operation) (*access.Identity, 
 	if id.MadeAtRunTime() && g.engine.ControlDamaged() { // its revocation may be among the lost records
 		return nil, problem.Damaged(events.ControlLane, "only the configuration's tokens work meanwhile")
 	}
+	if op == access.Submit && g.restore.Pending() { // its number could be one that the log has lost
+		return nil, problem.Damaged(events.ControlLane, "its latest records are missing")
+	}
 	if err := access.Check(&id.Token, op); err != nil {
 		return nil, err
 	}

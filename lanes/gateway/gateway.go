@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/mark"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/admission"
 	"github.com/inturn-gateway/inturn/lanes/config"
@@ -48,8 +49,9 @@ type Options struct {
 	Keys      *events.Keys
 	Config    *config.Config
 	IndexPath string
+	MarkPath  string
 	Connect   func(*config.Config, config.Vault) (Channels, error)
-	// Restored says that the log comes from a backup and has not run since.
+	// Restored says that the data folder is known to lack the latest records. The mark may say so too.
 	Restored bool
 
 	// The rest is optional.
@@ -72,6 +74,8 @@ type Gateway struct {
 	sessions    *control.Sessions
 	checkpoints *control.Checkpoints
 	recovery    control.Recovery
+	restore     *control.Restore
+	mark        *mark.File
 	index       *index.Index
 	waiters     *waiters.Tracker
 	feed        feed.Feed

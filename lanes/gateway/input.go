@@ -2,10 +2,13 @@ package gateway
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/projections/index"
 )
 
 // checkReason refuses a reason that cannot be stored.
@@ -21,6 +24,14 @@ func (g *Gateway) requireReason(who Caller, reason, what string) error {
 		return problem.BadInput("%s needs a reason; say what you checked", what)
 	}
 	return g.checkReason(who, reason)
+}
+
+// checkStateFilter takes a state, "open", or "" for all.
+func checkStateFilter(state api.State) error {
+	if state != "" && state != index.AnyOpen && !slices.Contains(lanes.States(), state) {
+		return problem.BadInput("%.40q is not a state; use open or one of %v", state, lanes.States())
+	}
+	return nil
 }
 
 // checkLaneFilter takes a lane's name, or "" for all lanes.

@@ -25,16 +25,18 @@ func (g *Gateway) Resume(ctx context.Context, who Caller, lane string, r api.Rea
 
 func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused bool, reason string) error {
 	lane = cmp.Or(lane, events.ControlLane)
-	if err := cmp.Or(g.Authorize(who, pauseOperation(lane, paused)), g.checkLaneExists(lane), g.checkReason(who, reason)); err != nil {
+	if err := cmp.Or(g.Authorize(who, g.pauseOperation(lane, paused)), g.checkLaneExists(lane), g.checkReason(who, reason)); err != nil {
 		return err
 	}
 	return g.engine.SetPause(ctx, lane, lanes.SetPause{By: who.Actor(), Paused: paused, Reason: reason})
 }
 
-func pauseOperation(lane string, paused bool) access.Operation {
+func (g *Gateway) pauseOperation(lane string, paused bool) access.Operation {
 	switch whole := lane == events.ControlLane; {
 	case whole && paused:
 		return access.Pause
+	case whole && g.engine.Lane(lane).Restored:
+		return access.ResumeAfterRestore
 	case whole:
 		return access.EndPause
 	case paused:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/mark"
 	"github.com/inturn-gateway/inturn/lanes/admission"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/control"
@@ -64,6 +65,10 @@ func (o Options) withDefaults() Options {
 // open brings the index up to date, and builds the gateway's parts on it.
 func (g *Gateway) open(ctx context.Context) (err error) {
 	o := &g.opts
+	if g.mark, err = mark.Open(o.MarkPath, o.Store.LogID()); err != nil {
+		return err
+	}
+	o.Store = &markedStore{Store: o.Store, mark: g.mark, key: &o.Keys.ReadingKey}
 	if g.checkpoints, err = control.OpenCheckpoints(ctx, o.Store, o.Keys); err != nil {
 		return err
 	}
@@ -78,9 +83,15 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("bring the index up to date: %w", err)
 	}
+	if g.restore, err = control.DetectRestore(ctx, g.mark, o.Store, g.index, o.Restored, o.Now()); err != nil {
+		return err
+	}
+	if g.restore.Pending() {
+		o.Logger.Warn("the log may have gone back in time, so the gateway starts paused, as after a restore", "why", g.restore.Why, "mark", o.MarkPath)
+	}
 	g.waiters = waiters.NewTracker(o.Now, g.index.Through().Timestamp())
 	g.engine, err = engine.Open(ctx, engine.Options{
-		Context: g.ctx, Log: o.Store, Index: g.index, Keys: o.Keys, Lease: o.Lease, Logger: o.Logger, Now: o.Now,
+		Context: g.ctx, Log: o.Store, Index: g.index, Keys: o.Keys, Lease: o.Lease, Logger: o.Logger, Now: o.Now, LastID: g.mark.Progress().Event,
 		Quota: &g.quota, Waiters: g.waiters, Feed: &g.feed, OnCommit: g.checkpoints.MarkUnsigned, Observe: o.Observe,
 	})
 	if err != nil {
@@ -88,7 +99,7 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	}
 	g.settings = control.NewSettings(g.engine)
 	g.sessions = control.NewSessions(g.engine, g.index, o.Keys, o.Alive)
-	g.recovery = control.Recovery{Engine: g.engine, Log: o.Store, Index: g.index, Settings: g.settings, Checkpoints: g.checkpoints}
+	g.recovery = control.Recovery{Engine: g.engine, Log: o.Store, Index: g.index, Settings: g.settings, Checkpoints: g.checkpoints, Restore: g.restore}
 	g.admitter = &admission.Admitter{Engine: g.engine, Index: g.index, Keys: o.Keys, Quota: &g.quota, Waiters: g.waiters, Sessions: g.sessions}
 	return nil
 }
@@ -102,15 +113,17 @@ func (g *Gateway) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return g.engine.Load(ctx, g.opts.Config, targets)
+	if err := g.engine.Load(ctx, g.opts.Config, targets); err != nil || !g.engine.ControlDamaged() {
+		return err
+	}
+	g.engine.Install(g.opts.Config, targets, g.restore.WithRevocations(g.engine.Snapshot().Settings)) // the damage may hide some
+	return nil
 }
 
 // recordStart records a restore and the configuration, and signs them.
 func (g *Gateway) recordStart() error {
-	if g.opts.Restored {
-		if err := g.recovery.AfterRestore(); err != nil {
-			return err
-		}
+	if err := g.restore.Record(g.engine); err != nil {
+		return err
 	}
 	if err := g.settings.RecordConfig(); err != nil {
 		return err
@@ -181,5 +194,8 @@ func (g *Gateway) release() {
 	}
 	if g.index != nil {
 		g.index.Close()
+	}
+	if g.mark != nil {
+		_ = g.mark.Close() // the last checkpoint has synced it
 	}
 }

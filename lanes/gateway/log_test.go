@@ -107,6 +107,7 @@ func playDamage(w *world, damage func([]events.Record) []events.Record, keepInde
 func TestDamagedControlLaneStopsAllSending(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		token := ok(w.CreateToken(w.Context(), w.lead, api.NewToken{Name: "ci", Role: events.Agent}))
+		other := ok(w.CreateToken(w.Context(), w.lead, api.NewToken{Name: "other", Role: events.Agent}))
 		ref := ok(w.submit(w.a, post("/ask/1"))).Ref
 		kept := len(w.log.lanes[events.ControlLane])
 		w.check(w.RevokeToken(w.Context(), w.lead, "ci"))
@@ -115,12 +116,24 @@ func TestDamagedControlLaneStopsAllSending(t *testing.T) {
 		w.log.lanes[events.ControlLane] = w.log.lanes[events.ControlLane][:kept]
 		w.start()
 		ok(w.Approve(w.Context(), w.lead, ref, api.Decision{}))
-		w.equal("health and the revoked token", []int{status(0, w.Health()), status(w.Authenticate(token.Token))}, []int{503, 503})
+		w.equal("health and the two tokens", []int{status(0, w.Health()), status(w.Authenticate(token.Token)), status(w.Authenticate(other.Token))}, []int{503, 401, 503})
+		w.equal("a new call, whose number the log may have lost", status(w.submit(w.a, post("/ask/2"))), 503)
+		w.crash(false) // the approval has taken the log past the mark
+		w.start()
 		ok(w.Recover(w.Context(), w.lead, events.ControlLane, api.Recovery{Reason: "bad disk"}))
 		w.equal("the revoked token", status(w.Authenticate(token.Token)), 401)
-		w.equal("while paused", w.states(ref), "approved")
 		w.check(w.Resume(w.Context(), w.lead, "", api.Reasoned{}))
-		w.equal("once resumed", w.states(ref), "dispatched")
+		w.equal("once resumed, as after a restore", w.states(ref), "unknown")
+	})
+}
+
+func TestNothingIsSentThatTheMarkDoesNotCover(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		ref := ok(w.submit(w.a, post("/ask/1"))).Ref
+		w.check(w.BreakMark())
+		w.equal("the approval", status(w.Approve(w.Context(), w.lead, ref, api.Decision{})), 503)
+		w.pass(5 * time.Second)
+		w.equal("health and arrivals", []int{status(0, w.Health()), len(w.targets.arrivals)}, []int{503, 0})
 	})
 }
 
@@ -148,12 +161,14 @@ func TestAlteredIndexNeverNumbersATicket(t *testing.T) {
 	})
 }
 
-func TestRecoveryKeepsRevocationsThatCanStillBeRead(t *testing.T) {
+func TestRecoveryKeepsTheRevocationsThatItGivesUp(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		w.check(w.RevokeToken(w.Context(), w.lead, "agent-b"))
-		w.check(w.Close())
+		w.pass(5 * time.Second)
+		w.crash(false)
 		w.log.lanes[events.ControlLane] = slices.Delete(w.log.lanes[events.ControlLane], 1, 2)
 		w.start()
+		w.equal("before the recovery", status(w.Authenticate("agent-b")), 401)
 		ok(w.Recover(w.Context(), w.lead, events.ControlLane, api.Recovery{Reason: "bad disk"}))
 		w.equal("after the recovery", status(w.Authenticate("agent-b")), 401)
 		w.crash(false)

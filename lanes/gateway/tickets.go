@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -52,8 +51,8 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 	if err != nil {
 		return api.Tickets{}, err
 	}
-	if state != "" && state != index.AnyOpen && !slices.Contains(lanes.States(), state) {
-		return api.Tickets{}, problem.BadInput("%.40q is not a state; use open or one of %v", state, lanes.States())
+	if err := checkStateFilter(state); err != nil {
+		return api.Tickets{}, err
 	}
 	if err := g.engine.FlushIndex(); err != nil { // unlike Activity, this list may not trail
 		return api.Tickets{}, problem.Unwritable(err)

@@ -61,7 +61,7 @@ func (g *Gateway) Tokens(_ context.Context, who Caller) (api.Tokens, error) {
 func describeToken(t *events.Token) api.Token {
 	token := api.Token{
 		NewToken: api.NewToken{Name: t.Name, Role: t.Role, Roles: t.Roles, Targets: t.Targets, Actions: t.Actions},
-		Source:   "config", CreatedBy: t.CreatedBy,
+		Source:   "config", CreatedBy: t.CreatedBy, Suspended: t.Suspended,
 	}
 	if t.CreatedBy != "" {
 		token.Source = "created"
@@ -75,8 +75,26 @@ func (g *Gateway) RevokeToken(_ context.Context, who Caller, name string) error 
 	return g.changeSetting(who, access.RevokeToken, events.TokenRevoked, func(s *engine.Snapshot, _ *access.Identity) (events.Body, error) {
 		id := s.Identities.Named(name)
 		if id == nil {
-			return events.Body{}, api.Errorf(http.StatusNotFound, "there is no token %.200q; `inturn token list` shows them", name)
+			return events.Body{}, noToken(name)
 		}
 		return events.Body{Token: &id.Token}, s.Tokens().CheckRevocable(&id.Token)
 	})
+}
+
+// ConfirmToken ends the suspension that a restore put on a token made at run time.
+func (g *Gateway) ConfirmToken(_ context.Context, who Caller, name string) error {
+	return g.changeSetting(who, access.ConfirmToken, events.TokenConfirmed, func(s *engine.Snapshot, _ *access.Identity) (events.Body, error) {
+		switch id := s.Identities.Named(name); {
+		case id == nil:
+			return events.Body{}, noToken(name)
+		case !id.Suspended:
+			return events.Body{}, api.Errorf(http.StatusConflict, "the token of %s is not suspended, and works already", name)
+		default:
+			return events.Body{Token: &id.Token}, nil
+		}
+	})
+}
+
+func noToken(name string) error {
+	return api.Errorf(http.StatusNotFound, "there is no token %.200q; `inturn token list` shows them", name)
 }

@@ -55,8 +55,9 @@ func inWorld(t *testing.T, yaml string, test func(*world)) {
 		w.clock.Store(int64(500_000 * time.Hour))
 		w.options = gateway.Options{
 			Store: w.log, Keys: events.NewKeys(), Config: w.parse(yaml), IndexPath: filepath.Join(t.TempDir(), "index"), Now: w.now,
-			Alive:   func(events.Process) bool { return !w.processGone.Load() },
-			Connect: func(*config.Config, config.Vault) (gateway.Channels, error) { return w.targets, nil },
+			MarkPath: filepath.Join(t.TempDir(), "inturn.mark"),
+			Alive:    func(events.Process) bool { return !w.processGone.Load() },
+			Connect:  func(*config.Config, config.Vault) (gateway.Channels, error) { return w.targets, nil },
 		}
 		w.start()
 		defer func() { _ = w.Close() }()

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -96,6 +97,12 @@ func parseParam(t reflect.Type, text string) (value any, expected string, ok boo
 	case t == reflect.TypeFor[events.Duration]():
 		duration, err := time.ParseDuration(text)
 		return duration, "a duration with its unit, such as 30s or 5m", err == nil
+	case t == reflect.TypeFor[time.Time]():
+		moment, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+")) // an offset's plus that was not encoded
+		if err != nil {
+			moment, err = time.Parse(time.DateOnly, text)
+		}
+		return moment, "a time such as 2027-01-02T15:04:05Z, or a date", err == nil
 	case t.Kind() == reflect.Int:
 		number, err := strconv.Atoi(text)
 		return number, "a whole number", err == nil

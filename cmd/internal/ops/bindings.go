@@ -56,6 +56,7 @@ func views() []*Operation {
 		define(access.Lanes, func(c call, in *api.Page) (api.Lanes, error) { return c.gw.Lanes(c.ctx, c.who, *in) }),
 		define(access.Sessions, func(c call, in *api.Page) (api.Sessions, error) { return c.gw.Sessions(c.ctx, c.who, *in) }),
 		define(access.Activity, func(c call, in *api.ActivityQuery) (api.Activity, error) { return c.gw.Activity(c.ctx, c.who, *in) }),
+		define(access.History, func(c call, in *api.HistoryQuery) (api.History, error) { return c.gw.History(c.ctx, c.who, *in) }),
 		define(access.Checkpoint, func(c call, _ *Nothing) (api.Checkpoint, error) { return c.gw.Checkpoint(c.ctx, c.who) }),
 	}
 }
@@ -67,6 +68,7 @@ func onAccess() []*Operation {
 		define(access.Tokens, func(c call, _ *Nothing) (api.Tokens, error) { return c.gw.Tokens(c.ctx, c.who) }),
 		define(access.CreateToken, func(c call, in *newToken) (api.Token, error) { return c.gw.CreateToken(c.ctx, c.who, in.NewToken) }),
 		command(access.RevokeToken, func(c call, in *named) error { return c.gw.RevokeToken(c.ctx, c.who, in.Name) }),
+		command(access.ConfirmToken, func(c call, in *named) error { return c.gw.ConfirmToken(c.ctx, c.who, in.Name) }),
 		define(access.Secrets, func(c call, _ *Nothing) (api.Secrets, error) { return c.gw.Secrets(c.ctx, c.who) }),
 		command(access.SetSecret, func(c call, in *newSecret) error { return c.gw.SetSecret(c.ctx, c.who, in.Name, in.SecretValue) }),
 		command(access.RemoveSecret, func(c call, in *named) error { return c.gw.RemoveSecret(c.ctx, c.who, in.Name) }),

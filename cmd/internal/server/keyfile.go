@@ -15,10 +15,14 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
-// loadKeys reads the key file, which it makes on the first start.
+// loadKeys reads the key file, which it makes on the first start. It first checks that the key and
+// the mark lie outside the data folder.
 func loadKeys(c *config.Config, logger *slog.Logger) (*events.Keys, error) {
-	if inside, err := filepath.Rel(realPath(c.Data), realPath(c.KeyFile)); err == nil && filepath.IsLocal(inside) {
+	if isInside(c.Data, c.KeyFile) {
 		return nil, fmt.Errorf("key file %s is inside the data folder, so a copy of the folder would reveal everything that is sealed in it; move the file out and set key_file in %s", c.KeyFile, c.Path)
+	}
+	if isInside(c.Data, c.MarkFile) {
+		return nil, fmt.Errorf("the mark %s is inside the data folder, so it would go back in time with the folder; set mark_file in %s to a path outside it", c.MarkFile, c.Path)
 	}
 	text, err := os.ReadFile(c.KeyFile)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -71,6 +75,11 @@ func createPrivate(path string, content []byte) error {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
+}
+
+func isInside(dir, path string) bool {
+	rest, err := filepath.Rel(realPath(dir), realPath(path))
+	return err == nil && filepath.IsLocal(rest)
 }
 
 // realPath resolves the links in as much of an absolute path as exists.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"sync/atomic"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/store/cluster"
@@ -39,7 +40,10 @@ func (s *server) runNode(ctx context.Context) (err error) {
 	if n.keys, err = loadKeys(s.started, s.Logger); err != nil {
 		return err
 	}
-	c, follower := s.started.Cluster, &standby{node: n}
+	if err := s.prepareNodeMark(); err != nil {
+		return err
+	}
+	c, follower := s.started.Cluster, &standby{node: n, began: time.Now()}
 	defer follower.close()
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Dir: s.started.Data, Name: c.Node, Listen: c.Listen, Peers: c.Peers, Keys: n.keys,

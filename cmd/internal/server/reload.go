@@ -58,6 +58,7 @@ func needRestart(started, loaded *config.Config) (settings []string) {
 	note("tls", (started.TLS == nil) != (loaded.TLS == nil))
 	note("data", started.Data != loaded.Data)
 	note("key_file", started.KeyFile != loaded.KeyFile)
+	note("mark_file", started.MarkFile != loaded.MarkFile)
 	note("limits.connections", started.Limits.Connections != loaded.Limits.Connections)
 	if was, is := started.Cluster, loaded.Cluster; was != nil {
 		note("cluster", was.Node != is.Node || was.Listen != is.Listen || !slices.Equal(was.Peers, is.Peers))

@@ -91,6 +91,9 @@ func Run(ctx context.Context, options Options) (err error) {
 }
 
 func (s *server) startGateway(ctx context.Context, log *store.Store, keys *events.Keys) error {
+	if err := s.inheritNodeMark(log.LogID()); err != nil {
+		return err
+	}
 	marker := filepath.Join(s.started.Data, store.RestoredFile)
 	_, err := os.Stat(marker)
 	restored := err == nil
@@ -113,6 +116,7 @@ func (s *server) gatewayOptions(log gateway.Store, keys *events.Keys, restored b
 		Keys:      keys,
 		Config:    s.started,
 		IndexPath: s.indexPath(),
+		MarkPath:  s.started.MarkFile,
 		Logger:    s.Logger,
 		Connect: func(c *config.Config, vault config.Vault) (gateway.Channels, error) {
 			return s.connector.Connect(c.Channels(), vault)

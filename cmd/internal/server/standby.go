@@ -2,17 +2,22 @@ package server
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/mark"
 	"github.com/inturn-gateway/inturn/events/store"
+	"github.com/inturn-gateway/inturn/lanes/control"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
-// standby keeps a node's index close to its log while another node is active, so that a takeover
-// has little to catch up.
+// standby keeps a node's index and mark close to its log while another node is active. A takeover
+// then has little to catch up, and can tell if the whole cluster has gone back in time.
 type standby struct {
 	*node
+	began time.Time
 
 	mu    sync.Mutex
 	log   *store.Store // which the index was opened on; a refill replaces it
@@ -33,8 +38,21 @@ func (s *standby) follow(ctx context.Context, log *store.Store, through events.I
 	s.index.Life = ctx
 	if err = s.index.CatchUp(ctx, index.CatchUpOptions{Until: through}); err != nil {
 		s.closeIndex() // it may hold half a batch
+		return err
 	}
-	return err
+	return s.advanceMark(ctx, through)
+}
+
+func (s *standby) advanceMark(ctx context.Context, through events.ID) error {
+	m, err := mark.Open(s.started.MarkFile, s.log.LogID())
+	if err != nil {
+		return err
+	}
+	// Only an active node, which has compared its own mark, can make up for a missing one.
+	if m.Found() || through.Timestamp().After(s.began) {
+		err = errors.Join(control.AdvanceMark(ctx, m, s.index), m.Sync())
+	}
+	return errors.Join(err, m.Close())
 }
 
 // close leaves the index to a gateway.

@@ -17,7 +17,8 @@ type Action struct {
 	Match       []string // the patterns, as they were written
 	// LaneFields are the fields in the template of the action's lane, in order.
 	LaneFields []string
-	// Policy is what the action's calls get, unless something about one makes that stricter.
+	// Policy is what the action's calls get, unless something about one makes that stricter. If
+	// conditions choose among several approvals, it has the loosest.
 	Policy events.Policy
 
 	// [Target.AddAction] sets the rest, and the parts of Policy that only its channel has.

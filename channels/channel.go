@@ -14,6 +14,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
+	"github.com/inturn-gateway/inturn/lanes/expr"
 )
 
 // Channel is one protocol. It has no state.
@@ -50,6 +51,8 @@ type Info struct {
 
 	// LaneSources are the parts of a call whose members a lane may be named after, as in {query.id}.
 	LaneSources []string
+	// Facts are the variables that conditions may use, and [Request.Fact] gives their values.
+	Facts map[string]expr.Type
 }
 
 // Target is one remote system, with the patterns of its actions. It does not change once its
@@ -78,6 +81,8 @@ type Request interface {
 	// policy, such as a warning for the card. Each of mustAsk completes "the call …" with a reason
 	// why it needs approval whatever its action says.
 	Build(policy *events.Policy) (call events.Call, mustAsk []string, err error)
+	// Fact returns the value of one of [Info.Facts]. It comes after Match.
+	Fact(name string) expr.Value
 }
 
 // Describer shows a channel's calls and results. Package describe picks the right one.

@@ -1,6 +1,9 @@
 package events
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Admission is what an accepted event freezes: who asked for what, and under which policy.
 type Admission struct {
@@ -15,6 +18,14 @@ type Admission struct {
 	TwinOf  uint64   `json:"twin_of,omitzero"` // a ticket that was open with the same call
 	// WhileConnected says that the caller knows nothing of tickets: no attempt starts once it has hung up.
 	WhileConnected bool `json:"while_connected,omitzero"`
+	// Charges is what the call took from budgets, by going without a reviewer.
+	Charges []Charge `json:"charges,omitzero"`
+}
+
+// Charge is an amount that counts towards a budget.
+type Charge struct {
+	Account string `json:"account"` // the action, the span of time, perhaps the agent, and what is summed
+	Amount  string `json:"amount"`  // in decimal
 }
 
 // Call is exactly what a channel sends, apart from the ticket and the credential.
@@ -78,6 +89,12 @@ const (
 	Deny       Approval = "deny"
 )
 
+// StricterThan reports whether a comes after other in that order.
+func (a Approval) StricterThan(other Approval) bool {
+	order := []Approval{Allow, AskSession, Ask, Deny}
+	return slices.Index(order, a) > slices.Index(order, other)
+}
+
 // Policy is how the configuration treats one call.
 type Policy struct {
 	Action string            `json:"action,omitzero"` // empty when no action matched
@@ -95,6 +112,8 @@ type Policy struct {
 	Expires    Duration `json:"expires"`
 	StaleAfter Duration `json:"stale_after"`
 	GrantFor   Duration `json:"grant_for,omitzero"`
+	// NoGrant marks a call that asks for a reason of its own, so that no grant may approve it.
+	NoGrant bool `json:"no_grant,omitzero"`
 
 	Timeout     Duration `json:"timeout"` // for one attempt
 	Attempts    int      `json:"attempts"`

@@ -19,6 +19,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
+	"github.com/inturn-gateway/inturn/lanes/expr"
 	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
@@ -112,6 +113,8 @@ func (r *memoRequest) Build(*events.Policy) (call events.Call, mustAsk []string,
 	return events.Call{Channel: "memo", Payload: payload}, nil, err
 }
 
+func (*memoRequest) Fact(string) expr.Value { return nil }
+
 type memoSender struct {
 	texts  []string
 	closed bool
@@ -144,7 +147,7 @@ func TestAChannelNeedsOnlyToBeListed(t *testing.T) {
 	cfg := withMemo(t, "list")
 	plan := note(cfg, "Milk")
 	channeltest.WantEqual(t, "plan", fmt.Sprintln(plan.Lane, plan.Policy.Approval, plan.Call.Destination), "note-milk allow memo:list\n")
-	channeltest.WantEqual(t, "rerouted", channeltest.Must(cfg.Reroute(&events.Admission{Call: plan.Call, Policy: plan.Policy})), plan)
+	channeltest.WantEqual(t, "rerouted", channeltest.Must(cfg.Reroute(&events.Admission{Call: plan.Call, Policy: plan.Policy}, routing.Origin{})), plan)
 	channeltest.WantEqual(t, "with the marker", note(cfg, "[redacted]").Policy.Approval, events.Ask)
 	channeltest.WantEqual(t, "line", describe.Line(describe.ShowCall(&plan.Call, 0)), "Milk")
 	for name, changed := range variations(t, plan.Call) {

@@ -17,6 +17,7 @@ var info = channels.Info{
 	Tools: []channels.Tool{requestTool}, ActionFields: actionFields,
 	RequestFields: "method and path",
 	Checked:       "accepts connections",
+	Facts:         facts,
 	LaneSources:   []string{"query", "form", "json"},
 }
 

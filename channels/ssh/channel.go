@@ -6,6 +6,7 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/expr"
 )
 
 // Channel implements [channels.Channel].
@@ -16,6 +17,7 @@ var info = channels.Info{
 	Key: "ssh", KeyExample: "user@host",
 	TargetKeys: targetKeys{}, ActionKeys: actionKeys{},
 	Tools: []channels.Tool{execTool}, ActionFields: actionFields,
+	Facts:         map[string]expr.Type{"command": expr.Text},
 	RequestFields: "command and stdin",
 	Checked:       "has a known host key and accepts the login",
 }

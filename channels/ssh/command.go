@@ -7,6 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/expr"
 )
 
 // command is a call on its way through routing. It implements [channels.Request].
@@ -41,6 +42,8 @@ func (t *Target) Parse(req *api.Request) (channels.Request, error) {
 func (t *Target) Reparse(call *events.Call) (channels.Request, error) {
 	return &command{target: t, line: call.Command, stdin: call.Stdin}, nil
 }
+
+func (c *command) Fact(string) expr.Value { return expr.String(c.line) }
 
 func (c *command) Build(*events.Policy) (call events.Call, mustAsk []string, err error) {
 	return events.Call{Command: c.line, Stdin: c.stdin}, nil, nil

@@ -2,22 +2,25 @@ package main
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/explain"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 func newExplainCommand() *cobra.Command {
 	var path *string
+	origin := routing.Origin{Time: time.Now()}
 	handle := func(cmd *cobra.Command, request *api.Request) error {
 		cfg, err := config.Inspect(*path)
 		if err != nil {
 			return exitWith(exitUsage, err)
 		}
-		explanation, err := explain.Request(cfg, request)
+		explanation, err := explain.Request(cfg, request, origin)
 		if err != nil {
 			return err
 		}
@@ -41,5 +44,8 @@ It exits 0 for a call that would take a ticket or be denied, and 2 for one that 
   inturn explain run restart unit=api`
 	cmd.AddCommand(newCallCommands(handle)...)
 	path = addConfigFlag(cmd)
+	cmd.PersistentFlags().StringVar(&origin.Caller, "caller", "", "the `AGENT` that conditions see as the caller")
+	cmd.PersistentFlags().TimeVar(&origin.Time, "at", origin.Time, []string{time.RFC3339}, "the `TIME` that conditions see, such as 2027-01-08T18:00:00+01:00")
+	cmd.Flag("at").DefValue = "now"
 	return cmd
 }

@@ -17,7 +17,7 @@ var layers = []string{
 	"lanes/gateway", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
 	"lanes/client", "projections",
 	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/http", "channels/ssh", "channels",
-	"lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/store", "events",
+	"lanes/expr", "lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/store", "events",
 }
 
 // layerOf returns the index of a package's layer, or -1.

@@ -31,8 +31,10 @@ type Action struct {
 	Params      []Param         `json:"params,omitzero"`
 	Lane        string          `json:"lane"` // the template
 	Approval    events.Approval `json:"approval"`
-	Read        bool            `json:"read,omitzero"`
-	TicketField string          `json:"ticket_field,omitzero"`
+	// Conditional says that conditions or budgets can give a call another approval.
+	Conditional bool   `json:"conditional,omitzero"`
+	Read        bool   `json:"read,omitzero"`
+	TicketField string `json:"ticket_field,omitzero"`
 }
 
 // Param is a parameter of a named action.

@@ -48,6 +48,7 @@ func (at location) action(name string, file *actionFile) *routing.Action {
 		Target: t,
 	}
 	at.lane(a, file)
+	at.conditions(a, file)
 	if a.Patterns = t.Remote.AddAction(&a.Action, &file.channelKeys); a.Patterns == nil {
 		return nil
 	}
@@ -65,7 +66,7 @@ func (at location) policy(name string, t *routing.Target, file *actionFile) even
 	p := t.Policy
 	at.rules(&p, &file.rulesFile)
 	p.Action, p.Read, p.Approval = name, file.Read, cmp.Or(file.Approval, events.Ask)
-	if p.Approval == events.AskSession {
+	if file.asksForSession() {
 		p.GrantFor = cmp.Or(file.GrantFor, events.Duration(time.Hour))
 	} else {
 		at.Refuse("needs approval: session", "grant_for")

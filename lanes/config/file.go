@@ -64,6 +64,9 @@ type actionFile struct {
 	Read        bool            `json:"read,omitzero" jsonschema:"The call changes nothing, so it waits in no lane."`
 	GrantFor    events.Duration `json:"grant_for,omitzero" jsonschema:"How long a session's approval covers its later calls. Default: 1h."`
 
+	Conditions []conditionFile `json:"conditions,omitzero" jsonschema:"Other approvals for some of the action's calls."`
+	Budgets    []budgetFile    `json:"budgets,omitzero" jsonschema:"Limits on the calls that go without a reviewer."`
+
 	rulesFile
 	channelKeys yamlfile.Rest
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 	"github.com/inturn-gateway/inturn/projections"
 )
 
@@ -106,7 +107,7 @@ func (s *Settings) movedInFlight(cfg *config.Config) (refs []string) {
 // staysInLane reports whether a repeat of the ticket's call would wait behind it, or be denied. Any
 // other refusal, such as for a renamed target, leaves open where the resource's next call goes.
 func staysInLane(cfg *config.Config, t *lanes.Ticket) bool {
-	plan, err := cfg.Reroute(t.Admission())
+	plan, err := cfg.Reroute(t.Admission(), routing.Origin{Caller: t.Caller(), Time: t.Accepted.Time})
 	_, denied := errors.AsType[*channels.Denial](err)
 	return denied || err == nil && plan.Lane == t.Accepted.Lane
 }

@@ -49,14 +49,14 @@ func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 	if slices.ContainsFunc(t.Votes, s.voterRevoked) || t.Decision != nil && s.voterRevoked(t.Decision) {
 		return "a reviewer who approved it was revoked or lost the role review"
 	}
-	switch plan, err := s.Config.Reroute(a); {
+	switch plan, err := s.Config.Reroute(a, routing.Origin{Caller: t.Caller(), Time: t.Accepted.Time}); {
 	case err != nil:
 		return fmt.Sprintf("the new configuration refuses it: %v", err)
 	case plan.Lane != t.Accepted.Lane:
 		return "the new configuration puts it in lane " + plan.Lane
 	case plan.Call.Destination != a.Call.Destination:
 		return "the new configuration changes its destination"
-	case stricter(&plan.Policy, &a.Policy):
+	case routing.Stricter(&plan.Policy, &a.Policy):
 		return "the new configuration makes its approval stricter"
 	case !routing.Permits(agent.Token, plan.Call.Target, plan.Policy.Action):
 		return "its agent may no longer make this call"
@@ -83,12 +83,4 @@ func (s *Snapshot) voterRevoked(vote *events.Event) bool {
 
 func mayApprove(id *access.Identity) bool {
 	return id != nil && access.Approve.Callers().Include(&id.Token)
-}
-
-func stricter(now, before *events.Policy) bool {
-	loosestFirst := []events.Approval{events.Allow, events.AskSession, events.Ask}
-	dropped := func(name string) bool { return !slices.Contains(now.Reviewers, name) }
-	fewerReviewers := len(now.Reviewers) > 0 && (len(before.Reviewers) == 0 || slices.ContainsFunc(before.Reviewers, dropped))
-	return slices.Index(loosestFirst, now.Approval) > slices.Index(loosestFirst, before.Approval) ||
-		now.Approval != events.Allow && (now.Quorum > before.Quorum || fewerReviewers)
 }

@@ -17,7 +17,8 @@ func (table *Table) Catalog(token events.Token) api.Catalog {
 		}
 		entry := api.Action{
 			Name: name, Target: a.Target.Name, Channel: a.Target.Channel.Info().Name, Description: a.Description,
-			Match: a.Match, Lane: a.Lane, Approval: a.Policy.Approval, Read: a.Policy.Read, TicketField: a.TicketField,
+			Match: a.Match, Lane: a.Lane, Approval: a.Approval, Conditional: a.Conditions != nil || a.Budgets != nil,
+			Read: a.Policy.Read, TicketField: a.TicketField,
 		}
 		for _, param := range a.Params {
 			entry.Params = append(entry.Params, api.Param{Name: param.Name, Required: param.Required})

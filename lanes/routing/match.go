@@ -1,6 +1,10 @@
 package routing
 
-import "github.com/inturn-gateway/inturn/channels"
+import (
+	"iter"
+
+	"github.com/inturn-gateway/inturn/channels"
+)
 
 // match is what the patterns make of a call, with the lane and the reviewers that follow.
 type match struct {
@@ -22,6 +26,22 @@ func (table *Table) match(request channels.Request, claimsRead bool) (m match, e
 		m.lane = table.lane(&m.Hit)
 	}
 	return m, err
+}
+
+// resembled yields the actions that an unmatched write may run, with their parameters where those are known.
+func (m *match) resembled() iter.Seq2[*channels.Action, map[string]string] {
+	return func(yield func(*channels.Action, map[string]string) bool) {
+		for _, hit := range m.Resembles {
+			for _, a := range append([]*channels.Action{hit.Action}, hit.Or...) {
+				if !yield(a, hit.Params) {
+					return
+				}
+			}
+		}
+		if m.Wrapper != nil {
+			yield(m.Wrapper, nil)
+		}
+	}
 }
 
 func (table *Table) lane(hit *channels.Hit) string {

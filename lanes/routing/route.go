@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/all"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/expr"
 	"github.com/inturn-gateway/inturn/lanes/suggest"
 )
 
@@ -17,11 +19,21 @@ type Plan struct {
 	Lane   string
 	Call   events.Call
 	Policy events.Policy
+	// Charges is what the call takes from its action's budgets if it goes without a reviewer.
+	Charges []Charge
+
+	AskQuorum int // the quorum if the call has to ask
+	Reasons   Reasons
 }
 
-// Route says what a request would send, in which lane and under which policy. It ignores Reason,
-// Key and After. Its error holds an *api.Problem: 400, 413, or 403 within a [*channels.Denial].
+// Route is RouteFrom for a request that no agent in particular makes now.
 func (table *Table) Route(req *api.Request) (Plan, error) {
+	return table.RouteFrom(req, Origin{Time: time.Now()})
+}
+
+// RouteFrom says what a request would send, in which lane and under which policy. It ignores Reason,
+// Key and After. Its error holds an *api.Problem: 400, 413, or 403 within a [*channels.Denial].
+func (table *Table) RouteFrom(req *api.Request, origin Origin) (Plan, error) {
 	if req.Timeout < 0 {
 		return Plan{}, channels.BadRequest("the timeout is negative; give a length of time such as 30s")
 	}
@@ -37,7 +49,7 @@ func (table *Table) Route(req *api.Request) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan, err := table.plan(t, request, options{req.Timeout, req.Read})
+	plan, err := table.plan(t, request, options{origin, req.Timeout, req.Read})
 	switch named := table.Actions[req.Action]; {
 	case err != nil:
 		return Plan{}, err
@@ -52,7 +64,7 @@ func (table *Table) Route(req *api.Request) (Plan, error) {
 }
 
 // Reroute says what this configuration makes of a call that was accepted under another.
-func (table *Table) Reroute(admission *events.Admission) (Plan, error) {
+func (table *Table) Reroute(admission *events.Admission, origin Origin) (Plan, error) {
 	t, err := table.target(admission.Call.Target)
 	if err != nil {
 		return Plan{}, err
@@ -64,7 +76,7 @@ func (table *Table) Reroute(admission *events.Admission) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return table.plan(t, request, options{admission.Policy.Timeout, admission.Policy.ReadClaimed})
+	return table.plan(t, request, options{origin, admission.Policy.Timeout, admission.Policy.ReadClaimed})
 }
 
 // expand turns a named action into the request that it stands for. That is then routed like any
@@ -118,6 +130,7 @@ func (t *Target) parse(req *api.Request) (channels.Request, error) {
 
 // options are the parts of a request that bear on its plan but are not sent.
 type options struct {
+	Origin
 	timeout    events.Duration
 	claimsRead bool
 }
@@ -135,42 +148,59 @@ func (table *Table) plan(t *Target, request channels.Request, asked options) (pl
 			"leave out read, or have the operator add a read action for it", hit.Pattern, hit.Action.Name)
 	}
 
-	policy := t.policy(&m, asked)
-	call, mustAsk, err := request.Build(&policy)
-	if err != nil {
+	plan.Policy = table.policy(t, &m, asked)
+	p := &plan.Policy
+	factsOf := func(params map[string]string) *expr.Facts { return newFacts(request, params, asked.Origin) }
+	facts := factsOf(m.Params)
+	if plan.Reasons.Conditions, err = table.applyConditions(&m, p, facts, factsOf); err != nil {
 		return Plan{}, err
 	}
-	call.Target, call.Destination = t.Name, t.Destination
-	writesMarker := !m.Read && holdsMarker(&call)
-	if writesMarker {
-		policy.Warning = strings.TrimSpace(markerWarning + " " + policy.Warning)
+	if plan.Call, plan.Reasons.MustAsk, err = request.Build(p); err != nil {
+		return Plan{}, err
 	}
-	if len(mustAsk) > 0 || asked.claimsRead || writesMarker {
-		policy.Approval, policy.GrantFor = events.Ask, 0
+	plan.Call.Target, plan.Call.Destination = t.Name, t.Destination
+	if !m.Read && holdsMarker(&plan.Call) {
+		p.NoGrant, p.Warning = true, strings.TrimSpace(markerWarning+" "+p.Warning)
 	}
-	if policy.Approval == events.Allow {
-		policy.Quorum = 0
+	if m.Action != nil {
+		plan.charge(table.Actions[m.Action.Name].Budgets, facts, asked.Caller)
 	}
-	lane := cmp.Or(m.lane, t.Name)
-	if policy.Read {
-		lane = t.ReadLane()
+	if plan.Lane = cmp.Or(m.lane, t.Name); p.Read {
+		plan.Lane = t.ReadLane()
 	}
-	policy.Why = m.why(lane, &policy, mustAsk)
-	return Plan{Lane: lane, Call: call, Policy: policy}, nil
+	plan.AskQuorum, plan.Reasons.Lane = p.Quorum, m.whyLane(plan.Lane, p)
+	plan.settle()
+	return plan, nil
+}
+
+// settle gives the policy its last word: whatever makes a call ask beats what would let it go.
+func (plan *Plan) settle() {
+	p := &plan.Policy
+	if p.NoGrant = p.NoGrant || len(plan.Reasons.MustAsk) > 0; p.NoGrant {
+		p.Approval, plan.Charges = events.Ask, nil
+	}
+	if p.Quorum = plan.AskQuorum; p.Approval == events.Allow {
+		p.Quorum = 0
+	}
+	if p.Approval != events.AskSession {
+		p.GrantFor = 0
+	}
+	p.Why = plan.Reasons.explain(p)
 }
 
 // policy returns that of the call's action, or the target's if it has none.
-func (t *Target) policy(m *match, asked options) events.Policy {
+func (table *Table) policy(t *Target, m *match, asked options) events.Policy {
 	p := t.Policy
 	switch {
 	case m.Action != nil:
 		p = m.Action.Policy
-		p.Params = m.Params
+		p.Params, p.Approval = m.Params, table.Actions[m.Action.Name].Approval
 	case !m.Read:
 		needs := t.unmatchedApprovers(m)
 		p.Quorum, p.Reviewers = needs.quorum, needs.reviewers
 	}
 	p.Read, p.ReadClaimed = m.Read || asked.claimsRead, asked.claimsRead
+	p.NoGrant = m.Action == nil || asked.claimsRead
 	if p.Read {
 		p.Until = nil
 	}

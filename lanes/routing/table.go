@@ -33,6 +33,8 @@ type Target struct {
 	Policy events.Policy
 	// SetsQuorum says that Policy.Quorum is the operator's choice and not the default.
 	SetsQuorum bool
+	// DeniesByTime says that a condition could deny a call at one time and let it through at another.
+	DeniesByTime bool
 }
 
 // ReadLane is where the target's reads take their tickets.
@@ -46,6 +48,10 @@ type Action struct {
 
 	Lane         string // the template as it was written; for a read, its target's lane of reads
 	LaneTemplate pattern.Template
+
+	Approval   events.Approval // of a call for which no condition holds
+	Conditions []Condition
+	Budgets    []Budget
 }
 
 // Example returns a request for the action, with value for every parameter and for every field that

@@ -2,12 +2,20 @@ package routing
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// why explains a call's lane and approval to its reviewer.
-func (m *match) why(lane string, p *events.Policy, mustAsk []string) string {
+// Reasons are what a plan's lane and approval rest on.
+type Reasons struct {
+	Lane       string   // a sentence
+	Conditions []string // each completes "because …"
+	MustAsk    []string // each completes "the call …"
+}
+
+// whyLane explains a call's action and lane to its reviewer.
+func (m *match) whyLane(lane string, p *events.Policy) string {
 	matches := "It matches no action"
 	if m.Action != nil {
 		matches = "It matches " + m.Pattern + " of action " + p.Action
@@ -25,6 +33,11 @@ func (m *match) why(lane string, p *events.Policy, mustAsk []string) string {
 	default:
 		turn = ", so it takes its turn in its target's lane"
 	}
+	return matches + turn + "."
+}
+
+// explain gives the reasons in full, for the approval that the call has ended up with.
+func (r *Reasons) explain(p *events.Policy) string {
 	var approval string
 	switch {
 	case p.Approval == events.Allow:
@@ -36,8 +49,15 @@ func (m *match) why(lane string, p *events.Policy, mustAsk []string) string {
 	default:
 		approval = "approval"
 	}
-	for _, reason := range mustAsk {
+	for _, reason := range r.MustAsk {
 		approval += ", and " + reason
 	}
-	return matches + turn + ". It needs " + approval + "."
+	switch conditions := strings.Join(r.Conditions, ", and "); {
+	case conditions == "":
+	case len(r.MustAsk) > 0 || p.ReadClaimed:
+		approval += ". Besides, " + conditions
+	default:
+		approval += ", because " + conditions
+	}
+	return r.Lane + " It needs " + approval + "."
 }

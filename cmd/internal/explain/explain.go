@@ -14,6 +14,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 	"github.com/inturn-gateway/inturn/projections/text"
 )
 
@@ -25,14 +26,16 @@ type Explanation struct {
 	Read     bool            `json:"read"`
 	Why      string          `json:"why"`
 	Warning  string          `json:"warning,omitzero"`
+	// Budgets says what the call counts for if it goes without a reviewer. It asks if one has too little left.
+	Budgets []string `json:"budgets,omitzero"`
 
 	Call   *api.Call      `json:"call,omitzero"` // without its body or stdin
 	Policy *events.Policy `json:"policy,omitzero"`
 }
 
 // Request explains a request. Its error is the *api.Problem that the gateway would answer with.
-func Request(cfg *config.Config, request *api.Request) (Explanation, error) {
-	plan, err := cfg.Route(request)
+func Request(cfg *config.Config, request *api.Request, origin routing.Origin) (Explanation, error) {
+	plan, err := cfg.RouteFrom(request, origin)
 	if denial, ok := errors.AsType[*channels.Denial](err); ok {
 		return Explanation{Action: denial.Action, Approval: events.Deny, Why: denial.Error()}, nil
 	} else if err != nil {
@@ -42,6 +45,9 @@ func Request(cfg *config.Config, request *api.Request) (Explanation, error) {
 	e := Explanation{
 		Action: p.Action, Lane: plan.Lane, Approval: p.Approval, Read: p.Read, Why: p.Why, Policy: p,
 		Call: new(describe.ShowHead(plan.Call, p.Timeout)),
+	}
+	for _, charge := range plan.Charges {
+		e.Budgets = append(e.Budgets, routing.Decimal(charge.Amount)+" towards "+charge.Budget.String())
 	}
 	if action := cfg.Actions[p.Action]; action != nil {
 		e.Warning = action.Hazard()
@@ -61,6 +67,9 @@ func (e Explanation) String() string {
 	row("lane", e.Lane)
 	row("approval", string(e.Approval))
 	row("why", e.Why)
+	for _, budget := range e.Budgets {
+		row("counts as", budget)
+	}
 	if c, p := e.Call, e.Policy; c != nil {
 		row("params", text.Params(p.Params))
 		row("sends", describe.Line(*c))

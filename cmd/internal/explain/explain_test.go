@@ -7,6 +7,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 func TestExplanations(t *testing.T) {
@@ -46,7 +47,7 @@ approval     deny
 why          the action admin denies /admin/; do not repeat the call
 `},
 	} {
-		e, err := Request(cfg, &api.Request{Target: "docs", Method: tc.method, Path: tc.path})
+		e, err := Request(cfg, &api.Request{Target: "docs", Method: tc.method, Path: tc.path}, routing.Origin{})
 		if diff := cmp.Diff(tc.want, e.String()); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", tc.path, err, diff)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/cmd/internal/explain"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 // routeAll checks the approval and lane of calls, each written as TARGET METHOD PATH [BODY].
@@ -15,7 +16,7 @@ func routeAll(t *testing.T, calls map[string][]string) {
 	for want, group := range calls {
 		for _, call := range group {
 			parts := append(strings.Fields(call), "")
-			e, err := explain.Request(cfg, &api.Request{Target: parts[0], Method: parts[1], Path: parts[2], Body: parts[3]})
+			e, err := explain.Request(cfg, &api.Request{Target: parts[0], Method: parts[1], Path: parts[2], Body: parts[3]}, routing.Origin{})
 			if err != nil {
 				t.Errorf("%s: %v", call, err)
 			} else if got := string(e.Approval) + " " + e.Lane; got != want {

@@ -13,6 +13,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
 // withDefaults adds what the command's flags would, and moves to an empty folder and home.
@@ -149,7 +150,7 @@ func TestReadyConfigurations(t *testing.T) {
 		if parts := append(strings.Fields(rest), ""); target != "host" {
 			request = &api.Request{Target: target, Method: parts[0], Path: parts[1], Body: parts[2]}
 		}
-		e, err := explain.Request(cfg, request)
+		e, err := explain.Request(cfg, request, routing.Origin{})
 		if got := fmt.Sprint(e.Approval, " ", e.Lane); err != nil || got != want {
 			t.Errorf("%s: got %q, %v; want %q", call, got, err, want)
 		}

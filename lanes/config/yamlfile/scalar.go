@@ -19,6 +19,9 @@ type List []string
 // Size is a number of bytes, which may be written with KiB, MiB or GiB.
 type Size int
 
+// Number is a number above zero, with all the digits that it was written with.
+type Number string
+
 // Enum is a string type that has only a few values.
 type Enum interface{ Values() []string }
 
@@ -39,8 +42,9 @@ func choices(t reflect.Type) []string {
 }
 
 var (
-	sizeSyntax = regexp.MustCompile(`^([1-9][0-9]{0,11}) ?(B|KiB|MiB|GiB)?$`)
-	sizeShifts = map[string]int{"KiB": 10, "MiB": 20, "GiB": 30}
+	numberSyntax = regexp.MustCompile(`^[0-9]{1,30}(\.[0-9]{1,30})?$`)
+	sizeSyntax   = regexp.MustCompile(`^([1-9][0-9]{0,11}) ?(B|KiB|MiB|GiB)?$`)
+	sizeShifts   = map[string]int{"KiB": 10, "MiB": 20, "GiB": 30}
 )
 
 // setScalar reads text as the type of v. The type decides, not YAML's guess, so that a header's
@@ -64,6 +68,11 @@ func setScalar(v reflect.Value, text string) error {
 			return fmt.Errorf("%q is not a length of time; write one above zero with ms, s, m or h, as in 90s or 24h", text)
 		}
 		v.SetInt(int64(d))
+	case Number:
+		if !numberSyntax.MatchString(text) || strings.Trim(text, "0.") == "" {
+			return fmt.Errorf("%q is not an amount; write a number above zero in digits, as in 100000 or 99.50", text)
+		}
+		v.SetString(text)
 	case Size:
 		parts := sizeSyntax.FindStringSubmatch(text)
 		if parts == nil {

@@ -15,6 +15,7 @@ func Schema[T any]() (*jsonschema.Schema, error) {
 	types := schemas{
 		reflect.TypeFor[int]():               {Type: "integer", Minimum: new(1.0)},
 		reflect.TypeFor[events.Duration]():   {Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+$`},
+		reflect.TypeFor[Number]():            {Type: "number", ExclusiveMinimum: new(0.0)},
 		reflect.TypeFor[Size]():              {Types: []string{"integer", "string"}, Pattern: sizeSyntax.String()},
 		reflect.TypeFor[List]():              {Types: []string{"string", "array"}, Items: text, MinItems: new(1)},
 		reflect.TypeFor[map[string]string](): {Type: "object", AdditionalProperties: text},

@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
 	httpchannel "github.com/inturn-gateway/inturn/channels/http"
 	"github.com/inturn-gateway/inturn/events"

@@ -6,6 +6,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/http"
+	"github.com/inturn-gateway/inturn/channels/postgres"
 	"github.com/inturn-gateway/inturn/channels/ssh"
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -14,6 +15,7 @@ import (
 var Channels = []channels.Channel{
 	http.Channel{},
 	ssh.Channel{},
+	postgres.Channel{},
 }
 
 // Named returns the channel of that name, or nil if this version of inturn has none.

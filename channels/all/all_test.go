@@ -24,6 +24,7 @@ ssh_config: none
 targets:
   web: {url: "https://web.example", idempotency_header: Once, headers: {Version: "1"}}
   host: {ssh: me@host.example}
+  db: {postgres: "postgres://app@db.example/shop"}
 actions:
   write: {target: web, match: POST /write, ticket_field: ticket}
 `
@@ -32,6 +33,10 @@ actions:
 var samples = map[string][]string{
 	"http": {`{"target": "web", "method": "POST", "path": "/write?q=1", "headers": {"If-Match": "7"}, "json": {"a": "b"}}`},
 	"ssh":  {`{"target": "host", "command": "tee /etc/motd", "stdin": "hello"}`},
+	"postgres": {
+		`{"target": "db", "select": "select $1", "args": [1]}`,
+		`{"target": "db", "execute": "delete from t", "max_rows": 1}`,
+	},
 }
 
 func sampleCalls(t *testing.T, channel string) (calls []events.Call) {

@@ -36,11 +36,12 @@ func newExplainCommand() *cobra.Command {
 	cmd.Short = "Show the action, lane and approval that a call would get, and why"
 	cmd.Long = cmd.Short + `.
 
-It takes the arguments of inturn http, ssh and run. It needs no gateway and no secret, and sends nothing.
+It takes the arguments of inturn http, ssh, sql and run. It needs no gateway and no secret, and sends nothing.
 It exits 0 for a call that would take a ticket or be denied, and 2 for one that is malformed.`
 	cmd.Example = `  inturn explain docs PATCH /documents/7
   inturn explain http docs POST /v1/refunds --form customer=cus_1
   inturn explain ssh web1 -- systemctl restart api
+  inturn explain sql db 'delete from carts'
   inturn explain run restart unit=api`
 	cmd.AddCommand(newCallCommands(handle)...)
 	path = addConfigFlag(cmd)

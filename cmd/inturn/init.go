@@ -21,7 +21,8 @@ func newInitCommand() *cobra.Command {
 The file keeps only hashes of the tokens and the places of secrets. An existing file is never replaced.`,
 		Example: `  inturn init --url https://api.example.com --token-env API_TOKEN --ssh deploy@web1
   inturn init --for github --for stripe
-  inturn init --for kubernetes --url https://10.0.0.1:6443 --ca ca.crt --token-file token`,
+  inturn init --for kubernetes --url https://10.0.0.1:6443 --ca ca.crt --token-file token
+  inturn init --for postgres --url postgres://app@db.example.com/shop`,
 		Args: cobra.NoArgs,
 	}
 	path := addConfigFlag(cmd)
@@ -32,10 +33,10 @@ The file keeps only hashes of the tokens and the places of secrets. An existing 
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringSliceVar(&options.Services, "for", nil, "add the ready configuration of a `SERVICE`: "+strings.Join(setup.Services(), ", "))
-	flags.StringVar(&options.URL, "url", "", "base `URL` of an HTTP API")
+	flags.StringVar(&options.URL, "url", "", "base `URL` of an HTTP API, or that of the database with --for postgres")
 	flags.StringVar(&options.Name, "name", "", "`NAME` of that target (default: api, or the service's)")
-	flags.StringVar(&options.TokenEnv, "token-env", "", "the environment `VARIABLE` that holds its bearer token")
-	flags.StringVar(&options.TokenFile, "token-file", "", "the `FILE` that holds its bearer token")
+	flags.StringVar(&options.TokenEnv, "token-env", "", "the environment `VARIABLE` that holds its bearer token or password")
+	flags.StringVar(&options.TokenFile, "token-file", "", "the `FILE` that holds its bearer token or password")
 	flags.StringVar(&options.CA, "ca", "", "PEM `FILE` of its private certificate authority")
 	flags.StringVar(&options.SSH, "ssh", "", "an SSH `HOST`: [USER@]HOST[:PORT], or a Host of ~/.ssh/config")
 	flags.StringVar(&options.SSHName, "ssh-name", "", "`NAME` of that target (default: host)")

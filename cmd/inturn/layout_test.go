@@ -16,7 +16,7 @@ var layers = []string{
 	"cmd/inturn", "cmd/internal", "harness",
 	"lanes/gateway", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
 	"lanes/client", "projections",
-	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/http", "channels/ssh", "channels",
+	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/http", "channels/ssh", "channels/postgres", "channels",
 	"lanes/expr", "lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/store", "events",
 }
 

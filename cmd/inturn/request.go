@@ -15,7 +15,7 @@ type requestHandler func(cmd *cobra.Command, request *api.Request) error
 
 // newCallCommands returns http, ssh and run with the flags that describe a request.
 func newCallCommands(handle requestHandler) []*cobra.Command {
-	return []*cobra.Command{newHTTPCall(handle), newSSHCall(handle), newRunCall(handle)}
+	return []*cobra.Command{newHTTPCall(handle), newSSHCall(handle), newSQLCall(handle), newRunCall(handle)}
 }
 
 // requestFlags are the flags that http, ssh and run turn into a request.

@@ -39,6 +39,7 @@ Client commands read:
 	addGroup(root, "Agents", []*cobra.Command{
 		newHTTPCommand(),
 		newSSHCommand(),
+		newSQLCommand(),
 		newRunCommand(),
 		newWaitCommand(),
 		newCancelCommand(),

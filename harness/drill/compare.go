@@ -70,7 +70,7 @@ func (r *records) compareArrivals(m *model, s subject) (faults []string) {
 		case isPoll(a):
 		case a.Overlapped:
 			fault = "came while the target was at work on another"
-		case accepted.Caller == "" || !strings.Contains(a.Path+string(a.Body)+string(a.Stdin), accepted.Caller):
+		case accepted.Caller == "" || !strings.Contains(a.Path+a.Command+string(a.Body)+string(a.Stdin), accepted.Caller):
 			fault = "is not the call that was accepted under that number"
 		case s.TicketField != "" && gjson.GetBytes(a.Body, gjson.Escape(s.TicketField)).Uint() != a.Ticket:
 			fault = "lacks its number in the field " + s.TicketField

@@ -58,7 +58,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		switch action := options.Config.Actions[name]; {
 		case action.Policy.Approval == events.Deny:
 			report.Skipped = append(report.Skipped, Skipped{name, "it is denied"})
-		case action.Policy.Read:
+		case action.Policy.Read || action.Example(exampleValue).Select != "":
 			report.Skipped = append(report.Skipped, Skipped{name, "it only reads"})
 		default:
 			subjects = append(subjects, newSubject(action))

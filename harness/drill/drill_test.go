@@ -189,6 +189,6 @@ func TestBadInputIsRefusedBeforeAnyCase(t *testing.T) {
 func TestTheReadyConfigurationsPass(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	inturn(t, dir, 0, "init", "--for", "github,stripe,kubernetes,ssh", "--ssh", "deploy@host.example")
+	inturn(t, dir, 0, "init", "--for", "github,stripe,kubernetes,postgres,ssh", "--ssh", "deploy@host.example")
 	inturn(t, dir, 0, "drill", "--config", "inturn.yaml", "--out", "out")
 }

@@ -35,7 +35,15 @@ type standIn struct {
 
 func startStandIn(s subject) (*standIn, error) {
 	in := &standIn{jobs: s.Policy.Until != nil}
-	if s.channel() == "ssh" {
+	switch s.channel() {
+	case "postgres":
+		server, err := target.StartPostgres()
+		if err != nil {
+			return nil, err
+		}
+		in.Recorder, in.close = server.Recorder, server.Close
+		in.reach = fmt.Sprintf("postgres: %q, read_credential: {user: reader}", server.URL)
+	case "ssh":
 		server, err := target.StartSSH()
 		if err != nil {
 			return nil, err
@@ -43,7 +51,7 @@ func startStandIn(s subject) (*standIn, error) {
 		in.Recorder, in.close = server.Recorder, server.Close
 		in.reach = "ssh: drill@" + server.Addr + ", known_hosts: ./known_hosts, credential: {ssh_key: {file: ./id}}"
 		in.files = map[string][]byte{"known_hosts": []byte(server.KnownHosts), "id": server.ClientKey}
-	} else {
+	default:
 		server, err := target.StartHTTP()
 		if err != nil {
 			return nil, err

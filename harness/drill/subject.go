@@ -103,6 +103,8 @@ func (s subject) command(agent string) ([]string, error) {
 	request := s.Example(exampleValue)
 	args := []string{"run", "--json"}
 	switch {
+	case s.channel() == "postgres":
+		return []string{"sql", "--json", "--max-rows", "1", s.Target.Name, "insert into drill values ('" + agent + "')"}, nil
 	case s.channel() == "ssh":
 		args = append(args, "--stdin-file", agent) // see agentFiles
 	case request.JSON != nil:

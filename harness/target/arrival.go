@@ -1,8 +1,8 @@
-// Package target has recording stand-ins for the systems behind a gateway: an HTTP server and an
-// SSH server, both on loopback. Each keeps its own account of what reached it, so that a check need
+// Package target has recording stand-ins for the systems behind a gateway: servers for HTTP, SSH
+// and PostgreSQL, all on loopback. Each keeps its own account of what reached it, so that a check need
 // not take the gateway's word.
 //
-// Both embed a [Recorder], which lists arrivals, holds them and loses their answers. The package
+// All embed a [Recorder], which lists arrivals, holds them and loses their answers. The package
 // imports nothing of inturn.
 package target
 

@@ -21,7 +21,7 @@ const (
 const UnservedHeader = "Inturn-Unserved"
 
 // Request is what an agent asks for: an HTTP call (Target, Method, Path), an SSH command (Target,
-// Command) or a named action (Action, Params).
+// Command), SQL (Target, Select or Execute) or a named action (Action, Params).
 type Request struct {
 	Target string            `json:"target,omitzero"`
 	Action string            `json:"action,omitzero"`
@@ -41,6 +41,8 @@ type Request struct {
 	Command     string `json:"command,omitzero"`
 	Stdin       string `json:"stdin,omitzero"`
 	StdinBase64 []byte `json:"stdin_base64,omitzero"`
+
+	SQL
 
 	Reason string `json:"reason,omitzero"` // shown on the card
 	// Key names the request: the same key from the same agent gives the same ticket.

@@ -106,6 +106,8 @@ type Call struct {
 	Stdin       string `json:"stdin,omitzero"`
 	StdinBase64 []byte `json:"stdin_base64,omitzero"`
 
+	SQL
+
 	Timeout events.Duration `json:"timeout"`
 }
 
@@ -130,6 +132,8 @@ type Result struct {
 	StdoutBase64 []byte  `json:"stdout_base64,omitzero"`
 	Stderr       *string `json:"stderr,omitzero"`
 	StderrBase64 []byte  `json:"stderr_base64,omitzero"`
+
+	SQLResult
 
 	Truncated bool `json:"truncated,omitzero"`
 	// Redacted says that a secret in the answer was replaced by a marker. It must not be written back.

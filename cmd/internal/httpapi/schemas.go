@@ -24,6 +24,7 @@ func newSchemas() *schemas {
 	s := &schemas{named: map[string]*jsonschema.Schema{}, known: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[jsontext.Value]():      {Description: "Any JSON value. It is sent byte for byte."},
 		reflect.TypeFor[[]byte]():              {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[api.Statements]():      {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Type: "string"}},
 		reflect.TypeFor[time.Time]():           {Type: "string", Format: "date-time"},
 		reflect.TypeFor[events.Duration]():     {Type: "string", Examples: []any{"30s", "5m"}},
 		reflect.TypeFor[api.State]():           enum(lanes.States()...),

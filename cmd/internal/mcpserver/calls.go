@@ -29,9 +29,13 @@ func channelTools(catalog api.Catalog) (tools []tool) {
 		}
 		for _, t := range channel.Info().Tools {
 			if t.Always || targets != nil {
+				common := commonFields()
+				if t.ReadOnly {
+					delete(common, "read") // The claim would only make the call ask.
+				}
 				tools = append(tools, tool{
 					name: t.Name, description: t.Description + answersTicket, readOnly: t.ReadOnly, run: submitAs(api.Action{}),
-					fields:   commonFields().with(fields(t.Fields)).with(fields{"target": targetField(targets)}),
+					fields:   common.with(fields(t.Fields)).with(fields{"target": targetField(targets)}),
 					required: append([]string{"target"}, t.Required...),
 				})
 			}

@@ -99,7 +99,7 @@ func define[In, Out any](name access.Operation, run func(call, *In) (Out, error)
 	hasBody := strings.HasPrefix(name.Route(), http.MethodPost) || strings.HasPrefix(name.Route(), http.MethodPut)
 	for _, field := range reflect.VisibleFields(o.input) {
 		switch {
-		case field.Anonymous && hasBody:
+		case field.Anonymous && hasBody && len(field.Index) == 1:
 			o.Body = field.Type
 		case !field.Anonymous && (!hasBody || len(field.Index) == 1):
 			name, options, _ := strings.Cut(field.Tag.Get("json"), ",")

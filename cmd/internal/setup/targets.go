@@ -29,6 +29,7 @@ var services = map[string]target{
 	"github":     {URL: "https://api.github.com", TokenEnv: "GITHUB_TOKEN", asks: "/user --read"},
 	"stripe":     {URL: "https://api.stripe.com", TokenEnv: "STRIPE_API_KEY", asks: "/v1/balance --read"},
 	"kubernetes": {URL: "https://kubernetes.example:6443", TokenEnv: "KUBERNETES_TOKEN", guessed: true, asks: "/version --read"},
+	"postgres":   {Name: "db", URL: "postgres://app@db.example/shop", TokenEnv: "DB_PASSWORD", guessed: true},
 	"ssh":        {SSH: "deploy@host.example"},
 }
 
@@ -40,7 +41,7 @@ func (o *Options) targets() ([]target, error) {
 	wantsSSH := o.SSHName+o.SSH+o.SSHKey+o.KnownHosts != ""
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.Services))) {
 		t, known := services[name]
-		switch t.Service, t.Name = name, name; {
+		switch t.Service, t.Name = name, cmp.Or(t.Name, name); {
 		case !known:
 			return nil, fmt.Errorf("there is no ready configuration for %q; %s", name, suggest.Fix(name, Services()))
 		case name == "ssh":
@@ -107,6 +108,9 @@ func (o *Options) fromConfig(path string) string {
 func (t *target) firstCall() string {
 	if t.SSH != "" {
 		return "ssh " + t.Name + " -- hostname"
+	}
+	if t.Service == "postgres" {
+		return "sql " + t.Name + " --max-rows 0 'select 1'"
 	}
 	return "http " + t.Name + " GET " + t.asks
 }

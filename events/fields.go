@@ -17,6 +17,11 @@ type fields struct {
 // number refuses a padded varint: the chain does not cover the lengths of a record's parts, so each
 // must have one spelling.
 func (f *fields) number() uint64 {
+	if len(f.rest) > 0 && f.rest[0] < 0x80 { // as most are
+		n := f.rest[0]
+		f.rest = f.rest[1:]
+		return uint64(n)
+	}
 	n, size := binary.Uvarint(f.rest)
 	if size <= 0 || size > 1 && f.rest[size-1] == 0 {
 		f.fail()

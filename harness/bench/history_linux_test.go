@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
 // pageEvents is the size of the Activity pages that are timed.
@@ -25,6 +27,7 @@ func BenchmarkHistory(b *testing.B) {
 			b.Run("start/stopped", w.timeStart)
 			b.Run("rest", func(b *testing.B) { timeRest(b, w.Gateway) })
 			w.timeDailyWork(b)
+			w.timeSearches(b)
 			b.Run("start/killed", w.timeStartAfterKill)
 			b.Run("rebuild", w.timeRebuild)
 		})
@@ -92,6 +95,29 @@ func (w world) timeActivity(b *testing.B, query api.ActivityQuery) {
 	timeEach(b, nil, func() error {
 		page, err := w.reviewer().Activity(w.ctx, query)
 		return wantCount("events", len(page.Events), pageEvents, err)
+	})
+}
+
+// timeSearches looks for a text that only a recent ticket holds: for the first page, and to the end.
+func (w world) timeSearches(b *testing.B) {
+	const later = 1000
+	request := usual.request(allow, historyLane(0))
+	request.Reason = "for " + rand.Text() + "@example.com"
+	check(b, succeeded(w.agent().Submit(w.ctx, request, client.SubmitOptions{Wait: time.Minute})))
+	check(b, spread(64, later, func(n int) error { return w.call(usual, historyLane(n)) }))
+	search := func(toTheEnd bool) error {
+		for query, found := (api.HistoryQuery{Text: request.Reason}), 0; ; {
+			page, err := w.reviewer().History(w.ctx, query)
+			if found, query.Cursor = found+len(page.Tickets), page.Next; page.Next == "" || !toTheEnd {
+				return wantCount("tickets", found, 1, err)
+			}
+		}
+	}
+	b.Run("search/recent", func(b *testing.B) { timeEach(b, nil, func() error { return search(false) }) })
+	b.Run("search/all", func(b *testing.B) {
+		before := usageOf(b, w.PID()).cpu
+		timeEach(b, nil, func() error { return search(true) })
+		b.ReportMetric((usageOf(b, w.PID()).cpu-before).Seconds()/float64(b.N), "cpu-s")
 	})
 }
 

@@ -76,12 +76,11 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64)
 	c := catchUp{Index: x, since: x.Through(), replays: map[string]*laneReplay{}}
 	defer func() { err = cmp.Or(c.writes.Wait(), err) }()
 	var count uint64
-	for next := range prefetch(merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Mark(lane).Position }, mergeBytes)) {
-		record, err := next.parse()
-		if !o.Until.IsZero() && record.ID.Compare(o.Until) > 0 {
+	for next := range x.prefetch(ctx, merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Mark(lane).Position }, mergeBytes)) {
+		if !o.Until.IsZero() && next.record.ID.Compare(o.Until) > 0 {
 			break
 		}
-		if err := c.take(ctx, &record, err); err != nil {
+		if err := c.take(ctx, next); err != nil {
 			return err
 		}
 		if count++; count%batchSize == 0 {
@@ -96,7 +95,8 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64)
 	return c.startWrite()
 }
 
-func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error) error {
+func (c *catchUp) take(ctx context.Context, next *fetched) error {
+	record, e, readErr := &next.record, next.event, next.err
 	if fault, ok := errors.AsType[*events.DamageError](readErr); ok {
 		return c.fail(ctx, fault.Lane, fault.Position, fault)
 	} else if readErr != nil {
@@ -106,22 +106,18 @@ func (c *catchUp) take(ctx context.Context, record *events.Record, readErr error
 	if err != nil {
 		return err
 	}
-	e, damage, err := c.open(ctx, record)
-	if err != nil {
-		return err
-	}
-	switch ok := r.AddOpened(record, &e, damage); {
+	switch ok := r.AddOpened(record, e, next.openErr); {
 	case !ok && record.Kind == events.Recovered && !c.since.IsZero() && record.ID.Compare(c.since) > 0:
 		return errOvertaken
 	case !ok:
 		r.known = max(r.known, record.Position)
-		c.keepKey(&e)
+		c.keepKey(e)
 		return nil
 	}
-	c.Add(r.Lane, r.Head.Hash, Step{&e, r.About})
+	c.Add(r.Lane, r.Head.Hash, Step{e, r.About})
 	r.About = nil // or each lane would keep its last ticket's bodies alive
 	if e.Kind == events.Checkpointed {
-		return c.compare(ctx, &e)
+		return c.compare(ctx, e)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package index
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/binary"
 	"slices"
 	"time"
@@ -11,25 +10,6 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
-
-// open returns a record's event. For an erased record that is what its erased event keeps, or a
-// blank body if that event cannot be read.
-func (x *Index) open(ctx context.Context, record *events.Record) (e events.Event, damage, err error) {
-	if e, damage = x.key.Open(record); record.ErasedBy == 0 || x.key == nil {
-		return e, damage, nil
-	}
-	for erasure, err := range x.log.Read(ctx, record.Lane, record.ErasedBy) {
-		if err != nil || erasure.Position != record.ErasedBy {
-			return e, nil, ignoreDamage(err)
-		}
-		opened, _ := x.key.Open(&erasure) // its own turn reports damage
-		if kept := opened.KeptOf(record.Position); kept != nil {
-			e.Body = *kept
-		}
-		break
-	}
-	return e, nil, nil
-}
 
 // Unremoved returns, by lane, about n bodies that erased events name and that the store may still
 // hold. Once they are gone, done takes them off the list.

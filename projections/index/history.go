@@ -25,7 +25,8 @@ const (
 	// Tickets are examined a window at a time, lane by lane, so that the log is read in runs. The
 	// first window is small, for recent matches, and the next ones grow while they are quick.
 	firstWindow, largestWindow = 256, 64 << 10
-	quickWindow                = 150 * time.Millisecond
+	// A window that outlasts slowWindow is given up for a smaller one.
+	quickWindow, slowWindow = 300 * time.Millisecond, 3 * time.Second
 )
 
 // Found is a page of a search.
@@ -37,6 +38,9 @@ type Found struct {
 
 // History searches the tickets that are written in the index.
 func (x *Index) History(ctx context.Context, q *api.HistoryQuery) (Found, error) {
+	if q.Cursor != "" && q.Text != "" { // the recent ones have been looked at
+		return x.search(ctx, q, 16*firstWindow)
+	}
 	return x.search(ctx, q, firstWindow)
 }
 
@@ -121,7 +125,7 @@ func (s *searcher) searchWindow(ctx context.Context, size int) (took time.Durati
 	sifting := ctx
 	if size > 1 {
 		var cancel context.CancelFunc
-		sifting, cancel = context.WithTimeoutCause(ctx, searchFor, errSlowWindow)
+		sifting, cancel = context.WithTimeoutCause(ctx, slowWindow, errSlowWindow)
 		defer cancel()
 	}
 	for lane, tickets := range byLane {
@@ -131,7 +135,7 @@ func (s *searcher) searchWindow(ctx context.Context, size int) (took time.Durati
 		}
 	}
 	for i := range window {
-		if s.full() || i > 0 && time.Since(began) > 2*searchFor {
+		if s.full() || i > 0 && window[i].likely && time.Since(began) > slowWindow {
 			return time.Since(began), nil
 		}
 		if err := s.take(ctx, &window[i]); err != nil {

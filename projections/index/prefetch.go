@@ -1,23 +1,35 @@
 package index
 
 import (
+	"context"
 	"iter"
 	"sync"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 // Records change goroutines in runs of about runBytes, and runsAhead of those may wait.
-const runBytes, runsAhead = 1 << 20, 8
+const runBytes, runsAhead = 256 << 10, 8
 
-// prefetch reads records in a goroutine of its own, which has ended when the loop over them has.
-func prefetch(records iter.Seq[unparsed]) iter.Seq[unparsed] {
-	return func(yield func(unparsed) bool) {
-		runs, stop := make(chan []unparsed, runsAhead), make(chan struct{})
+// fetched is a record with its event, or the error in its place.
+type fetched struct {
+	record  events.Record
+	err     error
+	event   *events.Event
+	openErr error
+}
+
+// prefetch reads and opens records in a goroutine of its own, which has ended when the loop over them has.
+func (x *Index) prefetch(ctx context.Context, records iter.Seq[unparsed]) iter.Seq[*fetched] {
+	return func(yield func(*fetched) bool) {
+		runs, stop := make(chan []fetched, runsAhead), make(chan struct{})
 		var reader sync.WaitGroup
 		defer reader.Wait()
 		defer close(stop)
 		reader.Go(func() {
 			defer close(runs)
-			for run := range inRuns(records) {
+			for run := range x.inRuns(ctx, records) {
 				select {
 				case runs <- run:
 				case <-stop:
@@ -26,8 +38,8 @@ func prefetch(records iter.Seq[unparsed]) iter.Seq[unparsed] {
 			}
 		})
 		for run := range runs {
-			for _, record := range run {
-				if !yield(record) {
+			for i := range run {
+				if !yield(&run[i]) {
 					return
 				}
 			}
@@ -35,18 +47,45 @@ func prefetch(records iter.Seq[unparsed]) iter.Seq[unparsed] {
 	}
 }
 
-func inRuns(records iter.Seq[unparsed]) iter.Seq[[]unparsed] {
-	return func(yield func([]unparsed) bool) {
-		var run []unparsed
+func (x *Index) inRuns(ctx context.Context, records iter.Seq[unparsed]) iter.Seq[[]fetched] {
+	return func(yield func([]fetched) bool) {
+		var run []fetched
 		size := 0
-		for record := range records {
-			if run, size = append(run, record), size+len(record.raw); size >= runBytes {
+		for next := range records {
+			run = append(run, fetched{})
+			x.fetch(ctx, next, &run[len(run)-1])
+			if size += len(next.raw); size >= runBytes {
 				if !yield(run) {
 					return
 				}
-				run, size = make([]unparsed, 0, cap(run)), 0
+				run, size = make([]fetched, 0, cap(run)), 0
 			}
 		}
 		yield(run)
+	}
+}
+
+func (x *Index) fetch(ctx context.Context, next unparsed, f *fetched) {
+	if f.record, f.err = next.parse(); f.err != nil {
+		return
+	}
+	key := x.key
+	if !needsBody(&f.record.Header) {
+		key = nil
+	}
+	e, err := key.Open(&f.record)
+	f.event, f.openErr, f.err = &e, err, projections.FillErased(ctx, x.log, key, &f.record, &e)
+}
+
+// needsBody is false for the commonest events, of which the index keeps only what their headers say.
+// Opening them would take a quarter of a rebuild.
+func needsBody(h *events.Header) bool {
+	switch h.Kind {
+	case events.Dispatched, events.AttemptEnded, events.Polled, events.Concluded:
+		return false
+	case events.Approved:
+		return !h.By.IsZero()
+	default:
+		return true
 	}
 }

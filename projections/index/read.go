@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 // readAhead is how many unwanted records are cheaper to pass over than to seek past.
@@ -65,11 +66,11 @@ func (x *Index) events(ctx context.Context, lane string, positions []uint64) ([]
 	found := make([]*events.Event, 0, len(positions))
 	var failure error
 	err := x.records(ctx, lane, positions, func(record *events.Record) error {
-		e, damage, err := x.open(ctx, record)
-		if failure = cmp.Or(failure, err); damage == nil {
-			found = append(found, &e)
+		e, err := x.key.Open(record)
+		if err == nil {
+			found, failure = append(found, &e), cmp.Or(failure, projections.FillErased(ctx, x.log, x.key, record, &e))
 		}
-		return damage
+		return err
 	})
 	return found, cmp.Or(failure, err)
 }

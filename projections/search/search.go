@@ -6,6 +6,7 @@ package search
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"net/url"
 	"reflect"
 	"slices"
@@ -41,8 +42,10 @@ func (t *Text) InRef(ref api.Ref) bool { return bytes.Contains([]byte(ref.String
 func (t *Text) MayBeIn(body []byte) bool {
 	// Bytes are stored in base64. Decoding a string that only looks like it does no harm.
 	t.decoded = t.decoded[:0]
-	for value := range bytes.SplitSeq(body, []byte{'"'}) {
-		if len(value)%4 == 0 && len(value) > 0 {
+	for rest, found := body, true; found; {
+		var value []byte
+		_, rest, _ = bytes.Cut(rest, []byte(`":"`))
+		if value, rest, found = bytes.Cut(rest, []byte(`"`)); len(value)%4 == 0 {
 			if decoded, err := base64.StdEncoding.AppendDecode(t.decoded, value); err == nil {
 				t.decoded = decoded
 			}
@@ -52,8 +55,13 @@ func (t *Text) MayBeIn(body []byte) bool {
 }
 
 func (t *Text) hasWords(b []byte) bool {
-	for i, c := range b {
-		b[i] = c | 0x20 // lowers letters, and leaves digits as they are
+	const lower = 0x2020202020202020 // this bit lowers a letter, and leaves a digit as it is
+	rest := b
+	for ; len(rest) >= 8; rest = rest[8:] {
+		binary.LittleEndian.PutUint64(rest, binary.LittleEndian.Uint64(rest)|lower)
+	}
+	for i := range rest {
+		rest[i] |= lower & 0xff
 	}
 	for _, word := range t.words {
 		if !bytes.Contains(b, word) {

@@ -7,6 +7,9 @@ import (
 	"slices"
 )
 
+// ErasedChannel takes the place of the channel in what remains of a call or a result.
+const ErasedChannel = "erased"
+
 // Erasure names a record whose body is to be removed, and the erased event that says so.
 type Erasure struct{ Position, By uint64 }
 
@@ -33,12 +36,12 @@ func (b *Body) Remains() Body {
 	kept := Body{Erased: true, Actor: b.Actor, Via: b.Via, Pause: b.Pause}
 	if b.Admission != nil {
 		a := *b.Admission
-		a.Call = Call{Target: a.Call.Target, Destination: a.Call.Destination}
+		a.Call = Call{Channel: ErasedChannel, Target: a.Call.Target, Destination: a.Call.Destination}
 		a.Policy.Params, a.Policy.Why, a.Policy.Warning, a.Policy.Until = nil, "", "", nil
 		kept.Admission = &a
 	}
 	if r := b.Result; r != nil {
-		kept.Result = &Result{Status: r.Status, ExitCode: r.ExitCode}
+		kept.Result = &Result{Channel: ErasedChannel, Status: r.Status, ExitCode: r.ExitCode}
 	}
 	return kept
 }

@@ -64,7 +64,7 @@ func fill(v reflect.Value, text string, except ...string) {
 func TestNoTextOfARequestOrAnAnswerRemains(t *testing.T) {
 	var body Body
 	fill(reflect.ValueOf(&body).Elem(), "xxxxxx",
-		"Kept", "Actor", "Via", "Channel", "Target", "Destination", "Fingerprint", "Session", "Key", "Asked", "After",
+		"Kept", "Actor", "Via", "Channel", "Target", "Destination", "Fingerprint", "Session", "Key", "Asked", "After", "Charges",
 		"Action", "Approval", "Reviewers", "Outcomes", "GraphQL")
 	remains := must(json.Marshal(body.Remains()))
 	if bytes.Contains(remains, []byte("xxxxxx")) || bytes.Contains(remains, []byte("eHh4eHh4")) {

@@ -86,7 +86,7 @@ func (k *ReadingKey) Open(r *Record) (Event, error) {
 	}
 	if e.Erased {
 		if e.Kind == Accepted {
-			e.Admission = new(Admission)
+			e.Admission = &Admission{Call: Call{Channel: ErasedChannel}}
 		}
 		return e, nil
 	}

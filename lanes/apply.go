@@ -30,8 +30,10 @@ func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 	case events.Paused:
 		l.pause(e)
 	case events.Restored:
-		l.Restored, l.Floor = true, max(l.Floor, e.LastTicket)
+		l.Restored, l.Restoring, l.Floor = true, true, max(l.Floor, e.LastTicket)
 		l.pause(e)
+	case events.Checkpointed:
+		l.Restoring = false
 	case events.Resumed:
 		l.Paused, l.Restored = false, false
 	case events.Recovered:

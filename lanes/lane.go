@@ -42,6 +42,8 @@ type Mark struct {
 	// Only the control lane has these.
 	Floor    uint64 `json:"floor,omitzero"`    // since the last restore, every lane's numbers go on above it
 	Restored bool   `json:"restored,omitzero"` // a restore has paused it
+	// Restoring lasts from a restore to the next checkpoint, by which every lane has dealt with it.
+	Restoring bool `json:"restoring,omitzero"`
 }
 
 // NextTicket returns the number of the lane's next ticket, given the control lane's Floor.

@@ -47,7 +47,9 @@ func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 			card.Offer = &api.Offer{Params: a.Policy.Params, For: a.Policy.GrantFor}
 		}
 	}
-	card.Note = note(&card, l, t)
+	if card.Note = note(&card, l, t); t.Erased {
+		card.Note = erasedNote(t)
+	}
 	return card
 }
 

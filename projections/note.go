@@ -103,3 +103,10 @@ func outcomeNote(t *lanes.Ticket) string {
 		return "Failed without an answer from the target. The detail says why."
 	}
 }
+
+func erasedNote(t *lanes.Ticket) string {
+	if t.Accepted.Erased {
+		return fmt.Sprintf("Ended as %s. Its request and its answer have since been erased.", t.State)
+	}
+	return fmt.Sprintf("Ended as %s. Its answer has since been erased; to read again, ask anew.", t.State)
+}

@@ -80,5 +80,8 @@ func describer(name string) channels.Describer {
 	if channel := all.Named(name); channel != nil {
 		return channel
 	}
+	if name == events.ErasedChannel {
+		return erased{}
+	}
 	return unknown{}
 }

@@ -53,9 +53,6 @@ A long search says on standard error how far back it has looked. Ctrl-C ends it.
 
 func historyRow(t api.Ticket) []string {
 	call := text.Shorten(describe.Line(t.Request), 60)
-	if t.Erased {
-		call = strings.TrimSpace(call + " (erased)")
-	}
 	return []string{t.Ref, text.State(t), t.AcceptedAt.Local().Format(time.DateTime), t.Caller, t.Request.Target, call}
 }
 

@@ -38,8 +38,7 @@ become unknown and each needs ` + "`inturn resolve`" + `. The recovery shows in 
 func afterRecovery(lane api.Lane) string {
 	if lane.Lane == events.ControlLane {
 		return lane.Lane + " recovered. The gateway is paused, and the tokens made by `inturn token create` have ended. " +
-			"Revocations and secrets in the lost records may be gone: check `inturn token list`, `inturn sessions` and " +
-			"`inturn secret list`, then run `inturn resume`."
+			"Secrets in the lost records may be gone: check `inturn secret list`, resolve any unknown tickets, then run `inturn resume`."
 	}
 	summary := fmt.Sprintf("%s recovered, with %s to resolve; its next ticket is %d", lane.Lane, text.Count(lane.Open, "ticket"), lane.LastTicket+1)
 	if lane.LastTicket == 0 {

@@ -23,6 +23,7 @@ const (
 	Reject  Operation = "reject"
 	Cancel  Operation = "cancel"
 	Resolve Operation = "resolve"
+	Erase   Operation = "erase"
 
 	Pause       Operation = "pause"
 	Resume      Operation = "resume"
@@ -95,6 +96,7 @@ var table = map[Operation]row{
 	Reject:  {review, "POST /v1/tickets/{ref}/reject", onPage, "Refuse a ticket."},
 	Cancel:  {anyOf(agent, review), "POST /v1/tickets/{ref}/cancel", onPage, "Withdraw a ticket that has not been sent."},
 	Resolve: {review, "POST /v1/tickets/{ref}/resolve", onPage, "Say what became of an unknown ticket, and release its lane."},
+	Erase:   {admin, "POST /v1/tickets/{ref}/erase", offPage, "Erase the request and the answer of a closed ticket."},
 
 	Pause:              {review, "POST /v1/pause", onPage, "Stop sending in every lane."},
 	Resume:             {anyOf(review, admin), "POST /v1/resume", onPage, "End the pause of the gateway."},

@@ -44,6 +44,11 @@ func (c *Client) RemoveSecret(ctx context.Context, name string) error {
 	return c.do(ctx, call{op: access.RemoveSecret, name: name})
 }
 
+// Erase erases the request and the answer of a closed ticket, and returns what remains. It needs a reason.
+func (c *Client) Erase(ctx context.Context, ref string, r api.Reasoned) (api.Ticket, error) {
+	return fetch[api.Ticket](ctx, c, call{op: access.Erase, name: ref, body: r})
+}
+
 // Checkpoint returns the gateway's signed statement of its log.
 func (c *Client) Checkpoint(ctx context.Context) (api.Checkpoint, error) {
 	return fetch[api.Checkpoint](ctx, c, call{op: access.Checkpoint})

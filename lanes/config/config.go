@@ -30,9 +30,10 @@ type Config struct {
 	MarkFile string
 	Cluster  *Cluster // nil: a single gateway
 
-	Tokens  []events.Token // agents and reviewers, by name
-	Notices []Notice
-	Limits  Limits
+	Tokens    []events.Token // agents and reviewers, by name
+	Notices   []Notice
+	Limits    Limits
+	Retention Retention
 
 	routing.Table // the targets and actions
 

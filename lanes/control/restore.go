@@ -29,10 +29,15 @@ type Restore struct {
 // data folder itself tells of a restore.
 func DetectRestore(ctx context.Context, m *mark.File, log events.Log, x *index.Index, restored bool, now time.Time) (_ *Restore, err error) {
 	r := &Restore{mark: m, floor: m.Floor(progressOf(x), now)}
-	if restored {
+	switch {
+	case restored:
 		r.Why = "the data folder is marked as restored"
-	} else if r.Why, err = m.Compare(ctx, log); err != nil {
-		return nil, err
+	case x.Mark(events.ControlLane).Restoring: // as by another node, whose mark this one does not see
+		r.Why = "a restore was recorded and not finished"
+	default:
+		if r.Why, err = m.Compare(ctx, log); err != nil {
+			return nil, err
+		}
 	}
 	r.pending.Store(r.Why != "")
 	if err := m.SetRestoring(r.Pending()); err != nil {

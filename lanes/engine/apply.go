@@ -5,6 +5,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
@@ -47,6 +48,9 @@ func (w *writer) updateTracking(step index.Step) {
 			w.untrack(t)
 			e.closedTickets.add(t)
 		}
+	}
+	if event.Kind == events.Erased {
+		e.closedTickets.remove(api.Ref{Lane: w.name, Ticket: event.Ticket})
 	}
 	if w == e.control && projections.IsSetting(event.Kind) {
 		current := e.Snapshot()
@@ -91,7 +95,7 @@ func (w *writer) publish(tx *Tx) {
 func (w *writer) startEffects(step index.Step, tx *Tx) {
 	e, event := w.engine, step.Event
 	observed := Observation{Event: event}
-	if event.Ticket != 0 {
+	if event.Ticket != 0 && len(step.About) > 0 { // an erased ticket has left its lane
 		t := step.About[0]
 		observed.SinceAccepted = event.Time.Sub(t.Accepted.Time)
 		switch {

@@ -36,6 +36,13 @@ func (c *ticketCache) get(ref api.Ref) *lanes.Ticket {
 	return c.old[ref]
 }
 
+func (c *ticketCache) remove(ref api.Ref) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.young, ref)
+	delete(c.old, ref)
+}
+
 // age drops the older generation.
 func (c *ticketCache) age() {
 	c.mu.Lock()

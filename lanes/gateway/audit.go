@@ -51,6 +51,11 @@ func (g *Gateway) Export(ctx context.Context, who Caller, w io.Writer, names []s
 	if err := g.Authorize(who, access.Export); err != nil {
 		return err
 	}
+	release, err := g.eraser.Hold(ctx)
+	if err != nil {
+		return problem.Unreadable(err)
+	}
+	defer release()
 	c, err := g.checkpoints.Sign()
 	if err != nil {
 		return err

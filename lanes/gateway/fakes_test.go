@@ -107,6 +107,22 @@ func (m *memoryLog) Read(_ context.Context, lane string, from uint64) iter.Seq2[
 	}
 }
 
+func (m *memoryLog) Erase(_ context.Context, bodies map[string][]events.Erasure) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.dead {
+		return errors.New("the disk is away")
+	}
+	for lane, erasures := range bodies {
+		records := slices.Clone(m.lanes[lane])
+		for _, e := range erasures {
+			records[e.Position-1] = records[e.Position-1].Erase(e.By)
+		}
+		m.lanes[lane] = records
+	}
+	return nil
+}
+
 func (m *memoryLog) Health() error    { return nil }
 func (m *memoryLog) LogID() events.ID { return events.ID{1} }
 

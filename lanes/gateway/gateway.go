@@ -26,6 +26,7 @@ import (
 type Store interface {
 	engine.Log
 	control.CheckpointStore
+	control.BodyStore
 	Health() error
 }
 
@@ -76,6 +77,7 @@ type Gateway struct {
 	recovery    control.Recovery
 	restore     *control.Restore
 	mark        *mark.File
+	eraser      *control.Eraser
 	index       *index.Index
 	waiters     *waiters.Tracker
 	feed        feed.Feed

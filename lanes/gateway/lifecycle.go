@@ -45,6 +45,7 @@ func Start(ctx context.Context, o Options) (*Gateway, error) {
 	}
 	g.engine.StartSending()
 	g.engine.Go(g.maintain)
+	g.engine.Go(func() { g.eraser.Run(g.ctx, g.opts.Now, g.opts.Logger) })
 	return g, nil
 }
 
@@ -100,6 +101,7 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	g.settings = control.NewSettings(g.engine)
 	g.sessions = control.NewSessions(g.engine, g.index, o.Keys, o.Alive)
 	g.recovery = control.Recovery{Engine: g.engine, Log: o.Store, Index: g.index, Settings: g.settings, Checkpoints: g.checkpoints, Restore: g.restore}
+	g.eraser = control.NewEraser(g.engine, g.index, o.Store, g.checkpoints)
 	g.admitter = &admission.Admitter{Engine: g.engine, Index: g.index, Keys: o.Keys, Quota: &g.quota, Waiters: g.waiters, Sessions: g.sessions}
 	return nil
 }
@@ -166,6 +168,7 @@ func (g *Gateway) Reload(_ context.Context, cfg *config.Config) error {
 	if err != nil {
 		return err
 	}
+	defer g.eraser.Reloaded()
 	return g.settings.Reload(cfg, targets)
 }
 

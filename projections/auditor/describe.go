@@ -10,6 +10,9 @@ import (
 	"github.com/inturn-gateway/inturn/projections/text"
 )
 
+// maxErasures bounds the erasures that a verdict shows to people.
+const maxErasures = 100
+
 // Describe writes a verdict for people.
 func Describe(v *audit.Verdict) string {
 	var b strings.Builder
@@ -34,6 +37,12 @@ func Describe(v *audit.Verdict) string {
 	}
 	for _, recovery := range v.Recoveries {
 		line("recovered: %s", describeRecovery(recovery))
+	}
+	for _, erasure := range v.Erasures[:min(len(v.Erasures), maxErasures)] {
+		line("erased: %s", describeErasure(erasure))
+	}
+	if len(v.Erasures) > maxErasures {
+		line("erased: more, which --json lists")
 	}
 	claims := func(title string, claims []audit.Claim) {
 		if len(claims) > 0 {
@@ -66,6 +75,18 @@ func describeRecovery(r audit.Recovery) string {
 	s := fmt.Sprintf("lane %s went on from position %d at position %d, %s", r.Lane, r.After, r.Position, r.Time.Format(time.RFC3339))
 	if r.Damage != "" {
 		s += "; in between: " + r.Damage
+	}
+	return s
+}
+
+func describeErasure(e audit.Erasure) string {
+	s := e.Ref
+	if e.Tickets > 1 {
+		s += fmt.Sprintf(" and the %d after it", e.Tickets-1)
+	}
+	s += fmt.Sprintf(", by %s, %s", e.By, e.Time.Format(time.RFC3339))
+	if e.Reason != "" {
+		s += ": " + text.Quote(e.Reason)
 	}
 	return s
 }

@@ -32,6 +32,9 @@ func (l *Log) WriteLines(ctx context.Context, w io.Writer, key *events.ReadingKe
 		if !sound || !l.shows(&e) || e.ID.Compare(after) <= 0 {
 			continue
 		}
+		if err := projections.FillErased(ctx, l.Records, key, &record, &e); err != nil {
+			return err
+		}
 		line, err := json.Marshal(projections.Event(&e))
 		if err != nil {
 			return err

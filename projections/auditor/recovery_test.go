@@ -114,11 +114,11 @@ func TestADamagedControlLaneStopsAllSending(t *testing.T) {
 
 	s.start()
 	says(t, must(s.reviewer().Status(t.Context())).Damage, "position")
-	says(t, s.inturn(0, "recover", events.ControlLane, "--reason", "checked the tokens"), "Revocations and secrets in the lost records may be gone")
-	s.inturn(0, "approve", "--yes", ref)
-	same(t, "state before the gateway is resumed", s.state(ref), lanes.Approved)
+	says(t, s.inturn(0, "recover", events.ControlLane, "--reason", "checked the tokens"), "Secrets in the lost records may be gone")
+	same(t, "state, since the end of the log is lost", s.state(ref), lanes.Unknown)
+	s.inturn(0, "resolve", ref, "--not-applied", "--reason", "checked the target")
 	s.inturn(0, "resume")
-	same(t, "next ticket", s.send("prod"), "prod:2")
+	same(t, "next ticket", s.send("prod"), "prod:2000001")
 	s.stop()
 	same(t, "recoveries", recoveredLanes(s.verify(0, "data")), []string{events.ControlLane})
 }
@@ -138,6 +138,7 @@ func TestARollbackShowsAgainstAKeptCheckpoint(t *testing.T) {
 	says(t, strings.Join(topics(s.verify(0, "data").Unproven), " "), "rollback")
 	says(t, s.inturn(1, "audit", "verify", "data", "--checkpoint", "kept.json"), "an older copy")
 	s.start()
+	s.inturn(0, "resume")
 	for _, lane := range []string{"a", "b", "c", "d"} {
 		s.send(lane)
 	}

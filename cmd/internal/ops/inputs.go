@@ -37,6 +37,11 @@ type resolution struct {
 	Ref string `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
 }
 
+type erasure struct {
+	api.Reasoned
+	Ref string `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
+}
+
 type gatewayCommand struct{ api.Reasoned }
 
 type laneCommand struct {

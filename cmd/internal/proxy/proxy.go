@@ -118,6 +118,8 @@ func problemFor(t *api.Ticket, knowsTickets bool) *api.Problem {
 		return problem(http.StatusGone, fmt.Sprintf("has no answer from the target, and a reviewer resolved it as %s%s", t.Resolution.As, because(t.Resolution)))
 	case t.State != lanes.Succeeded && t.State != lanes.Failed:
 		return problem(http.StatusForbidden, "was not sent"+because(t.Decision))
+	case t.Erased:
+		return problem(http.StatusGone, "has no answer to give")
 	case t.Result == nil || t.Result.Status < http.StatusOK:
 		return api.Errorf(http.StatusBadGateway, "%s %s with no HTTP answer from the target: %s", t.Ref, t.State, t.Detail)
 	case t.Result.Truncated:

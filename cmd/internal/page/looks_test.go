@@ -63,8 +63,8 @@ var views = [][3]string{
 	{"kubernetes", "#/tickets/namespace-shop:4", ".go:enabled"},
 	{"stripe", "#/tickets/cus_na6dx7axxi11n4:1", ".fields"},
 	{"held", "#/tickets/release-prod:1", ".hold form"},
-	{"answered", "#/tickets/namespace-shop:2", ".earlier"},
 	{"lane", "#/lanes/namespace-shop", ".lane svg.timeline"},
+	{"history", "#/history/namespace-shop:2?q=replicas&state=succeeded", "#history-rows .row"},
 	{"sessions", "#/sessions", ".session"},
 	{"activity", "#/activity?lane=web1", "#activity svg"},
 }

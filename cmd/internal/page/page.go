@@ -3,14 +3,20 @@
 package page
 
 import (
+	"io"
 	"net/http"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/cmd/internal/httpapi"
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
 	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
+
+// maxBodyBytes bounds a sign-in and a search.
+const maxBodyBytes = 8 << 10
 
 type page struct {
 	gw        *gateway.Gateway
@@ -34,6 +40,7 @@ func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
 		"DELETE /ui/session":       p.signOut,
 		"GET /ui/feed":             p.signedIn(p.feed),
 		"GET /ui/ticket":           p.signedIn(p.ticket),
+		"POST /ui/history":         p.signedIn(p.history),
 		"GET /ui/agent-session":    p.signedIn(p.session),
 		"GET /ui/timeline":         p.signedIn(p.timeline),
 	} {
@@ -59,6 +66,14 @@ func answering(handle handler) http.Handler {
 			httpio.WriteProblem(w, err)
 		}
 	})
+}
+
+func readJSON(w http.ResponseWriter, r *http.Request, into any, ifTooLong string) error {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if err != nil {
+		return api.Errorf(http.StatusRequestEntityTooLarge, "%s", ifTooLong)
+	}
+	return decode.JSON(body, into)
 }
 
 func writeJSON(w http.ResponseWriter, value any) error {

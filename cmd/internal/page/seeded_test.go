@@ -36,10 +36,11 @@ type window interface {
 
 // sight is what testdata/witness.js reports.
 type sight struct {
-	URL, Ref            string
-	Dialog, Settling    bool
-	Rows, Buttons, Ways []point
-	Decisions           []decision
+	URL, Ref                    string
+	Dialog, Settling, Decidable bool
+	Rows, Buttons, Ways         []point
+	ClickedBy                   []string // the kinds of pointer
+	Decisions                   []decision
 }
 
 type decision struct{ Ref, Verb, OnScreen, Digest string }
@@ -59,7 +60,8 @@ func TestEveryDecisionNamesTheTicketOnTheScreen(t *testing.T) {
 			}
 			for _, p.screen = range []screen{desktop, phone} {
 				p.resize(p.screen)
-				wanted := len(p.look().Decisions) + *decisions
+				p.seen = p.look()
+				wanted := len(p.seen.Decisions) + *decisions
 				for steps := 0; p.step() < wanted; steps++ {
 					if steps > 100**decisions {
 						t.Fatalf("the reviewer gets nothing decided at %v", p.screen)
@@ -67,6 +69,7 @@ func TestEveryDecisionNamesTheTicketOnTheScreen(t *testing.T) {
 				}
 			}
 			p.compareWithLog()
+			equal(t, p.seen.ClickedBy, []string{"mouse", "touch"})
 		})
 	}
 }
@@ -74,9 +77,11 @@ func TestEveryDecisionNamesTheTicketOnTheScreen(t *testing.T) {
 type play struct {
 	*desk
 	window
-	random *rand.Rand
-	screen screen
-	refs   []string
+	random   *rand.Rand
+	screen   screen
+	refs     []string
+	seen     sight
+	gestures int
 }
 
 func pick[T any](p *play, from []T) T { return from[p.random.IntN(len(from))] }
@@ -106,7 +111,7 @@ func (p *play) look() (seen sight) {
 
 // step returns how many decisions have been made in all.
 func (p *play) step() int {
-	seen := p.look()
+	seen := p.seen
 	if seen.Settling && p.random.IntN(3) > 0 { // mostly the reviewer takes a moment to read
 		p.until("!document.querySelector('.settling')")
 	}
@@ -117,7 +122,9 @@ func (p *play) step() int {
 		p.t.Fatalf("the page went from %s to %s by itself", seen.URL, now.URL)
 	}
 	p.act(seen)
-	all := p.look().Decisions
+	p.gestures++
+	p.seen = p.look()
+	all := p.seen.Decisions
 	for _, made := range all[len(seen.Decisions):] {
 		if made.Ref != seen.Ref || made.Ref != made.OnScreen || made.Digest != p.ticket(made.Ref).Digest {
 			p.t.Fatalf("the reviewer saw %q, and the page sent %+v", seen.Ref, made)
@@ -173,16 +180,18 @@ func (p *play) act(seen sight) {
 		for _, letter := range "a jan" + pick(p, []string{kb.Enter, kb.Escape}) {
 			p.hold(letter, 0)
 		}
+	case !seen.Decidable && choice < 6: // a reviewer does not dwell on what is decided
+		key("n")
 	case choice < 3:
 		touch(seen.Buttons, 1+p.random.IntN(2))
-	case choice < 5:
-		touch(slices.Concat(seen.Rows, seen.Ways), 1)
 	case choice < 6:
-		p.scroll(point{p.random.Float64() * float64(p.screen.width-1), 300}, p.random.IntN(1200)-600)
-	case choice < 8:
 		key("aaarc")
+	case choice < 8:
+		touch(slices.Concat(seen.Rows, seen.Ways), 1)
+	case choice < 9:
+		p.scroll(point{p.random.Float64() * float64(p.screen.width-1), 300}, p.random.IntN(1200)-600)
 	default:
-		key("jkn" + kb.PageDown)
+		key("jka" + kb.PageDown)
 	}
 }
 
@@ -191,6 +200,7 @@ func (p *play) compareWithLog() {
 	sent := p.look().Decisions
 	activity, err := p.Client(lead).Activity(p.t.Context(), api.ActivityQuery{Page: api.Page{Limit: api.MaxPageSize}})
 	check(p.t, err)
+	p.t.Logf("%d gestures made %d decisions", p.gestures, len(sent))
 	recorded := 0
 	for _, e := range activity.Events {
 		verb, isDecision := map[string]string{"approved": "approve", "rejected": "reject", "cancelled": "cancel", "resolved": "resolve"}[string(e.Event)]

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/inturn-gateway/inturn/cmd/internal/decode"
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -18,8 +16,7 @@ import (
 )
 
 const (
-	via            = "page"
-	maxSignInBytes = 8 << 10
+	via = "page"
 
 	// Browsers send a cookie to every port of its host, so a server that an agent starts on localhost
 	// would get it with the reviewer's first visit. The cookie therefore holds only the claims of a
@@ -63,12 +60,8 @@ func (p *page) baseURL(r *http.Request) string {
 
 // signIn ends the sign-in that the browser had, so that its windows never act under two names.
 func (p *page) signIn(w http.ResponseWriter, r *http.Request) error {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxSignInBytes))
-	if err != nil {
-		return api.Errorf(http.StatusRequestEntityTooLarge, "That is too long for a token. Paste the token alone.")
-	}
 	var given credentials
-	if err := decode.JSON(body, &given); err != nil {
+	if err := readJSON(w, r, &given, "That is too long for a token. Paste the token alone."); err != nil {
 		return err
 	}
 	who, err := p.authenticate(given)

@@ -26,6 +26,8 @@ function show() {
   }
   showDetail(route);
   views[route.view](route);
+  const whole = /** @type {HTMLElement | null} */ (document.querySelector(".whole:not([hidden], :focus-within)"));
+  whole?.focus({ preventScroll: true }); // so that the keys scroll it
 }
 
 await ensureSignedIn();

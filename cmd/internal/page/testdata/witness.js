@@ -23,6 +23,9 @@
     return answer;
   };
 
+  const clicked = new Set();
+  addEventListener("click", (event) => clicked.add(event.pointerType), true);
+
   const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 
   window.witness = async () => {
@@ -33,9 +36,11 @@
       Ref: refOnScreen(),
       Dialog: document.querySelector("dialog").open,
       Settling: visible(".go.settling").length > 0,
+      Decidable: visible(".ticket[data-state=pending] .go").length > 0,
       Rows: visible(".row").map(middle),
       Buttons: visible(".go, .stop").map(middle),
       Ways: visible(".back, .next, .earlier a").map(middle),
+      ClickedBy: [...clicked].filter(Boolean).sort(),
       Decisions: decisions,
     };
   };

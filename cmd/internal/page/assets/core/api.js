@@ -40,15 +40,15 @@ export async function send(path, options) {
 /**
  * @param {string} path
  * @param {Record<string, string>} [query]
- * @param {AbortSignal} [signal]
  */
-export const get = async (path, query = {}, signal = undefined) => (await send(`${path}?${new URLSearchParams(query)}`, { signal })).json();
+export const get = async (path, query = {}) => (await send(`${path}?${new URLSearchParams(query)}`)).json();
 
 /**
  * @param {string} path
  * @param {object} body
+ * @param {AbortSignal} [signal]
  */
-export const post = (path, body) => send(path, { method: "POST", body: JSON.stringify(body) });
+export const post = (path, body, signal) => send(path, { method: "POST", body: JSON.stringify(body), signal });
 
 /**
  * @param {string} ref

@@ -19,6 +19,7 @@
  * @property {{target: string, destination: string, timeout: string}} request
  * @property {Section[]} call
  * @property {string} [warning]
+ * @property {boolean} [erased]
  * @property {boolean} [while_connected]
  * @property {string} [reason]
  * @property {string} [why]

@@ -25,7 +25,8 @@ export const heading = (title, subtitle = undefined) => h("h3", {}, title, subti
  * @param {Ticket} t
  */
 export const request = (t) => [
-  heading("Call", `from ${t.caller} to ${t.request.target}`),
+  heading("Call", `from ${t.caller}${t.request.target && ` to ${t.request.target}`}`),
+  t.erased && h("p", { class: "note" }, "Its request and its answer have been erased."),
   t.reason && prose("Agent’s reason", t.reason),
   ...t.call.map((section) => printSection(section, { name: t.ref, lines: REQUEST_LINES })),
 ];
@@ -68,8 +69,8 @@ export function facts(t) {
   const { session, poll } = t;
   return [heading("Facts"), definitions([
     ["To", [t.request.destination]],
-    ["Timeout", [brief(t.request.timeout)]],
-    ["Process", session?.process ? describeProcess(session.process) : ["did not identify itself"]],
+    ["Timeout", [!t.erased && brief(t.request.timeout)]],
+    ["Process", session?.process ? describeProcess(session.process) : [!t.erased && "did not identify itself"]],
     ["Session", [session && h("a", { href: hrefOf({ view: "sessions", session: session.id }) }, quoted(session.name))]],
     ["Caller", [t.while_connected && "must stay connected for it to be sent"]],
     ["Key", [t.key && quoted(t.key)]],

@@ -4,12 +4,12 @@ import { h, icon, paint } from "../core/dom.js";
 import { currentRoute, ticketHref } from "../core/routes.js";
 import { isOpen, laneNamed, refOf } from "../core/store.js";
 import { age, stamp } from "../core/time.js";
-import { exposed, startOf } from "../widgets/text.js";
+import { exposed } from "../widgets/text.js";
 import { look, shortState } from "./words.js";
 
 /** @import { Row } from "../core/types.js" */
 
-const END_CHARACTERS = 14;
+const lastWords = /(?<=.{8})[/ ].{0,14}$/u;
 
 /**
  * Returns a call in one line. If it does not fit it loses its middle, because calls of one kind
@@ -17,7 +17,7 @@ const END_CHARACTERS = 14;
  * @param {string} line
  */
 export function callLine(line) {
-  const start = startOf(line, Math.max(line.length - END_CHARACTERS, END_CHARACTERS));
+  const start = line.replace(lastWords, "");
   return h("span", { class: "call" }, h("span", {}, exposed(start)), h("span", {}, exposed(line.slice(start.length))));
 }
 

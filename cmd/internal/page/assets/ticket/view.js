@@ -18,6 +18,8 @@ import { ahead, explanation, hasVoted, headline, look, obstacle } from "./words.
 // Approve stays off for this long after a ticket appears, so that the rest of the double tap or
 // the typing that opened it cannot approve it.
 const SETTLE_MS = 350;
+// The feed does not report the end of a session, so a ticket that offers a grant is read this often.
+const OFFER_MS = 5000;
 
 export class TicketView {
   /** @type {Ticket | undefined} what is on the screen */
@@ -25,6 +27,7 @@ export class TicketView {
   #settled = false;
   #approving = false;
   #outdated = false;
+  #readAt = 0;
   /** @type {Promise<void> | undefined} */
   #loading;
 
@@ -60,13 +63,15 @@ export class TicketView {
   /** @param {Update} [update] what has changed, if more than the time or the connection */
   update(update) {
     const shown = [this.ref, ...(this.#ticket?.earlier ?? []).map(refOf)];
-    if (update?.snapshot || update?.rows.some((row) => shown.includes(refOf(row)))) this.#load();
+    const offerIsOld = this.#ticket?.offer && isLive() && Date.now() - this.#readAt > OFFER_MS;
+    if (offerIsOld || update?.snapshot || update?.rows.some((row) => shown.includes(refOf(row)))) this.#load();
     this.#drawStanding();
   }
 
   /** Reads the ticket, and again if it changed meanwhile. */
   #load() {
     this.#outdated = true;
+    this.#readAt = Date.now();
     return (this.#loading ??= (async () => {
       while (this.#outdated) {
         this.#outdated = false;
@@ -108,7 +113,7 @@ export class TicketView {
     paint(parts.hold, this.#mayResolve(t), () => (this.#mayResolve(t) ? hold(t) : []));
     paint(parts.cautions, [t.state, Boolean(t.offer)].join(), () => cautions(t));
     paint(parts.answer, JSON.stringify([t.verdict, t.detail, t.answer]), () => answer(t));
-    paint(parts.request, t.digest, () => request(t));
+    paint(parts.request, [t.digest, t.erased].join(), () => request(t));
     paint(parts.story, t.events.at(-1)?.id, () => story(t));
     paint(parts.facts, t.poll?.status, () => facts(t));
     paint(parts.earlier, t.earlier.map((row) => row.state).join(), () => earlier(t));

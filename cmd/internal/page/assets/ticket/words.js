@@ -126,7 +126,7 @@ export function obstacle(t) {
 /** @param {Ticket} t */
 function answer(t) {
   if (t.poll?.status) return `The target reported “${short(t.poll.status)}”.`;
-  if (!t.verdict) return "The target gave no answer.";
+  if (!t.verdict) return t.erased ? "Its answer has been erased." : "The target gave no answer.";
   return `The target answered with ${t.verdict}${t.unfinished ? " and may still be at work" : ""}.`;
 }
 

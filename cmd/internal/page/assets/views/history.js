@@ -1,9 +1,9 @@
 // History: a search through all tickets, the newest first. The gateway answers a stretch at a time,
 // so a long search shows what it has found and how far it has come, and can be stopped.
 
-import { explain, get } from "../core/api.js";
+import { explain, post } from "../core/api.js";
 import { byId, count, formById, h, offer, setText } from "../core/dom.js";
-import { currentRoute, go, hrefOf, isRef, ticketHref } from "../core/routes.js";
+import { currentRoute, go, hrefOf, isRef, onRoute, ticketHref } from "../core/routes.js";
 import { onRow, refOf } from "../core/store.js";
 import { stamp } from "../core/time.js";
 import { drawRow } from "../ticket/row.js";
@@ -49,9 +49,9 @@ class Search {
     try {
       while (this.#cursor !== undefined && this.found.size < wanted) {
         this.#report();
-        const query = { ...Object.fromEntries(this.query), cursor: this.#cursor, limit: String(wanted - this.found.size) };
+        const query = { ...Object.fromEntries(this.query), writes: this.query.get("writes") === "true", cursor: this.#cursor, limit: wanted - this.found.size };
         /** @type {{rows: Row[], next?: string, searched_to?: string}} */
-        const page = await get("history", query, signal);
+        const page = await (await post("history", query, signal)).json();
         signal.throwIfAborted();
         for (const row of page.rows) this.draw(row, list.appendChild(h("li")));
         [this.#cursor, this.#searchedTo] = [page.next, page.searched_to ?? this.#searchedTo];
@@ -77,13 +77,16 @@ class Search {
     const reach = this.#searchedTo && ` back to ${stamp(this.#searchedTo)}`;
     const complete = this.#cursor === undefined;
     progress.classList.toggle("error", Boolean(failure));
-    setText(progress, failure || (complete ? `${found} in the whole history.` : this.#running ? `Searching… ${found}${reach}.` : `${found}${reach}.`));
+    const sum = complete ? `${found} found, and there are no more.` : `${found} found${reach}.`;
+    setText(progress, failure || (this.#running ? `Searching… ${sum}` : sum));
     offer(more, !complete && (this.#running ? "Stop" : failure ? "Try again" : "Search further"));
   }
 }
 
 /** @type {Search | undefined} */
 let search;
+/** Closing a ticket keeps the results. Coming from anywhere else searches afresh. */
+let lastOpened = "";
 
 /** @param {Route} route */
 export function showHistory({ query, ticket }) {
@@ -95,9 +98,6 @@ export function showHistory({ query, ticket }) {
   }
   lastOpened = ticket ?? "";
 }
-
-// Coming back from a ticket keeps the results. Coming from anywhere else searches afresh.
-let lastOpened = "";
 
 /** @param {URLSearchParams} query */
 function start(query) {
@@ -141,7 +141,11 @@ form.addEventListener("submit", (event) => {
   go(hrefOf({ view: "history", query, ticket: isRef(query.q) ? query.q : undefined }));
 });
 more.addEventListener("click", () => search?.toggle());
-addEventListener("hashchange", () => currentRoute().view === "history" || search?.stop());
+onRoute(() => {
+  if (currentRoute().view === "history") return;
+  search?.stop();
+  lastOpened = "";
+});
 onRow((row) => {
   const item = search?.found.get(refOf(row))?.item;
   if (item) search?.draw(row, item);

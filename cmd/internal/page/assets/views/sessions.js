@@ -44,7 +44,7 @@ async function refresh() {
   if (typeof page === "string") return;
   const next = new Map();
   for (const session of page.sessions) {
-    const item = items.get(session.id) ?? h("li", { class: "panel session", tabindex: -1 });
+    const item = items.get(session.id) ?? h("li", { class: "panel session" });
     paint(item, JSON.stringify([session, hasRole("review")]), () => describe(session));
     next.set(session.id, item);
   }

@@ -8,7 +8,7 @@ export const BYTES_PER_LINE = 16;
 // A well-formed UTF-8 sequence (RFC 3629), or else one stray byte.
 const sequences = new RegExp(String.raw`([\xc2-\xdf]|\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f]|` +
   String.raw`(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf])[\x80-\xbf]|[\x80-\xff]`, "g");
-const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const utf8 = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 
 /** @param {string} bytes */
 const toArray = (bytes) => Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
@@ -16,9 +16,15 @@ const toArray = (bytes) => Uint8Array.from(bytes, (byte) => byte.charCodeAt(0));
 /**
  * Decodes UTF-8. Unlike TextDecoder it keeps the value of each byte that is not.
  * @param {string} bytes
+ * @returns {string}
  */
-export const toText = (bytes) =>
-  bytes.replace(sequences, (found, wellFormed) => (wellFormed ? utf8.decode(toArray(found)) : String.fromCharCode(STRAY_BYTE + found.charCodeAt(0))));
+export function toText(bytes) {
+  try {
+    return utf8.decode(toArray(bytes));
+  } catch {
+    return bytes.replace(sequences, (found, wellFormed) => (wellFormed ? toText(found) : String.fromCharCode(STRAY_BYTE + found.charCodeAt(0))));
+  }
+}
 
 /**
  * Returns lines with an offset, the bytes in hex, and those that are ASCII as text.

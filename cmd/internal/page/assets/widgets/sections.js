@@ -20,7 +20,8 @@ const LINES_PER_VALUE = 12;
 const HEX_LINES = 16;
 const FILE_BYTES = 1000; // text of more than this can be downloaded too
 
-const jsonTokens = /("(?:[^"\\]|\\.)*":?|[\w.+-]+)/;
+// A fold may cut a string short, so its closing quote is optional.
+const jsonTokens = /("[^"\\]*(?:\\.[^"\\]*)*"?:?|[\w.+-]+)/;
 
 /**
  * @param {Section} section

@@ -114,9 +114,9 @@ type Header struct {
 	// in any lane on Restored. The first Accepted of a lane after a restore repeats that floor.
 	LastTicket uint64
 
-	By      StandIn // for the actor
-	Request StandIn // for the call's fingerprint: accepted, endorsed, approved, dispatched
-	Scope   StandIn // accepted: for what a grant made from this ticket would cover
+	By      Pseudonym // for the actor
+	Request Pseudonym // for the call's fingerprint: accepted, endorsed, approved, dispatched
+	Scope   Pseudonym // accepted: for what a grant made from this ticket would cover
 
 	Public []byte // what an auditor must read of a control event
 }

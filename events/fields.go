@@ -55,7 +55,7 @@ func (f *fields) take(n int) []byte {
 
 func (f *fields) field() []byte { return f.take(f.small()) }
 
-func (f *fields) standIn() (s StandIn) {
+func (f *fields) pseudonym() (s Pseudonym) {
 	b := f.field()
 	if len(b) != 0 && len(b) != len(s) {
 		f.fail()

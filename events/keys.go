@@ -17,16 +17,16 @@ import (
 const (
 	keySize = 32
 
-	rootLabel    = "inturn-root-key-v1"
-	standInLabel = "inturn-stand-in-key-v1"
-	sealingLabel = "inturn-sealing-key-v1"
+	rootLabel      = "inturn-root-key-v1"
+	pseudonymLabel = "inturn-stand-in-key-v1"
+	sealingLabel   = "inturn-sealing-key-v1"
 )
 
 // ReadingKey opens the bodies of records. It cannot sign, open the vault or join a cluster.
 type ReadingKey struct {
-	standIn []byte
-	sealing [][]byte      // by key id, from 1
-	ciphers []cipher.AEAD // of sealing
+	pseudonym []byte
+	sealing   [][]byte      // by key id, from 1
+	ciphers   []cipher.AEAD // of sealing
 }
 
 // Keys is the content of a key file: a list of root keys, of which the last seals new records.
@@ -61,7 +61,7 @@ func (k *Keys) Encode() []byte { return appendKeyLines(nil, rootLabel, k.roots..
 
 // Encode returns the text of a reading key's file.
 func (k *ReadingKey) Encode() []byte {
-	return appendKeyLines(appendKeyLines(nil, standInLabel, k.standIn), sealingLabel, k.sealing...)
+	return appendKeyLines(appendKeyLines(nil, pseudonymLabel, k.pseudonym), sealingLabel, k.sealing...)
 }
 
 // ParseKeys reads a key file.
@@ -84,10 +84,10 @@ func ParseReadingKey(text []byte) (*ReadingKey, error) {
 		return nil, err
 	case len(keys[rootLabel]) > 0:
 		return &deriveKeys(keys[rootLabel]).ReadingKey, nil
-	case len(keys[standInLabel]) != 1 || len(keys[sealingLabel]) == 0:
+	case len(keys[pseudonymLabel]) != 1 || len(keys[sealingLabel]) == 0:
 		return nil, errors.New("it is neither a key file nor a whole reading key")
 	}
-	k := &ReadingKey{standIn: keys[standInLabel][0]}
+	k := &ReadingKey{pseudonym: keys[pseudonymLabel][0]}
 	for _, key := range keys[sealingLabel] {
 		k.addSealing(key)
 	}
@@ -95,7 +95,7 @@ func ParseReadingKey(text []byte) (*ReadingKey, error) {
 }
 
 func deriveKeys(roots [][]byte) *Keys {
-	k := &Keys{roots: roots, ReadingKey: ReadingKey{standIn: derive(roots[0], "stand-in")}}
+	k := &Keys{roots: roots, ReadingKey: ReadingKey{pseudonym: derive(roots[0], "stand-in")}}
 	for _, root := range roots {
 		k.addSealing(derive(root, "sealing"))
 		k.vaults = append(k.vaults, must(chacha20poly1305.NewX(derive(root, "vault"))))
@@ -129,7 +129,7 @@ func parseKeyLines(text []byte) (map[string][][]byte, error) {
 		}
 		label, encoded, _ := strings.Cut(line, " ")
 		key, err := base64.StdEncoding.DecodeString(strings.TrimSpace(encoded))
-		if err != nil || len(key) != keySize || !slices.Contains([]string{rootLabel, standInLabel, sealingLabel}, label) {
+		if err != nil || len(key) != keySize || !slices.Contains([]string{rootLabel, pseudonymLabel, sealingLabel}, label) {
 			return nil, fmt.Errorf("line %d is not an inturn key; put back an unedited copy of the file", i+1)
 		}
 		keys[label] = append(keys[label], key)

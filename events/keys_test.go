@@ -20,7 +20,7 @@ func TestRotationKeepsTheOldAndShutsOutOldKeys(t *testing.T) {
 	same(t, "new record", must(reader.Open(&after)).Reason, "kept")
 	same(t, "old secret", string(must(rotated.OpenSecret(old.SealSecret("docs", []byte("value"))))), "value")
 	same(t, "signer", rotated.Signer(), old.Signer())
-	same(t, "stand-in", reader.StandIn("actor", "a"), old.StandIn("actor", "a"))
+	same(t, "stand-in", reader.Pseudonym("actor", "a"), old.Pseudonym("actor", "a"))
 
 	_, recordErr := old.Open(&after)
 	_, secretErr := old.OpenSecret(rotated.SealSecret("docs", []byte("value")))
@@ -59,8 +59,8 @@ func TestBadKeyFilesAreRefusedWithoutQuotingThem(t *testing.T) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
-	standInOnly, _, _ := strings.Cut(v.ReadingKey, "\n")
-	if _, err := events.ParseReadingKey([]byte(standInOnly)); err == nil {
+	pseudonymOnly, _, _ := strings.Cut(v.ReadingKey, "\n")
+	if _, err := events.ParseReadingKey([]byte(pseudonymOnly)); err == nil {
 		t.Error("half a reading key was taken")
 	}
 }

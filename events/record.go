@@ -92,7 +92,7 @@ func (h *Header) appendTo(b []byte) []byte {
 	} {
 		b = binary.AppendUvarint(b, n)
 	}
-	for _, s := range [...]*StandIn{&h.By, &h.Request, &h.Scope} {
+	for _, s := range [...]*Pseudonym{&h.By, &h.Request, &h.Scope} {
 		if s.IsZero() {
 			b = append(b, 0)
 		} else {
@@ -116,7 +116,7 @@ func (r *Record) parseHeader() error {
 	flags := f.number()
 	h.Read, h.Idempotent = flags&flagRead != 0, flags&flagIdempotent != 0
 	h.Quorum, h.WaitingFor, h.Link, h.LastTicket = f.small(), f.number(), f.number(), f.number()
-	h.By, h.Request, h.Scope = f.standIn(), f.standIn(), f.standIn()
+	h.By, h.Request, h.Scope = f.pseudonym(), f.pseudonym(), f.pseudonym()
 	h.Public = f.field()
 	if !f.whole() {
 		return fmt.Errorf("%w: its header does not parse", ErrMalformed)

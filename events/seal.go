@@ -20,32 +20,32 @@ import (
 // ErrWrongKey reports a body that the keys at hand do not open.
 var ErrWrongKey = errors.New("the key does not open this record")
 
-// StandIn takes the place of a name or a request in a header. Equal things have equal stand-ins,
+// Pseudonym takes the place of a name or a request in a header. Equal things have equal pseudonyms,
 // and without the key nothing else can be learned from one.
-type StandIn [16]byte
+type Pseudonym [16]byte
 
-// IsZero reports whether s stands for nothing.
-func (s StandIn) IsZero() bool { return s == StandIn{} }
+// IsZero reports whether p is the pseudonym of nothing.
+func (p Pseudonym) IsZero() bool { return p == Pseudonym{} }
 
-func (s StandIn) String() string { return hex.EncodeToString(s[:]) }
+func (p Pseudonym) String() string { return hex.EncodeToString(p[:]) }
 
-// StandIn returns the stand-in for a value of the given kind, such as "actor".
-func (k *ReadingKey) StandIn(kind string, parts ...string) StandIn {
+// Pseudonym returns the pseudonym for a value of the given kind, such as "actor".
+func (k *ReadingKey) Pseudonym(kind string, parts ...string) Pseudonym {
 	b := appendField(make([]byte, 0, 256), kind)
 	for _, part := range parts {
 		b = appendField(b, part)
 	}
-	mac := hmac.New(sha256.New, k.standIn)
+	mac := hmac.New(sha256.New, k.pseudonym)
 	mac.Write(b)
-	return StandIn(mac.Sum(b[:0]))
+	return Pseudonym(mac.Sum(b[:0]))
 }
 
-// ActorStandIn returns what a header's By holds for the agent or reviewer of this name.
-func (k *ReadingKey) ActorStandIn(name string) StandIn { return k.StandIn("actor", name) }
+// ActorPseudonym returns what a header's By holds for the agent or reviewer of this name.
+func (k *ReadingKey) ActorPseudonym(name string) Pseudonym { return k.Pseudonym("actor", name) }
 
-// RequestStandIn returns what a header's Request holds for a call with this fingerprint.
-func (k *ReadingKey) RequestStandIn(fingerprint string) StandIn {
-	return k.StandIn("request", fingerprint)
+// RequestPseudonym returns what a header's Request holds for a call with this fingerprint.
+func (k *ReadingKey) RequestPseudonym(fingerprint string) Pseudonym {
+	return k.Pseudonym("request", fingerprint)
 }
 
 // bodies holds buffers for bodies in the clear.

@@ -19,10 +19,10 @@ type vectors struct {
 	KeyFile       string `json:"key_file"`
 	ReadingKey    string `json:"reading_key"`
 	ClusterSecret string `json:"cluster_secret"`
-	StandIns      []struct {
-		Kind    string   `json:"kind"`
-		Parts   []string `json:"parts"`
-		StandIn string   `json:"stand_in"`
+	Pseudonyms    []struct {
+		Kind      string   `json:"kind"`
+		Parts     []string `json:"parts"`
+		Pseudonym string   `json:"stand_in"`
 	} `json:"stand_ins"`
 	Log    events.ID `json:"log"`
 	Lane   string    `json:"lane"`
@@ -71,8 +71,8 @@ func TestKeyVectors(t *testing.T) {
 	same(t, "reading key", string(keys.ReadingKey.Encode()), v.ReadingKey)
 	same(t, "cluster secret", hex.EncodeToString(keys.ClusterSecret()), v.ClusterSecret)
 	same(t, "secret", string(must(keys.OpenSecret(v.Secret))), "test value")
-	for _, s := range v.StandIns {
-		same(t, "stand-in for "+s.Kind, keys.StandIn(s.Kind, s.Parts...).String(), s.StandIn)
+	for _, s := range v.Pseudonyms {
+		same(t, "stand-in for "+s.Kind, keys.Pseudonym(s.Kind, s.Parts...).String(), s.Pseudonym)
 	}
 }
 
@@ -91,8 +91,8 @@ func TestRecordVectors(t *testing.T) {
 	want := []events.Event{{
 		Header: events.Header{
 			ID: first, Lane: v.Lane, Position: 1, Time: at.Add(time.Millisecond), Epoch: 1, KeyID: 1,
-			Kind: events.Accepted, Ticket: 1, Idempotent: true, Quorum: 2, By: keys.StandIn("actor", "agent-a"),
-			Request: keys.StandIn("request", v.Calls[0].Fingerprint), Scope: keys.StandIn("scope", "a", "b"),
+			Kind: events.Accepted, Ticket: 1, Idempotent: true, Quorum: 2, By: keys.Pseudonym("actor", "agent-a"),
+			Request: keys.Pseudonym("request", v.Calls[0].Fingerprint), Scope: keys.Pseudonym("scope", "a", "b"),
 		},
 		Body: events.Body{Actor: "agent-a", Via: "http", Reason: "ship it"},
 	}, {
@@ -101,7 +101,7 @@ func TestRecordVectors(t *testing.T) {
 			ID: second, Lane: v.Lane, Position: 300, Time: at.Add(2 * time.Millisecond), Epoch: 3, KeyID: 2,
 			Kind: events.Resolved, Ticket: 43, Attempt: 4, Outcome: events.Unknown, Resolution: events.NotApplied,
 			Read: true, Quorum: 5, WaitingFor: 42, Link: 7, LastTicket: 70000,
-			By: keys.StandIn("actor", "release-lead"), Public: []byte("public"),
+			By: keys.Pseudonym("actor", "release-lead"), Public: []byte("public"),
 		},
 		Body: events.Body{Actor: "release-lead", Via: "cli"},
 	}}

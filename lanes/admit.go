@@ -11,9 +11,9 @@ type Admit struct {
 	By        Actor
 	Reason    string
 	Admission *events.Admission
-	Request   events.StandIn // for the call's fingerprint
-	Scope     events.StandIn // zero unless a grant could cover the call
-	Floor     uint64         // the control lane's
+	Request   events.Pseudonym // for the call's fingerprint
+	Scope     events.Pseudonym // zero unless a grant could cover the call
+	Floor     uint64           // the control lane's
 }
 
 func (c Admit) decide(d *decision) error {

@@ -6,7 +6,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// Apply folds e into the lane, which keeps the pointer, and returns the tickets that e is about.
+// Apply applies e to the lane, which keeps the pointer, and returns the tickets that e is about.
 // It refuses an illegal event with a *Violation and then leaves the lane as it was.
 func (l *Lane) Apply(e *events.Event) ([]*Ticket, error) {
 	if err := l.check(e); err != nil {

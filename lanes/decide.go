@@ -9,14 +9,14 @@ import (
 
 // Why a command can be refused. A refused command records nothing.
 var (
-	ErrNotOpen      = errors.New("the ticket is not open")
-	ErrWrongState   = errors.New("the ticket's state does not allow this")
-	ErrOverdue      = errors.New("the ticket's time is up")
-	ErrWrongDigest  = errors.New("the digest is not this card's")
-	ErrNotReviewer  = errors.New("the action names other reviewers")
-	ErrDeputy       = errors.New("the action needs reviewers that the configuration lists")
-	ErrAlreadyVoted = errors.New("this reviewer has approved already")
-	ErrNotInTurn    = errors.New("it is not the ticket's turn")
+	ErrNotOpen         = errors.New("the ticket is not open")
+	ErrWrongState      = errors.New("the ticket's state does not allow this")
+	ErrOverdue         = errors.New("the ticket's time is up")
+	ErrWrongDigest     = errors.New("the digest is not this card's")
+	ErrNotReviewer     = errors.New("the action names other reviewers")
+	ErrRunTimeReviewer = errors.New("the action needs reviewers that the configuration lists")
+	ErrAlreadyVoted    = errors.New("this reviewer has approved already")
+	ErrNotInTurn       = errors.New("it is not the ticket's turn")
 )
 
 // What Via says when the gateway itself acts.
@@ -29,9 +29,9 @@ const (
 
 // Actor is whoever gives a command.
 type Actor struct {
-	Name    string
-	Via     string
-	StandIn events.StandIn
+	Name      string
+	Via       string
+	Pseudonym events.Pseudonym
 }
 
 // Command is something asked of a lane.
@@ -60,7 +60,7 @@ func (d *decision) emit(kind events.Kind, ticket uint64, by Actor, reason string
 	e := &events.Event{
 		Header: events.Header{
 			Lane: d.Name, Position: d.Position + uint64(len(d.events)) + 1, Time: d.now,
-			Kind: kind, Ticket: ticket, By: by.StandIn,
+			Kind: kind, Ticket: ticket, By: by.Pseudonym,
 		},
 		Body: events.Body{Actor: by.Name, Via: by.Via, Reason: reason},
 	}

@@ -25,10 +25,10 @@ func (l *Lane) isClosed(ticket uint64) bool {
 
 func (l *Lane) checkErasure(e *events.Event) error {
 	if !l.isClosed(e.Ticket) {
-		return broken(WholeLog, "ticket %d was erased before it was final", e.Ticket)
+		return violation(WholeLog, "ticket %d was erased before it was final", e.Ticket)
 	}
 	if _, err := events.ParsePositions(e.Public); err != nil {
-		return broken(WholeLog, "%v", err)
+		return violation(WholeLog, "%v", err)
 	}
 	return nil
 }

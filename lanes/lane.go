@@ -1,7 +1,7 @@
 // Package lanes holds the rules of a lane. It has no clock, I/O or goroutine.
 //
-// [Decide] turns a command into events, and [Lane.Apply] folds an event into the state or refuses
-// it as illegal. Apply judges by the event's clear header alone, so the live gateway, a restart and
+// [Decide] turns a command into events, and [Lane.Apply] applies an event to the state or refuses
+// it as illegal. Apply reads only the event's clear header, so the live gateway, a restart and
 // an auditor without a key all run the same code.
 package lanes
 
@@ -20,15 +20,15 @@ import (
 // Lane is the state of one lane: its counters and its open tickets. Any number of goroutines may
 // read a Lane that nobody applies events to.
 type Lane struct {
-	Mark
+	Meta
 
-	open     btree.Map[uint64, *Ticket]
-	sendable btree.Set[string]      // in an unordered lane, the tickets that await an attempt, by queueKey
-	agenda   *btree.BTreeG[*Ticket] // the open tickets that have a deadline, earliest first
+	open      btree.Map[uint64, *Ticket]
+	sendable  btree.Set[string]      // in an unordered lane, the tickets that await an attempt, by queueKey
+	deadlines *btree.BTreeG[*Ticket] // the open tickets that have a deadline, earliest first
 }
 
-// Mark is the state of a lane apart from its open tickets. It holds nothing that is sealed.
-type Mark struct {
+// Meta is the state of a lane apart from its open tickets. It holds nothing that is sealed.
+type Meta struct {
 	Name       string    `json:"name"`
 	Position   uint64    `json:"position"`
 	LastID     events.ID `json:"last_id"`
@@ -47,26 +47,26 @@ type Mark struct {
 }
 
 // NextTicket returns the number of the lane's next ticket, given the control lane's Floor.
-func (m *Mark) NextTicket(floor uint64) uint64 { return max(m.LastTicket, floor) + 1 }
+func (m *Meta) NextTicket(floor uint64) uint64 { return max(m.LastTicket, floor) + 1 }
 
 // Grant is an approval that covers later calls with the same scope.
 type Grant struct {
-	Position uint64           `json:"position"`
-	Ticket   uint64           `json:"ticket"` // whose approval made it
-	Agent    events.StandIn   `json:"agent"`
-	Scope    events.StandIn   `json:"scope"`
-	Givers   []events.StandIn `json:"givers"` // the reviewers who approved that ticket
+	Position uint64             `json:"position"`
+	Ticket   uint64             `json:"ticket"` // whose approval made it
+	Agent    events.Pseudonym   `json:"agent"`
+	Scope    events.Pseudonym   `json:"scope"`
+	Givers   []events.Pseudonym `json:"givers"` // the reviewers who approved that ticket
 	// Session and Until are known only to a reader with the key.
 	Session string    `json:"session,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
 }
 
 // NewLane returns an empty lane.
-func NewLane(name string) *Lane { return Restore(Mark{Name: name}, nil) }
+func NewLane(name string) *Lane { return Restore(Meta{Name: name}, nil) }
 
-// Restore returns the lane that had this mark and these open tickets.
-func Restore(mark Mark, open []*Ticket) *Lane {
-	l := &Lane{Mark: mark, agenda: btree.NewBTreeGOptions(dueBefore, btree.Options{NoLocks: true, Degree: 8})}
+// Restore returns the lane that had this metadata and these open tickets.
+func Restore(meta Meta, open []*Ticket) *Lane {
+	l := &Lane{Meta: meta, deadlines: btree.NewBTreeGOptions(dueBefore, btree.Options{NoLocks: true, Degree: 8})}
 	for _, t := range open {
 		l.replace(nil, t)
 	}
@@ -75,11 +75,11 @@ func Restore(mark Mark, open []*Ticket) *Lane {
 
 // Copy returns a lane that can be changed while l stays as it is. It takes constant time.
 func (l *Lane) Copy() *Lane {
-	return &Lane{Mark: l.Mark, open: *l.open.Copy(), sendable: *l.sendable.Copy(), agenda: l.agenda.Copy()}
+	return &Lane{Meta: l.Meta, open: *l.open.Copy(), sendable: *l.sendable.Copy(), deadlines: l.deadlines.Copy()}
 }
 
 // Unordered reports whether this is a lane of reads, which wait for nothing.
-func (m *Mark) Unordered() bool { return strings.HasPrefix(m.Name, events.ReadLanePrefix) }
+func (m *Meta) Unordered() bool { return strings.HasPrefix(m.Name, events.ReadLanePrefix) }
 
 // Len returns the number of open tickets.
 func (l *Lane) Len() int { return l.open.Len() }
@@ -123,7 +123,7 @@ func (l *Lane) InTurn(visit func(*Ticket) bool) {
 	for from, more := "", l.sendable.Len() > 0; more; {
 		more = false
 		l.sendable.Ascend(from, func(key string) bool {
-			t := l.Ticket(binary.BigEndian.Uint64([]byte(key[len(events.StandIn{}):])))
+			t := l.Ticket(binary.BigEndian.Uint64([]byte(key[len(events.Pseudonym{}):])))
 			if more = !visit(t); more {
 				from = queueKey(t.Accepted.By, math.MaxUint64)
 			}
@@ -133,14 +133,14 @@ func (l *Lane) InTurn(visit func(*Ticket) bool) {
 }
 
 // queueKey sorts tickets by agent and then by number.
-func queueKey(agent events.StandIn, number uint64) string {
+func queueKey(agent events.Pseudonym, number uint64) string {
 	return string(binary.BigEndian.AppendUint64(agent[:], number))
 }
 
 // Deadline returns when [Tick] next has something to do, or the zero time.
 func (l *Lane) Deadline() time.Time {
 	var first time.Time
-	if t, ok := l.agenda.Min(); ok {
+	if t, ok := l.deadlines.Min(); ok {
 		first = t.Deadline
 	}
 	for _, g := range l.Grants {
@@ -154,10 +154,10 @@ func (l *Lane) Deadline() time.Time {
 // replace puts a ticket's new version in the place of the old one, which may be nil.
 func (l *Lane) replace(old, t *Ticket) {
 	if old != nil && !old.Deadline.IsZero() {
-		l.agenda.Delete(old)
+		l.deadlines.Delete(old)
 	}
 	if !t.Deadline.IsZero() {
-		l.agenda.Set(t)
+		l.deadlines.Set(t)
 	}
 	if l.Unordered() && t.awaitsAttempt() {
 		l.sendable.Insert(queueKey(t.Accepted.By, t.Number))

@@ -31,9 +31,9 @@ type Verdict struct {
 	Ticket uint64
 	Digest string // optional
 	Reason string
-	// Deputy marks a reviewer whom another reviewer made. Any one reviewer can make as many as they
-	// like, under any free name, so a deputy counts for no quorum and for no list of reviewers.
-	Deputy bool
+	// RunTimeReviewer marks a reviewer whose token an admin made. An admin can make any number of them,
+	// under any free name, so they count for no quorum and for no list of reviewers.
+	RunTimeReviewer bool
 }
 
 // Counts refuses a reviewer who may not decide a ticket that has these named reviewers and this quorum.
@@ -41,8 +41,8 @@ func (v Verdict) Counts(named []string, quorum int) error {
 	switch {
 	case len(named) > 0 && !slices.Contains(named, v.By.Name):
 		return ErrNotReviewer
-	case v.Deputy && (len(named) > 0 || quorum > 1):
-		return ErrDeputy
+	case v.RunTimeReviewer && (len(named) > 0 || quorum > 1):
+		return ErrRunTimeReviewer
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (c Approve) decide(d *decision) error {
 	switch {
 	case err != nil:
 		return err
-	case t.votedBy(c.By.StandIn):
+	case t.votedBy(c.By.Pseudonym):
 		return ErrAlreadyVoted
 	case len(t.Votes)+1 < t.Accepted.Quorum:
 		d.emit(events.Endorsed, t.Number, c.By, c.Reason).Request = t.Accepted.Request

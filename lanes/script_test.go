@@ -109,13 +109,13 @@ func (w words) number(name string, otherwise int) int {
 	return otherwise
 }
 
-func standIn(name string) (s events.StandIn) {
+func pseudonym(name string) (s events.Pseudonym) {
 	copy(s[:], name)
 	return s
 }
 
 func actor(name string) lanes.Actor {
-	return lanes.Actor{Name: name, Via: "test", StandIn: standIn(name)}
+	return lanes.Actor{Name: name, Via: "test", Pseudonym: pseudonym(name)}
 }
 
 func (p *player) run(args []string) {
@@ -131,7 +131,7 @@ func (p *player) run(args []string) {
 		for t := range p.live.Tickets(0) {
 			open = append(open, t)
 		}
-		p.live = lanes.Restore(p.live.Mark, open)
+		p.live = lanes.Restore(p.live.Meta, open)
 	case "open":
 		for t := range p.live.Tickets(0) {
 			p.say("%d is %s", t.Number, t.State)
@@ -187,7 +187,7 @@ func (p *player) admit(w words) lanes.Admit {
 	if w.has("scope") {
 		a.Session = &events.Session{ID: "session"}
 	}
-	return lanes.Admit{By: actor("agent"), Admission: a, Request: standIn("request"), Scope: standIn(w.pairs["scope"]), Floor: uint64(w.number("floor", 0))}
+	return lanes.Admit{By: actor("agent"), Admission: a, Request: pseudonym("request"), Scope: pseudonym(w.pairs["scope"]), Floor: uint64(w.number("floor", 0))}
 }
 
 func (p *player) report(w words) lanes.Report {
@@ -238,7 +238,7 @@ func (p *player) forge(kind events.Kind, w words) {
 		ID: p.ids.Next(p.now), Lane: w.text("lane", p.audited.Name), Position: uint64(w.number("position", int(p.audited.Position)+1)),
 		Kind: kind, Ticket: w.ticket, Attempt: w.number("attempt", 1), Read: w.has("read"), Link: uint64(w.number("link", 0)),
 		Outcome: events.Outcome(w.pairs["outcome"]), Resolution: events.Resolution(w.pairs["as"]),
-		By: standIn(w.text("by", "lead")), Request: standIn(w.text("request", "request")), LastTicket: uint64(w.number("floor", 0)),
+		By: pseudonym(w.text("by", "lead")), Request: pseudonym(w.text("request", "request")), LastTicket: uint64(w.number("floor", 0)),
 	}}
 	if _, err := p.audited.Copy().Apply(e); err != nil {
 		p.say("illegal: %v", err)

@@ -7,7 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// Ticket is the fold of one ticket's events. A Ticket never changes; an event makes a new one.
+// Ticket is the state that one ticket's events lead to. A Ticket never changes; an event makes a new one.
 // What comes from the bodies of events is empty for a reader without the key.
 type Ticket struct {
 	Number   uint64
@@ -78,7 +78,7 @@ func (t *Ticket) awaitsAttempt() bool {
 	return t.State == Approved || t.State == Dispatched && t.Phase == Idle
 }
 
-func (t *Ticket) votedBy(reviewer events.StandIn) bool {
+func (t *Ticket) votedBy(reviewer events.Pseudonym) bool {
 	return slices.ContainsFunc(t.Votes, func(vote *events.Event) bool { return vote.By == reviewer })
 }
 

@@ -25,6 +25,6 @@ type Violation struct {
 
 func (v *Violation) Error() string { return fmt.Sprintf("%s (promise: %s)", v.Detail, v.Promise) }
 
-func broken(p Promise, format string, args ...any) error {
+func violation(p Promise, format string, args ...any) error {
 	return &Violation{Promise: p, Detail: fmt.Sprintf(format, args...)}
 }

@@ -7,15 +7,15 @@ import (
 )
 
 // Next is the dispatcher. It returns the tickets that may be sent now, and when to ask again if
-// one only waits for the pause before its next attempt. cleared says whether what a ticket comes
-// after has succeeded, and takeSlot whether its agent may have another call in flight.
-func Next(l *lanes.Lane, now time.Time, cleared, takeSlot func(*lanes.Ticket) bool) (send []uint64, again time.Time) {
+// one only waits for the pause before its next attempt. ready says whether a ticket waits for
+// nothing outside its lane, and takeSlot whether its agent may have another call in flight.
+func Next(l *lanes.Lane, now time.Time, ready, takeSlot func(*lanes.Ticket) bool) (send []uint64, again time.Time) {
 	if l.Paused {
 		return nil, again
 	}
 	l.InTurn(func(t *lanes.Ticket) bool {
 		switch at := t.RetryAt(); {
-		case !cleared(t):
+		case !ready(t):
 		case now.Before(at):
 			again = Earliest(again, at)
 		case !takeSlot(t):

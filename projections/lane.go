@@ -10,7 +10,7 @@ import (
 
 // Lane returns the summary of a lane.
 func Lane(l *lanes.Lane) api.Lane {
-	view := Mark(l.Mark)
+	view := EmptyLane(l.Meta)
 	view.Open = l.Len()
 	if head := l.Head(); head != nil {
 		view.Head, view.HeadState, view.HeadSince = head.Number, head.State, head.ChangedAt
@@ -19,8 +19,8 @@ func Lane(l *lanes.Lane) api.Lane {
 	return view
 }
 
-// Mark returns the summary of a lane that has no open tickets.
-func Mark(m lanes.Mark) api.Lane {
+// EmptyLane returns the summary of a lane that has no open tickets.
+func EmptyLane(m lanes.Meta) api.Lane {
 	return api.Lane{Lane: m.Name, Unordered: m.Unordered(), Position: m.Position, LastTicket: m.LastTicket, Paused: m.Paused}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // note says what a ticket waits for or what its agent should do next. It quotes no user's text, so
-// every door may show it as it is.
+// every front end may show it as it is.
 func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	switch t.State {
 	case lanes.Pending:

@@ -1,4 +1,4 @@
-// Package projections holds the folds of the log that everything else reads: the dispatcher, cards,
+// Package projections holds the views that are rebuilt by replaying the log: the dispatcher, cards,
 // lanes and Activity. None of them writes to the log or sends.
 //
 // What they say of a running lane includes every acknowledged event. What spans lanes is in package
@@ -19,7 +19,7 @@ import (
 // ErrBrokenChain reports a record whose hash does not follow from the records before it.
 var ErrBrokenChain = errors.New("the hash chain is broken: this record or the one before it was altered, dropped or moved")
 
-// Replay folds the stored records of one lane through the chain and the rules.
+// Replay checks the stored records of one lane against the hash chain and the rules, and applies them.
 type Replay struct {
 	Lane *lanes.Lane
 	Head events.Head // the last sound record

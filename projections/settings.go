@@ -7,7 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// Settings is the fold of what reviewers and operators set in the control lane. A Settings never
+// Settings is what reviewers and operators have set in the control lane. A Settings never
 // changes; an event makes a new one. The zero value is that of a new gateway.
 type Settings struct {
 	Config          string                   // the SHA-256 of the configuration last recorded

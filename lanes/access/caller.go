@@ -37,10 +37,10 @@ func (c Caller) Revoked() <-chan struct{} {
 
 // Actor returns the caller as events record it. The caller must have been authenticated.
 func (c Caller) Actor() lanes.Actor {
-	return lanes.Actor{Name: c.identity.Name, Via: c.Via, StandIn: c.identity.Pseudonym}
+	return lanes.Actor{Name: c.identity.Name, Via: c.Via, Pseudonym: c.identity.Pseudonym}
 }
 
 // Verdict returns the caller's decision on a ticket. The caller must have been authenticated.
 func (c Caller) Verdict(ticket uint64, d api.Decision) lanes.Verdict {
-	return lanes.Verdict{By: c.Actor(), Ticket: ticket, Digest: d.Digest, Reason: d.Reason, Deputy: c.identity.MadeAtRunTime()}
+	return lanes.Verdict{By: c.Actor(), Ticket: ticket, Digest: d.Digest, Reason: d.Reason, RunTimeReviewer: c.identity.MadeAtRunTime()}
 }

@@ -17,7 +17,7 @@ var ErrNoToken = api.Errorf(http.StatusUnauthorized, "the token is missing, wron
 // Identity is a token in force. It never changes.
 type Identity struct {
 	events.Token
-	Pseudonym events.StandIn // what the clear headers of events call it
+	Pseudonym events.Pseudonym // what the clear headers of events call it
 
 	observer bool          // the process itself
 	revoked  chan struct{} // closed when the token stops being in force
@@ -40,7 +40,7 @@ type Identities struct {
 func (s Identities) Next(tokens []events.Token, keys *events.Keys) Identities {
 	next := Identities{byHash: map[string]*Identity{}, byName: map[string]*Identity{}}
 	for _, token := range tokens {
-		id := &Identity{Token: token, Pseudonym: keys.ActorStandIn(token.Name), revoked: make(chan struct{})}
+		id := &Identity{Token: token, Pseudonym: keys.ActorPseudonym(token.Name), revoked: make(chan struct{})}
 		if same := s.same(id); same != nil {
 			id.revoked = same.revoked
 		}
@@ -95,7 +95,7 @@ func (s Identities) Identify(who Caller) (*Identity, error) {
 func (s Identities) Named(name string) *Identity { return s.byName[name] }
 
 // WithPseudonym returns the identity that has a pseudonym, or nil.
-func (s Identities) WithPseudonym(pseudonym events.StandIn) *Identity {
+func (s Identities) WithPseudonym(pseudonym events.Pseudonym) *Identity {
 	for _, id := range s.byName {
 		if id.Pseudonym == pseudonym {
 			return id

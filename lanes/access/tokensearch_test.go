@@ -74,7 +74,7 @@ func TestTokensAreFoundInEveryEncoding(t *testing.T) {
 
 func BenchmarkTokenSearch(b *testing.B) {
 	random := make([]byte, 1<<20)
-	rand.NewChaCha8([32]byte{}).Read(random)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(random)
 	for name, text := range map[string]string{
 		"prose":  strings.Repeat("The quick brown fox jumps over the lazy dog.\n", 1<<20/45),
 		"JSON":   strings.Repeat(`{"id":"3f2b8c1e-7d4a-4e9b-a1c2-5f6e7d8c9b0a","name":"Acme Ltd","amount":1200},`, 1<<20/79),

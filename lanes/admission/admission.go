@@ -137,7 +137,7 @@ func (ad *Admitter) dependencies(ctx context.Context, c *Call) (refs []string, _
 func (ad *Admitter) accept(ctx context.Context, c *Call, lane string, a *events.Admission) (ref api.Ref, err error) {
 	admit := lanes.Admit{
 		By: c.Caller.Actor(), Reason: c.Request.Reason, Admission: a,
-		Request: ad.Keys.RequestStandIn(a.Fingerprint), Scope: ad.grantScope(c.Identity, a), Floor: ad.Engine.Floor(),
+		Request: ad.Keys.RequestPseudonym(a.Fingerprint), Scope: ad.grantScope(c.Identity, a), Floor: ad.Engine.Floor(),
 	}
 	weight := projections.EventWeight(&events.Event{Body: events.Body{Admission: a, Reason: c.Request.Reason}})
 	err = cmp.Or(ad.Engine.Accepting(), ad.Quota.Reserve(c.Identity.Name, lane, a, weight, &c.Snapshot.Config.Limits))
@@ -177,14 +177,14 @@ func (ad *Admitter) createLane(ctx context.Context, c *Call, lane string) error 
 
 // grantScope names what a grant covers: this token and session, this action with these parameters,
 // under this policy. It is zero for a call that no grant may cover.
-func (ad *Admitter) grantScope(id *access.Identity, a *events.Admission) events.StandIn {
+func (ad *Admitter) grantScope(id *access.Identity, a *events.Admission) events.Pseudonym {
 	p := &a.Policy
 	if p.Approval != events.AskSession || a.Session == nil {
-		return events.StandIn{}
+		return events.Pseudonym{}
 	}
 	parts := []string{id.SHA256, a.Session.ID, a.Call.Destination, p.Action, fmt.Sprint(p.Quorum, p.Reviewers, p.GrantFor)}
 	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
 		parts = append(parts, name, p.Params[name])
 	}
-	return ad.Keys.StandIn("scope", parts...)
+	return ad.Keys.Pseudonym("scope", parts...)
 }

@@ -32,7 +32,7 @@ func DetectRestore(ctx context.Context, m *mark.File, log events.Log, x *index.I
 	switch {
 	case restored:
 		r.Why = "the data folder is marked as restored"
-	case x.Mark(events.ControlLane).Restoring: // as by another node, whose mark this one does not see
+	case x.Meta(events.ControlLane).Restoring: // as by another node, whose mark this one does not see
 		r.Why = "a restore was recorded and not finished"
 	default:
 		if r.Why, err = m.Compare(ctx, log); err != nil {

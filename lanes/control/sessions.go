@@ -37,7 +37,7 @@ func NewSessions(e *engine.Engine, x *index.Index, keys *events.Keys, alive func
 }
 
 func (s *Sessions) id(agent, name string) string {
-	return s.keys.StandIn("session", agent, name).String()
+	return s.keys.Pseudonym("session", agent, name).String()
 }
 
 func (s *Sessions) idOf(who access.Caller) string { return s.id(who.Actor().Name, who.Session) }

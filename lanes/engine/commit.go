@@ -80,7 +80,7 @@ func (w *writer) checkWritable(recovery bool) error {
 // expire ends the tickets and grants whose time is up.
 func (tx *Tx) expire() {
 	if due := tx.lane.Deadline(); !due.IsZero() && !tx.now.Before(due) {
-		tx.Try(lanes.Tick{Most: TxBytes / 256})
+		tx.Try(lanes.Tick{Limit: TxBytes / 256})
 	}
 }
 

@@ -48,9 +48,9 @@ func (e *Engine) RecoverActive(c lanes.Recover) error {
 // replayDamaged replays a lane as far as it is sound. It also returns the highest position and
 // ticket number that the lane may have used.
 func (e *Engine) replayDamaged(ctx context.Context, lane string) (sound *projections.Replay, lastPosition, lastTicket uint64, _ error) {
-	mark := e.opts.Index.Mark(lane)
-	lastPosition, lastTicket = mark.Position, mark.LastTicket
-	counted := mark.Position // up to here, lastTicket counts every acceptance
+	meta := e.opts.Index.Meta(lane)
+	lastPosition, lastTicket = meta.Position, meta.LastTicket
+	counted := meta.Position // up to here, lastTicket counts every acceptance
 	sound = projections.NewReplay(e.opts.Log.LogID(), lane)
 	for record, err := range e.opts.Log.Read(ctx, lane, 1) {
 		if _, ok := errors.AsType[*events.DamageError](err); ok {

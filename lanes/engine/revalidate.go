@@ -71,7 +71,7 @@ func (s *Snapshot) holderRevoked(g lanes.Grant) bool {
 
 // giverRevoked reports whether a reviewer who gave a grant may approve no more.
 func (s *Snapshot) giverRevoked(g lanes.Grant) bool {
-	return len(g.Givers) == 0 || slices.ContainsFunc(g.Givers, func(giver events.StandIn) bool {
+	return len(g.Givers) == 0 || slices.ContainsFunc(g.Givers, func(giver events.Pseudonym) bool {
 		return !mayApprove(s.Identities.WithPseudonym(giver))
 	})
 }

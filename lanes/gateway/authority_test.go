@@ -16,18 +16,18 @@ func TestWhoMayDoWhat(t *testing.T) {
 		forged := w.a
 		forged.Name, forged.Role = "lead", events.Reviewer
 		for what, c := range map[string]struct{ got, want int }{
-			"an agent approves":           {status(w.Approve(ctx, w.a, ref, api.Decision{})), 403},
-			"an agent, renamed by a door": {status(w.Approve(ctx, forged, ref, api.Decision{})), 403},
-			"an agent lists cards":        {status(w.Cards(ctx, w.a, "", api.Page{})), 403},
-			"an agent makes a token":      {status(w.CreateToken(ctx, w.a, api.NewToken{Name: "me", Role: events.Reviewer})), 403},
-			"an agent resumes":            {status(0, w.Resume(ctx, w.a, "", api.Reasoned{})), 403},
-			"an agent reads another's":    {status(w.Ticket(ctx, w.b, ref, 0)), 404},
-			"an agent cancels another's":  {status(w.Cancel(ctx, w.b, ref, api.Decision{})), 404},
-			"a reviewer submits":          {status(w.submit(w.lead, post("/ask/1"))), 403},
-			"the observer approves":       {status(w.Approve(ctx, w.Observer(), ref, api.Decision{})), 403},
-			"the observer lists cards":    {status(w.Cards(ctx, w.Observer(), "", api.Page{})), 200},
-			"nobody lists cards":          {status(w.Cards(ctx, gateway.Caller{Role: events.Reviewer}, "", api.Page{})), 401},
-			"the last admin is revoked":   {status(0, w.RevokeToken(ctx, w.lead, "lead")), 409},
+			"an agent approves":                {status(w.Approve(ctx, w.a, ref, api.Decision{})), 403},
+			"an agent, renamed by a front end": {status(w.Approve(ctx, forged, ref, api.Decision{})), 403},
+			"an agent lists cards":             {status(w.Cards(ctx, w.a, "", api.Page{})), 403},
+			"an agent makes a token":           {status(w.CreateToken(ctx, w.a, api.NewToken{Name: "me", Role: events.Reviewer})), 403},
+			"an agent resumes":                 {status(0, w.Resume(ctx, w.a, "", api.Reasoned{})), 403},
+			"an agent reads another's":         {status(w.Ticket(ctx, w.b, ref, 0)), 404},
+			"an agent cancels another's":       {status(w.Cancel(ctx, w.b, ref, api.Decision{})), 404},
+			"a reviewer submits":               {status(w.submit(w.lead, post("/ask/1"))), 403},
+			"the observer approves":            {status(w.Approve(ctx, w.Observer(), ref, api.Decision{})), 403},
+			"the observer lists cards":         {status(w.Cards(ctx, w.Observer(), "", api.Page{})), 200},
+			"nobody lists cards":               {status(w.Cards(ctx, gateway.Caller{Role: events.Reviewer}, "", api.Page{})), 401},
+			"the last admin is revoked":        {status(0, w.RevokeToken(ctx, w.lead, "lead")), 409},
 		} {
 			w.equal(what, c.got, c.want)
 		}
@@ -109,11 +109,11 @@ func TestLongRangeReleasesNoneOfItsTickets(t *testing.T) {
 func TestOneReviewerCannotMakeAQuorum(t *testing.T) {
 	inWorld(t, baseConfig+`  pair: {target: docs, match: "POST /pair", lane: pair, quorum: 2}`, func(w *world) {
 		ctx := w.Context()
-		deputy := ok(w.Authenticate(ok(w.CreateToken(ctx, w.lead, api.NewToken{Name: "deputy", Role: events.Reviewer})).Token))
+		created := ok(w.Authenticate(ok(w.CreateToken(ctx, w.lead, api.NewToken{Name: "created", Role: events.Reviewer})).Token))
 		pair, single := ok(w.submit(w.a, post("/pair"))).Ref, ok(w.submit(w.a, post("/ask/1"))).Ref
 		ok(w.Approve(ctx, w.lead, pair, api.Decision{}))
-		w.equal("a second vote", status(w.Approve(ctx, deputy, pair, api.Decision{})), 403)
-		w.equal("where one vote will do", status(w.Approve(ctx, deputy, single, api.Decision{})), 200)
+		w.equal("a second vote", status(w.Approve(ctx, created, pair, api.Decision{})), 403)
+		w.equal("where one vote will do", status(w.Approve(ctx, created, single, api.Decision{})), 200)
 		w.equal("taking a configured name", status(w.CreateToken(ctx, w.lead, api.NewToken{Name: "lead", Role: events.Reviewer})), 409)
 	})
 }

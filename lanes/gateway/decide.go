@@ -115,7 +115,7 @@ func explainRefusal(err error, t *lanes.Ticket, op access.Operation) error {
 		p.Detail += "the digest is not this card's; look at the card again"
 	case errors.Is(err, lanes.ErrAlreadyVoted):
 		p.Detail += "you have approved it already, and it needs a different reviewer"
-	case errors.Is(err, lanes.ErrNotReviewer), errors.Is(err, lanes.ErrDeputy):
+	case errors.Is(err, lanes.ErrNotReviewer), errors.Is(err, lanes.ErrRunTimeReviewer):
 		p = notEntitled(err, t.Admission().Policy.Reviewers, op, ref.String())
 	default:
 		p.Detail += describeState(t)

@@ -76,7 +76,7 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	if g.index, err = index.Open(o.IndexPath, o.Store, o.Store.LogID(), &o.Keys.ReadingKey); err != nil {
 		return err
 	}
-	g.index.Life = g.ctx
+	g.index.Context = g.ctx
 	g.index.OnRebuild = func(cause error) { o.Logger.Warn("the index is rebuilt from the log", "why", cause) }
 	err = g.index.CatchUp(ctx, index.CatchUpOptions{Progress: func(done uint64) {
 		o.Logger.Info("rebuilding the index from the log", "events", done)
@@ -155,7 +155,7 @@ func (g *Gateway) maintain() {
 			err = cmp.Or(err, signErr)
 		}
 		if err = cmp.Or(g.engine.FreeMemory(), err); err != nil && (logged == nil || err.Error() != logged.Error()) {
-			g.opts.Logger.Error("upkeep failed and will be tried again", "error", err)
+			g.opts.Logger.Error("maintenance failed and will be tried again", "error", err)
 			logged = err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
-// The options with which the doors submit.
+// The options with which the front ends submit.
 var (
 	asTool      = gateway.SubmitOptions{JoinRepeat: true, WhileConnected: true}                       // /t/
 	asScript    = gateway.SubmitOptions{JoinRepeat: true, Wait: 5 * time.Second}                      // /t/ with Inturn-Wait

@@ -192,7 +192,7 @@ var damagedLogs = map[string]struct {
 		signed(func(h *history) {
 			h.step(prod, 42, events.Accepted, events.Approved)
 			e := h.event(events.Dispatched, 42)
-			e.Request = h.keys.RequestStandIn("another")
+			e.Request = h.keys.RequestPseudonym("another")
 			h.add(prod, e)
 		}),
 		fault(prod, 167, lanes.SameRequest, "another request"),
@@ -206,7 +206,7 @@ var damagedLogs = map[string]struct {
 		fault(prod, 171, lanes.NoGuessing, "before the unknown ticket 42"),
 	},
 	"a header that names another actor": {
-		misstated(func(e *events.Event) { e.By = events.StandIn{1} }),
+		misstated(func(e *events.Event) { e.By = events.Pseudonym{1} }),
 		fault(prod, 165, audit.HonestHeader, "who acted"),
 	},
 	"a body with another call": {

@@ -34,7 +34,7 @@ func TestTheVerdictListsWhatWasErased(t *testing.T) {
 		same(t, medium+": faults", verdict.Faults, nil)
 		same(t, medium+": erasures", verdict.Erasures, want)
 	}
-	same(t, "who erased, without the key", verify(t, h, audit.Options{}).Erasures[0].By, h.keys.ActorStandIn("alice").String())
+	same(t, "who erased, without the key", verify(t, h, audit.Options{}).Erasures[0].By, h.keys.ActorPseudonym("alice").String())
 }
 
 func TestAMissingBodyNeedsASignedErasedEvent(t *testing.T) {

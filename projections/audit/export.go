@@ -33,8 +33,8 @@ type Export struct {
 	Flaws []string
 }
 
-// about is the content of an export's first frame.
-type about struct {
+// exportHeader is the content of an export's first frame.
+type exportHeader struct {
 	Log    events.ID `json:"log"`
 	Note   string    `json:"note"`
 	Signer string    `json:"signer"`
@@ -43,13 +43,13 @@ type about struct {
 }
 
 // WriteExport writes a log as it stood at its checkpoint, so appends may go on meanwhile. Damage
-// is copied, never mended. A lane that does not exist is an *api.Problem, before any byte is written.
+// is copied, never repaired. A lane that does not exist is an *api.Problem, before any byte is written.
 func WriteExport(ctx context.Context, w io.Writer, log events.Log, e Export) error {
 	names, err := chooseLanes(ctx, log, e.Lanes)
 	if err != nil {
 		return err
 	}
-	first, err := json.Marshal(about{e.Log, string(e.Note), e.Signer, e.Lanes, e.Flaws}, jsontext.AllowInvalidUTF8(true))
+	first, err := json.Marshal(exportHeader{e.Log, string(e.Note), e.Signer, e.Lanes, e.Flaws}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func ReadExport(ctx context.Context, file io.ReaderAt, size int64) (Source, erro
 	case err != nil && flaw == nil:
 		flaw = fmt.Errorf("the export is malformed: %w", err)
 	}
-	e := Export{Log: s.about.Log, Note: []byte(s.about.Note), Signer: s.about.Signer, Lanes: s.about.Lanes, Flaws: s.about.Flaws}
+	e := Export{Log: s.header.Log, Note: []byte(s.header.Note), Signer: s.header.Signer, Lanes: s.header.Lanes, Flaws: s.header.Flaws}
 	if flaw != nil {
 		e.Flaws = append(e.Flaws, flaw.Error())
 	}
@@ -81,9 +81,9 @@ func checkSum(file io.ReaderAt, size int64, want []byte) (flaw, err error) {
 
 // scan finds where each lane's frames lie.
 type scan struct {
-	log   *exportLog
-	about about
-	lane  *section
+	log    *exportLog
+	header exportHeader
+	lane   *section
 }
 
 func (s *scan) run(ctx context.Context, limit int64) error {
@@ -113,7 +113,7 @@ func (s *scan) take(offset int64, kind byte, payload []byte) error {
 	case first != (kind == aboutFrame):
 		return errFraming
 	case first:
-		if json.Unmarshal(payload, &s.about, json.RejectUnknownMembers(true)) != nil {
+		if json.Unmarshal(payload, &s.header, json.RejectUnknownMembers(true)) != nil {
 			return errFraming
 		}
 	case kind == laneFrame && s.log.lanes[string(payload)] == nil:

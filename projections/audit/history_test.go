@@ -57,7 +57,7 @@ func (h *history) add(lane string, e events.Event) {
 	}
 	e.ID, e.Lane, e.Time, e.Position = h.ids.Next(noon), lane, noon, max(e.Position, head.Position+1)
 	if e.Actor != "" && e.By.IsZero() {
-		e.By = h.keys.ActorStandIn(e.Actor)
+		e.By = h.keys.ActorPseudonym(e.Actor)
 	}
 	record := must(h.keys.Seal(&e, head.Hash))
 	h.stored[lane], h.heads[lane], h.changed[lane] = append(h.stored[lane], record.Raw), record.Head(), true
@@ -70,12 +70,12 @@ func (h *history) event(kind events.Kind, ticket uint64) events.Event {
 	e := events.Event{Header: events.Header{Kind: kind, Ticket: ticket}}
 	switch kind {
 	case events.Accepted:
-		e.Actor, e.Quorum, e.Request = "agent-a", 1, h.keys.RequestStandIn(call.Fingerprint())
+		e.Actor, e.Quorum, e.Request = "agent-a", 1, h.keys.RequestPseudonym(call.Fingerprint())
 		e.Admission = &events.Admission{Call: call, Fingerprint: call.Fingerprint(), Policy: events.Policy{Approval: events.Ask, Quorum: 1}}
 	case events.Approved, events.Rejected:
-		e.Actor, e.Request = "reviewer", h.keys.RequestStandIn(call.Fingerprint())
+		e.Actor, e.Request = "reviewer", h.keys.RequestPseudonym(call.Fingerprint())
 	case events.Dispatched:
-		e.Attempt, e.Request = 1, h.keys.RequestStandIn(call.Fingerprint())
+		e.Attempt, e.Request = 1, h.keys.RequestPseudonym(call.Fingerprint())
 	case events.Concluded:
 		e.Attempt, e.Outcome, e.Result = 1, events.Succeeded, &events.Result{Status: 200, Body: []byte(`{"ok":true}`)}
 	}

@@ -27,7 +27,7 @@ type Verdict struct {
 	Lanes   int    `json:"lanes"` // apart from the control lane
 	Tickets uint64 `json:"tickets"`
 	Events  uint64 `json:"events"`
-	// Checkpoint is the latest signed checkpoint that the log bears out, and Tail counts the events
+	// Checkpoint is the latest signed checkpoint that the log confirms, and Tail counts the events
 	// that it does not cover.
 	Checkpoint *Moment `json:"checkpoint,omitzero"`
 	Tail       uint64  `json:"tail"`

@@ -8,7 +8,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// bodyChecker holds headers, on which the rules are proven, to the bodies, which people acted on.
+// bodyChecker compares headers, on which the rules are proven, with the bodies, which people acted on.
 type bodyChecker struct {
 	key    *events.ReadingKey
 	opened map[uint64]bool // the key ids that have opened a body
@@ -38,9 +38,9 @@ func (c *bodyChecker) check(record *events.Record) (*Fault, error) {
 }
 
 func (c *bodyChecker) difference(e *events.Event) string {
-	var by events.StandIn
+	var by events.Pseudonym
 	if e.Actor != "" {
-		by = c.key.ActorStandIn(e.Actor)
+		by = c.key.ActorPseudonym(e.Actor)
 	}
 	switch a := e.Admission; {
 	case e.By != by:
@@ -49,7 +49,7 @@ func (c *bodyChecker) difference(e *events.Event) string {
 		return "what was erased"
 	case e.Kind != events.Accepted:
 		return ""
-	case a == nil || a.Fingerprint != a.Call.Fingerprint() || e.Request != c.key.RequestStandIn(a.Fingerprint):
+	case a == nil || a.Fingerprint != a.Call.Fingerprint() || e.Request != c.key.RequestPseudonym(a.Fingerprint):
 		return "the request"
 	case e.Quorum < a.Policy.Quorum || (e.Quorum == 0) != (a.Policy.Approval == events.Allow):
 		return "the quorum"

@@ -29,13 +29,13 @@ func (c *control) hasFloor(accepted *events.Record) bool {
 
 // expectation is what the control lane says of one lane.
 type expectation struct {
-	heads  []mark
+	heads  []checkpointedHash
 	latest uint64 // the highest position in heads
 	signed uint64 // the highest one under a signed checkpoint
 }
 
-// mark is the hash that a checkpoint gives for a position.
-type mark struct {
+// checkpointedHash is the hash that a checkpoint gives for a position.
+type checkpointedHash struct {
 	position uint64
 	hash     events.Hash
 }
@@ -107,13 +107,13 @@ func (v *verifier) takeControl(record *events.Record) *Fault {
 		}
 		for _, head := range heads {
 			e := v.control.expect(head.Lane)
-			e.heads, e.latest = append(e.heads, mark{head.Position, head.Hash}), max(e.latest, head.Position)
+			e.heads, e.latest = append(e.heads, checkpointedHash{head.Position, head.Hash}), max(e.latest, head.Position)
 		}
 	}
 	for i := range v.control.notes {
 		if note := &v.control.notes[i]; note.Position == record.Position && note.Hash == record.Hash {
 			v.verdict.Checkpoint = &Moment{record.Position, record.Time}
-			v.control.bearOut(note, record.Time)
+			v.control.confirm(note, record.Time)
 		}
 	}
 	return nil
@@ -126,7 +126,7 @@ func (c *control) expect(lane string) *expectation {
 	return c.lanes[lane]
 }
 
-func (c *control) bearOut(note *signedNote, at time.Time) {
+func (c *control) confirm(note *signedNote, at time.Time) {
 	note.found = true
 	if note.kept {
 		c.kept = at

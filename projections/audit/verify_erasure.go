@@ -13,7 +13,7 @@ import (
 // missingBody is a record without its body, whose erased event is still ahead.
 type missingBody struct{ position, ticket uint64 }
 
-// passErasure holds each record without a body to the erased event that it names.
+// passErasure checks each record without a body against the erased event that it names.
 func (w *walk) passErasure(record *events.Record) (fault *Fault) {
 	if record.ErasedBy != 0 {
 		w.missing[record.ErasedBy] = append(w.missing[record.ErasedBy], missingBody{record.Position, record.Ticket})

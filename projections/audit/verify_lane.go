@@ -44,18 +44,18 @@ func (v *verifier) controlHasGap() bool {
 type walk struct {
 	*verifier
 	replay *projections.Replay
-	heads  []mark // those still ahead, by position
-	excuse uint64 // the position of the last recovery that gave something up
-	fault  *Fault // the first one that no recovery can mend
+	heads  []checkpointedHash // those still ahead, by position
+	excuse uint64             // the position of the last recovery that gave something up
+	fault  *Fault             // the first one that no recovery can mend
 
 	missing      map[uint64][]missingBody // by the position of their erased event
 	lastErasure  uint64                   // the position of the last erased event that a missing body names
 	erasedTicket uint64                   // the ticket of the last erased event
 }
 
-func (v *verifier) newWalk(lane string, heads []mark) *walk {
-	slices.SortFunc(heads, func(a, b mark) int { return cmp.Compare(a.position, b.position) })
-	heads = slices.DeleteFunc(heads, func(m mark) bool { return m.position == 0 })
+func (v *verifier) newWalk(lane string, heads []checkpointedHash) *walk {
+	slices.SortFunc(heads, func(a, b checkpointedHash) int { return cmp.Compare(a.position, b.position) })
+	heads = slices.DeleteFunc(heads, func(m checkpointedHash) bool { return m.position == 0 })
 	return &walk{verifier: v, replay: projections.NewReplay(v.source.Log, lane), heads: heads, missing: map[uint64][]missingBody{}}
 }
 

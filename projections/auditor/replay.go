@@ -24,7 +24,7 @@ type Views struct {
 	lanes []string // those of an export that leaves others out
 }
 
-// Replay folds the log. Without a key the views hold what headers say.
+// Replay rebuilds the views from the log. Without a key the views hold what headers say.
 func (l *Log) Replay(ctx context.Context, key *events.ReadingKey, options index.CatchUpOptions) (*Views, error) {
 	dir, err := os.MkdirTemp("", "inturn-replay-")
 	if err != nil {

@@ -53,7 +53,7 @@ func (x *Index) selectEvents(q api.ActivityQuery, from events.ID) (entries []ent
 	case q.Caller != "" && x.key == nil:
 		return nil, false
 	case q.Caller != "":
-		l = agentEvents(x.key.ActorStandIn(q.Caller))
+		l = agentEvents(x.key.ActorPseudonym(q.Caller))
 	case q.Lane != "":
 		l = laneEvents(q.Lane)
 	}

@@ -21,7 +21,7 @@ type batch struct {
 	lanes   map[string]laneState // until the batch is cut
 	rows    map[string]laneRow   // from then on
 	tickets map[api.Ref]*ticketChange
-	keys    map[events.StandIn]api.Ref
+	keys    map[events.Pseudonym]api.Ref
 	gaps    []gap
 
 	closed   []entry           // the tickets that closed, each with the id of the event that closed it
@@ -37,7 +37,7 @@ type laneState struct {
 // ticketChange is a ticket's state now, or "" if that is as it was, and the positions that are new to its row.
 type ticketChange struct {
 	ticketRow
-	agent    events.StandIn
+	agent    events.Pseudonym
 	accepted events.ID
 	isNew    bool // it was accepted in this batch, and so has no row yet
 }
@@ -50,7 +50,7 @@ type gap struct {
 
 func newBatch() *batch {
 	return &batch{
-		lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketChange{}, keys: map[events.StandIn]api.Ref{}, erasures: map[string][]byte{},
+		lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketChange{}, keys: map[events.Pseudonym]api.Ref{}, erasures: map[string][]byte{},
 	}
 }
 
@@ -71,15 +71,15 @@ func (x *Index) Add(l *lanes.Lane, hash events.Hash, steps ...Step) {
 			b.erase(e)
 		}
 		if a := e.Admission; a != nil && a.Key != "" {
-			b.keys[x.keyStandIn(e.Actor, a.Key)] = api.Ref{Lane: l.Name, Ticket: e.Ticket}
+			b.keys[x.keyPseudonym(e.Actor, a.Key)] = api.Ref{Lane: l.Name, Ticket: e.Ticket}
 		}
 		if lanes.ChangesTicket(e.Kind) {
-			b.place(step)
+			b.addToTickets(step)
 		}
 	}
 }
 
-func (b *batch) place(step Step) {
+func (b *batch) addToTickets(step Step) {
 	for _, t := range step.About {
 		ref := api.Ref{Lane: step.Event.Lane, Ticket: t.Number}
 		row := b.tickets[ref]
@@ -117,21 +117,23 @@ func entryOf(step Step) entry {
 	return made
 }
 
-func (x *Index) keyStandIn(agent, key string) events.StandIn { return x.key.StandIn("key", agent, key) }
+func (x *Index) keyPseudonym(agent, key string) events.Pseudonym {
+	return x.key.Pseudonym("key", agent, key)
+}
 
 // Keyed returns the ticket that an agent's key names. It sees what is added, written or not.
 func (x *Index) Keyed(agent, key string) (api.Ref, bool) {
-	standIn := x.keyStandIn(agent, key)
+	pseudonym := x.keyPseudonym(agent, key)
 	x.mu.Lock()
-	ref, found := x.pending.keys[standIn]
+	ref, found := x.pending.keys[pseudonym]
 	for i := len(x.cut) - 1; !found && i >= 0; i-- { // a key that was freed names its newest ticket
-		ref, found = x.cut[i].keys[standIn]
+		ref, found = x.cut[i].keys[pseudonym]
 	}
 	x.mu.Unlock()
 	if found {
 		return ref, true
 	}
-	if stored := x.get(keysBucket, standIn[:]); stored != nil {
+	if stored := x.get(keysBucket, pseudonym[:]); stored != nil {
 		ref, err := api.ParseRef(string(stored))
 		return ref, err == nil
 	}
@@ -156,7 +158,7 @@ func (x *Index) Cut() {
 	b := x.pending
 	b.rows = make(map[string]laneRow, len(b.lanes))
 	for name, state := range b.lanes {
-		b.rows[name] = laneRow{Mark: state.lane.Mark, Hash: state.hash, View: projections.Lane(state.lane)}
+		b.rows[name] = laneRow{Meta: state.lane.Meta, Hash: state.hash, View: projections.Lane(state.lane)}
 	}
 	b.lanes = nil
 	x.cut, x.pending = append(x.cut, b), newBatch()

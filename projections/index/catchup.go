@@ -16,9 +16,9 @@ import (
 // catchUpBatch is how many events go into one write while the index catches up.
 const catchUpBatch = 50_000
 
-// errOvertaken means that the index has taken in records that the log does not stand by: a recovery
+// errAheadOfLog means that the index has taken in records that the log no longer counts: a recovery
 // gave them up, or the log has gone back in time.
-var errOvertaken = errors.New("the index is ahead of the log")
+var errAheadOfLog = errors.New("the index is ahead of the log")
 
 // CatchUpOptions are the optional parts of CatchUp.
 type CatchUpOptions struct {
@@ -34,7 +34,7 @@ func (x *Index) CatchUp(ctx context.Context, o CatchUpOptions) error {
 	if err == nil {
 		err = x.catchUp(ctx, o, catchUpBatch)
 	}
-	if errors.Is(err, errOvertaken) {
+	if errors.Is(err, errAheadOfLog) {
 		if err = x.reset(); err == nil {
 			err = x.catchUp(ctx, o, catchUpBatch)
 		}
@@ -55,7 +55,7 @@ func (x *Index) checkHistory(ctx context.Context) error {
 			break
 		}
 	}
-	return errOvertaken
+	return errAheadOfLog
 }
 
 // catchUp takes in one batch while the batch before is written and later records are read.
@@ -76,7 +76,7 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64)
 	c := catchUp{Index: x, since: x.Through(), replays: map[string]*laneReplay{}}
 	defer func() { err = cmp.Or(c.writes.Wait(), err) }()
 	var count uint64
-	for next := range x.prefetch(ctx, merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Mark(lane).Position }, mergeBytes)) {
+	for next := range x.prefetch(ctx, merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Meta(lane).Position }, mergeBytes)) {
 		if !o.Until.IsZero() && next.record.ID.Compare(o.Until) > 0 {
 			break
 		}
@@ -108,7 +108,7 @@ func (c *catchUp) take(ctx context.Context, next *fetched) error {
 	}
 	switch ok := r.AddOpened(record, e, next.openErr); {
 	case !ok && record.Kind == events.Recovered && !c.since.IsZero() && record.ID.Compare(c.since) > 0:
-		return errOvertaken
+		return errAheadOfLog
 	case !ok:
 		r.known = max(r.known, record.Position)
 		c.keepKey(e)
@@ -128,11 +128,11 @@ func (c *catchUp) keepKey(e *events.Event) {
 	if e.Admission != nil && e.Admission.Key != "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.pending.keys[c.keyStandIn(e.Actor, e.Admission.Key)] = api.Ref{Lane: e.Lane, Ticket: e.Ticket}
+		c.pending.keys[c.keyPseudonym(e.Actor, e.Admission.Key)] = api.Ref{Lane: e.Lane, Ticket: e.Ticket}
 	}
 }
 
-// compare holds the lanes to a checkpoint, which exposes a cut tail or a missing lane.
+// compare checks the lanes against a checkpoint, which exposes a cut tail or a missing lane.
 func (c *catchUp) compare(ctx context.Context, checkpoint *events.Event) error {
 	heads, err := events.ParseHeads(checkpoint.Public)
 	if err != nil {
@@ -203,8 +203,8 @@ func (c *catchUp) startWrite() error {
 		}
 		return c.update(func(w *writer) {
 			for _, d := range damaged {
-				w.putRow(damageBucket, d.row.Mark.Name, d.damage)
-				w.putRow(lanesBucket, d.row.Mark.Name, d.row)
+				w.putRow(damageBucket, d.row.Meta.Name, d.damage)
+				w.putRow(lanesBucket, d.row.Meta.Name, d.row)
 			}
 		})
 	})
@@ -223,6 +223,6 @@ func (c *catchUp) describe(r *laneReplay) damagedLane {
 	}
 	return damagedLane{
 		Damage{Detail: r.Damage.Error(), Known: known},
-		laneRow{Mark: r.Lane.Mark, Hash: r.Head.Hash, View: projections.Lane(r.Lane)},
+		laneRow{Meta: r.Lane.Meta, Hash: r.Head.Hash, View: projections.Lane(r.Lane)},
 	}
 }

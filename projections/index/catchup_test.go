@@ -23,13 +23,13 @@ func (h *history) answers(x *Index) map[string]any {
 	}
 	for n := range historyLanes {
 		lane := laneName(n)
-		found[lane] = []any{x.Mark(lane), x.Head(lane), x.Damage(lane), must(x.Activity(ctx, api.ActivityQuery{Page: all, Lane: lane}))}
+		found[lane] = []any{x.Meta(lane), x.Head(lane), x.Damage(lane), must(x.Activity(ctx, api.ActivityQuery{Page: all, Lane: lane}))}
 	}
 	for n := range historyAgents {
 		agent := agentName(n)
 		found[agent] = must(x.Activity(ctx, api.ActivityQuery{Page: all, Caller: agent}))
 		for _, state := range append(lanes.States(), "", "open") {
-			found[agent+" "+string(state)] = must(x.TicketsOf(h.keys.ActorStandIn(agent), state, "", steps))
+			found[agent+" "+string(state)] = must(x.TicketsOf(h.keys.ActorPseudonym(agent), state, "", steps))
 		}
 	}
 	for step := range steps {

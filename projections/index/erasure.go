@@ -39,7 +39,7 @@ func (x *Index) Unremoved(n int) (bodies map[string][]events.Erasure, done func(
 	return bodies, func() error {
 		return x.note(func(w *writer) {
 			for _, k := range keys {
-				w.mark(erasuresBucket, k, false)
+				w.setMember(erasuresBucket, k, false)
 			}
 		})
 	}

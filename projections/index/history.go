@@ -150,7 +150,7 @@ func (s *searcher) searchWindow(ctx context.Context, size int) (took time.Durati
 func (s *searcher) nextWindow(size int) []examined {
 	l, since := allTickets(), firstIDAt(s.query.Since)
 	if s.query.Caller != "" {
-		l = agentTickets(s.key.ActorStandIn(s.query.Caller))
+		l = agentTickets(s.key.ActorPseudonym(s.query.Caller))
 	}
 	return view(s.Index, func(tx reader) (window []examined) {
 		for e := range walkIn(tx, l, s.query.Lane, s.before, true) {

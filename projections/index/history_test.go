@@ -64,7 +64,7 @@ func agentName(n int) string { return fmt.Sprint("agent-", n) }
 func keyName(n int) string   { return fmt.Sprint("key-", n) }
 
 func (h *history) actor(name string) lanes.Actor {
-	return lanes.Actor{Name: name, Via: "http", StandIn: h.keys.ActorStandIn(name)}
+	return lanes.Actor{Name: name, Via: "http", Pseudonym: h.keys.ActorPseudonym(name)}
 }
 
 // step moves one lane on. Some lanes are busy, and some rest for many steps.
@@ -91,13 +91,13 @@ func (h *history) call(step int) lanes.Admit {
 	const hour = events.Duration(time.Hour)
 	agent := agentName(step % historyAgents)
 	call := events.Call{Target: "docs", Method: "POST", Path: "/write", Body: make([]byte, h.rand.IntN(2000))}
-	admit := lanes.Admit{By: h.actor(agent), Reason: fmt.Sprint("step-", step), Request: h.keys.RequestStandIn(call.Fingerprint()), Admission: &events.Admission{
+	admit := lanes.Admit{By: h.actor(agent), Reason: fmt.Sprint("step-", step), Request: h.keys.RequestPseudonym(call.Fingerprint()), Admission: &events.Admission{
 		Call: call, Fingerprint: call.Fingerprint(), Key: keyName(step),
 		Session: &events.Session{ID: fmt.Sprint(agent, "-", step/200), Name: "work"},
 		Policy:  events.Policy{Approval: events.Ask, Quorum: 1, Expires: hour, StaleAfter: hour, GrantFor: hour, Attempts: 1},
 	}}
 	if h.rand.IntN(10) == 0 {
-		admit.Scope = h.keys.StandIn("scope", admit.Admission.Session.ID)
+		admit.Scope = h.keys.Pseudonym("scope", admit.Admission.Session.ID)
 	}
 	return admit
 }

@@ -2,7 +2,7 @@
 // key is whose, Sessions and Activity. With it, memory and start-up time follow open work and not
 // history.
 //
-// The index is a cache of the log and can be deleted. It holds positions and stand-ins, never a
+// The index is a cache of the log and can be deleted. It holds positions and pseudonyms, never a
 // body. It trails the log by what has been added and not yet written.
 package index
 
@@ -36,7 +36,7 @@ const (
 	ticketsBucket         // lane, ticket → state, positions
 	openBucket            // lane, ticket
 	statesBucket          // agent, state, id of the acceptance → ref
-	keysBucket            // stand-in of agent and key → ref
+	keysBucket            // pseudonym of agent and key → ref
 	sessionsBucket        // session → sessionRow
 	startsBucket          // id of a session's first event → session
 	settingsBucket        // position in the control lane
@@ -73,8 +73,8 @@ type Index struct {
 
 // source is what an index is made from, and where it is kept.
 type source struct {
-	// Life, if set before use, breaks off a rebuild when it ends.
-	Life context.Context
+	// Context, if set before use, breaks off a rebuild when it ends.
+	Context context.Context
 
 	db    *kv.DB
 	log   events.Log

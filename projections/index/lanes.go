@@ -19,11 +19,11 @@ func (x *Index) row(lane string) *laneRow {
 	if row := decode[laneRow](x.get(lanesBucket, []byte(lane))); row != nil {
 		return row
 	}
-	return &laneRow{Mark: lanes.Mark{Name: lane}, Hash: events.Origin(x.logID, lane).Hash}
+	return &laneRow{Meta: lanes.Meta{Name: lane}, Hash: events.Origin(x.logID, lane).Hash}
 }
 
-// Mark returns a lane's state without its open tickets.
-func (x *Index) Mark(lane string) lanes.Mark { return x.row(lane).Mark }
+// Meta returns a lane's state without its open tickets.
+func (x *Index) Meta(lane string) lanes.Meta { return x.row(lane).Meta }
 
 // Head returns the last record of a lane that is written in the index.
 func (x *Index) Head(lane string) events.Head { return x.row(lane).head() }
@@ -50,14 +50,14 @@ func (x *Index) Restore(ctx context.Context, lane string) (*lanes.Lane, events.H
 			open = append(open, t)
 		}
 	}
-	l := lanes.Restore(row.Mark, open)
+	l := lanes.Restore(row.Meta, open)
 	if damage == nil && l.Len() != row.View.Open {
-		damage = &events.DamageError{Lane: lane, Position: row.Mark.Position, Cause: ErrDisagrees}
+		damage = &events.DamageError{Lane: lane, Position: row.Meta.Position, Cause: ErrDisagrees}
 	}
 	return l, row.head(), damage
 }
 
-// Ticket folds a ticket from its events. It gives nil for one that is not written in the index, or
+// Ticket rebuilds a ticket from its events. It gives nil for one that is not written in the index, or
 // that a recovery gave up.
 func (x *Index) Ticket(ctx context.Context, ref api.Ref) (*lanes.Ticket, error) {
 	history, err := x.Events(ctx, ref)
@@ -72,7 +72,7 @@ func (x *Index) Events(ctx context.Context, ref api.Ref) ([]*events.Event, error
 	return x.history(ctx, ref.Lane, decodeTicket(x.get(ticketsBucket, numbered(ref.Lane, ref.Ticket))).positions)
 }
 
-// Settings folds the control lane's settings. With a *DamageError some are missing.
+// Settings rebuilds the control lane's settings. With a *DamageError some are missing.
 func (x *Index) Settings(ctx context.Context) (settings projections.Settings, _ error) {
 	history, err := x.events(ctx, events.ControlLane, x.numbers(settingsBucket, nil))
 	for _, e := range history {
@@ -150,5 +150,5 @@ func (x *Index) Cards(ctx context.Context, lane string, page api.Page) (api.Card
 		}
 		active = append(active, l)
 	}
-	return projections.Cards(slices.Values(active), page, x.Mark(events.ControlLane).Paused)
+	return projections.Cards(slices.Values(active), page, x.Meta(events.ControlLane).Paused)
 }

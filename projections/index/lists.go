@@ -27,7 +27,7 @@ type entry struct {
 	ticket  uint64
 	kind    events.Kind
 	time    time.Time
-	caller  events.StandIn
+	caller  events.Pseudonym
 	session string
 	quiet   bool            // it is left out of the list of all events
 	process *events.Process // of an accepted call
@@ -35,32 +35,32 @@ type entry struct {
 
 // list names a sequence of entries in the order of their ids.
 type list struct {
-	kind    byte
-	name    string
-	standIn events.StandIn
+	kind      byte
+	name      string
+	pseudonym events.Pseudonym
 }
 
-func allTickets() list                       { return list{kind: 'T'} }
-func closedTickets() list                    { return list{kind: 'z'} } // by the id of the event that closed each
-func allEvents() list                        { return list{kind: 'a'} }
-func laneEvents(lane string) list            { return list{kind: 'l', name: lane} }
-func sessionEvents(id string) list           { return list{kind: 's', name: id} }
-func agentEvents(agent events.StandIn) list  { return list{kind: 'c', standIn: agent} }
-func agentTickets(agent events.StandIn) list { return list{kind: 't', standIn: agent} }
+func allTickets() list                         { return list{kind: 'T'} }
+func closedTickets() list                      { return list{kind: 'z'} } // by the id of the event that closed each
+func allEvents() list                          { return list{kind: 'a'} }
+func laneEvents(lane string) list              { return list{kind: 'l', name: lane} }
+func sessionEvents(id string) list             { return list{kind: 's', name: id} }
+func agentEvents(agent events.Pseudonym) list  { return list{kind: 'c', pseudonym: agent} }
+func agentTickets(agent events.Pseudonym) list { return list{kind: 't', pseudonym: agent} }
 
 func (l list) prefix() []byte {
 	b := append([]byte{l.kind}, l.name...)
-	if !l.standIn.IsZero() {
-		b = append(b, l.standIn.String()...)
+	if !l.pseudonym.IsZero() {
+		b = append(b, l.pseudonym.String()...)
 	}
 	return append(b, 0)
 }
 
 // sessionList is the list of the entry's session. An agent's calls that name none share the
-// agent's own stand-in as their session's id.
+// agent's own pseudonym as their session's id.
 func (e *entry) sessionList() list {
 	if e.session == "" {
-		return list{kind: 's', standIn: e.caller}
+		return list{kind: 's', pseudonym: e.caller}
 	}
 	return sessionEvents(e.session)
 }
@@ -102,7 +102,7 @@ func (w *writer) lists(entries, closed []entry) {
 		add(closedTickets(), &closed[i], closed[i].number)
 	}
 	slices.SortStableFunc(chunks, func(a, b *chunk) int {
-		return cmp.Or(cmp.Compare(a.list.kind, b.list.kind), cmp.Compare(a.list.name, b.list.name), compareStandIns(a.list.standIn, b.list.standIn))
+		return cmp.Or(cmp.Compare(a.list.kind, b.list.kind), cmp.Compare(a.list.name, b.list.name), comparePseudonyms(a.list.pseudonym, b.list.pseudonym))
 	})
 	for _, c := range chunks {
 		w.put(listsBucket, append(c.list.prefix(), c.last[:]...), c.entries)

@@ -27,17 +27,17 @@ func Merge(ctx context.Context, log events.Log) iter.Seq2[events.Record, error] 
 // sound lanes it holds at most limit bytes, apart from the record in turn.
 func merge(ctx context.Context, log events.Log, since events.ID, known func(lane string) uint64, limit int) iter.Seq[unparsed] {
 	return func(yield func(unparsed) bool) {
-		waiting, err := startFeeds(ctx, log, since, known)
+		waiting, err := startCursors(ctx, log, since, known)
 		for held := 0; err == nil && len(waiting) > 0; {
 			f := waiting[0]
 			held -= f.size
 			if len(f.ahead) == 0 {
-				err = f.fill(ctx, log, share(limit, held, len(waiting)))
+				err = f.fill(ctx, log, readSize(limit, held, len(waiting)))
 			} else if !yield(f.pop()) {
 				return
 			}
 			held += f.size
-			if f.settle(); len(f.ahead) == 0 && f.ended {
+			if f.updateID(); len(f.ahead) == 0 && f.ended {
 				heap.Pop(&waiting)
 			} else {
 				heap.Fix(&waiting, 0)
@@ -49,22 +49,22 @@ func merge(ctx context.Context, log events.Log, since events.ID, known func(lane
 	}
 }
 
-// share is how many bytes of one lane to read at a time. Each read costs a whole stored message, so
+// readSize is how many bytes of one lane to read at a time. Each read costs a whole stored message, so
 // a lane gets a few tickets' worth even among very many, of which few are usually under way at once.
-func share(limit, held, lanes int) int {
+func readSize(limit, held, lanes int) int {
 	const few, most = 8 << 10, 128 << 10
 	return min(max(limit/3/lanes, few), most, limit-held)
 }
 
-// startFeeds learns each lane's first id and keeps no record, so that a lane costs next to nothing
+// startCursors learns each lane's first id and keeps no record, so that a lane costs next to nothing
 // until its turn comes.
-func startFeeds(ctx context.Context, log events.Log, since events.ID, known func(string) uint64) (waiting feeds, _ error) {
+func startCursors(ctx context.Context, log events.Log, since events.ID, known func(string) uint64) (waiting cursorHeap, _ error) {
 	names, err := log.Lanes(ctx, since)
 	if err != nil {
 		return nil, err
 	}
 	for _, lane := range names {
-		f := &feed{lane: lane, from: known(lane) + 1}
+		f := &laneCursor{lane: lane, from: known(lane) + 1}
 		waiting = append(waiting, f)
 		for record, err := range log.Read(ctx, f.lane, f.from) {
 			if ignoreDamage(err) != nil {
@@ -78,15 +78,15 @@ func startFeeds(ctx context.Context, log events.Log, since events.ID, known func
 	return waiting, nil
 }
 
-// feeds is a heap by next id.
-type feeds []*feed
+// cursorHeap is a heap by next id.
+type cursorHeap []*laneCursor
 
-func (h feeds) Len() int           { return len(h) }
-func (h feeds) Less(i, j int) bool { return h[i].id.Compare(h[j].id) < 0 }
-func (h feeds) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *feeds) Push(f any)        { *h = append(*h, f.(*feed)) }
+func (h cursorHeap) Len() int           { return len(h) }
+func (h cursorHeap) Less(i, j int) bool { return h[i].id.Compare(h[j].id) < 0 }
+func (h cursorHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *cursorHeap) Push(f any)        { *h = append(*h, f.(*laneCursor)) }
 
-func (h *feeds) Pop() any {
+func (h *cursorHeap) Pop() any {
 	last := len(*h) - 1
 	f := (*h)[last]
 	(*h)[last], *h = nil, (*h)[:last]

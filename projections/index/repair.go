@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// rebuildPatience is how long Health waits for a rebuild, so that callers never hear of a quick one.
-	rebuildPatience = time.Second
+	// rebuildWait is how long Health waits for a rebuild, so that callers never hear of a quick one.
+	rebuildWait = time.Second
 	// rebuildRetry is the pause after a rebuild that failed, as on a full disk.
 	rebuildRetry = time.Second
 )
@@ -36,7 +36,7 @@ func (x *Index) Health() error {
 	select {
 	case <-*done:
 		return nil
-	case <-time.After(rebuildPatience):
+	case <-time.After(rebuildWait):
 		return errRebuilding
 	}
 }
@@ -62,7 +62,7 @@ func (x *Index) use(access func() error) error {
 	}
 }
 
-// rebuild tries until it succeeds or Life ends.
+// rebuild tries until it succeeds or Context ends.
 func (x *Index) rebuild(cause error) (succeeded bool) {
 	done := make(chan struct{})
 	x.repair.underWay.Store(&done)
@@ -77,7 +77,7 @@ func (x *Index) rebuild(cause error) (succeeded bool) {
 		}
 		select {
 		case <-time.After(rebuildRetry):
-		case <-x.Life.Done():
+		case <-x.Context.Done():
 			return false
 		}
 	}
@@ -90,7 +90,7 @@ func (x *Index) refill() error {
 	if err := fresh.reset(); err != nil || through.IsZero() {
 		return err
 	}
-	if err := fresh.catchUp(x.Life, CatchUpOptions{Until: through}, catchUpBatch); err != nil {
+	if err := fresh.catchUp(x.Context, CatchUpOptions{Until: through}, catchUpBatch); err != nil {
 		return err
 	}
 	for _, lane := range fresh.names(damageBucket) {

@@ -78,7 +78,7 @@ func TestAnIndexThatCannotBeRebuiltSaysSo(t *testing.T) {
 		return yield(events.Record{}, errors.New("the disk is away"))
 	}}, h.log.LogID(), &h.keys.ReadingKey))
 	defer x.Close()
-	x.Life = life
+	x.Context = life
 	h.check(os.Truncate(tables(path)[0], 0))
 	x.Keyed(agentName(0), keyName(0))
 	if err := x.Health(); !errors.Is(err, errRebuilding) {

@@ -13,13 +13,13 @@ import (
 )
 
 type laneRow struct {
-	Mark lanes.Mark  `json:"mark"`
+	Meta lanes.Meta  `json:"mark"`
 	Hash events.Hash `json:"hash"`
 	View api.Lane    `json:"view"`
 }
 
 func (r *laneRow) head() events.Head {
-	return events.Head{Lane: r.Mark.Name, Position: r.Mark.Position, ID: r.Mark.LastID, Hash: r.Hash}
+	return events.Head{Lane: r.Meta.Name, Position: r.Meta.Position, ID: r.Meta.LastID, Hash: r.Hash}
 }
 
 // Damage is a fault that was found while the index caught up.
@@ -31,7 +31,7 @@ type Damage struct {
 
 type sessionRow struct {
 	Start     events.ID        `json:"start"`
-	Agent     events.StandIn   `json:"agent"`
+	Agent     events.Pseudonym `json:"agent"`
 	First     api.Ref          `json:"first"`
 	FirstCall time.Time        `json:"first_call"`
 	LastCall  time.Time        `json:"last_call"`
@@ -43,9 +43,9 @@ type sessionRow struct {
 
 // processRow counts one process's calls in a session. Who it is stays sealed in its first call.
 type processRow struct {
-	Pseudonym events.StandIn `json:"pseudonym"`
-	First     api.Ref        `json:"first"`
-	Calls     uint64         `json:"calls"`
+	Pseudonym events.Pseudonym `json:"pseudonym"`
+	First     api.Ref          `json:"first"`
+	Calls     uint64           `json:"calls"`
 }
 
 // ticketRow says where the events lie that made a ticket what it is.

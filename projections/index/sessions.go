@@ -16,7 +16,7 @@ import (
 const recentCalls, recentProcesses = 10, 10
 
 func (w *writer) sessions(entries []entry) {
-	rows, pseudonyms := map[list]*sessionRow{}, map[events.Process]events.StandIn{}
+	rows, pseudonyms := map[list]*sessionRow{}, map[events.Process]events.Pseudonym{}
 	for i := range entries {
 		e := &entries[i]
 		if e.kind != events.Accepted && (e.ticket != 0 || e.session == "") {
@@ -35,7 +35,7 @@ func (w *writer) sessions(entries []entry) {
 		}
 		if p := e.process; p != nil && e.kind == events.Accepted {
 			if pseudonyms[*p].IsZero() {
-				pseudonyms[*p] = w.key.StandIn("process", fmt.Sprint(p.PID, p.Started.UnixMilli(), p.Verified), p.Executable, p.Host)
+				pseudonyms[*p] = w.key.Pseudonym("process", fmt.Sprint(p.PID, p.Started.UnixMilli(), p.Verified), p.Executable, p.Host)
 			}
 			rows[l].credit(pseudonyms[*p], api.Ref{Lane: e.lane, Ticket: e.ticket})
 		}
@@ -68,7 +68,7 @@ func (r *sessionRow) take(e *entry) {
 }
 
 // credit counts a call for the process that made it.
-func (r *sessionRow) credit(process events.StandIn, call api.Ref) {
+func (r *sessionRow) credit(process events.Pseudonym, call api.Ref) {
 	if i := slices.IndexFunc(r.Processes, func(p processRow) bool { return p.Pseudonym == process }); i >= 0 {
 		r.Processes[i].Calls++
 	} else {
@@ -86,7 +86,7 @@ func (x *Index) SessionState(id string) api.SessionState {
 
 func (x *Index) sessionIsOf(tx reader, id, agent string) bool {
 	row := decode[sessionRow](tx.get(sessionsBucket, []byte(id)))
-	return row != nil && x.key != nil && row.Agent == x.key.ActorStandIn(agent)
+	return row != nil && x.key != nil && row.Agent == x.key.ActorPseudonym(agent)
 }
 
 // Sessions returns a page of sessions, the newest first.
@@ -188,7 +188,7 @@ func processOf(t *lanes.Ticket) *events.Process {
 func (x *Index) grants(ctx context.Context) (map[string][]api.Grant, error) {
 	bySession := map[string][]api.Grant{}
 	for _, lane := range x.Active() {
-		for _, g := range x.Mark(lane).Grants {
+		for _, g := range x.Meta(lane).Grants {
 			t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: g.Ticket})
 			made, madeErr := x.events(ctx, lane, []uint64{g.Position})
 			if err := cmp.Or(ignoreDamage(err), ignoreDamage(madeErr)); err != nil {

@@ -27,7 +27,7 @@ type Listed struct {
 }
 
 // TicketsOf returns up to n of an agent's tickets that are wanted, newest first.
-func (x *Index) TicketsOf(agent events.StandIn, wanted lanes.State, cursor string, n int) ([]Listed, error) {
+func (x *Index) TicketsOf(agent events.Pseudonym, wanted lanes.State, cursor string, n int) ([]Listed, error) {
 	before, err := parseCursor(cursor)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (x *Index) TicketsOf(agent events.StandIn, wanted lanes.State, cursor strin
 }
 
 // candidates yields, newest first, the id of the acceptance and the ref of the tickets that may be wanted.
-func candidates(tx reader, agent events.StandIn, wanted lanes.State, before events.ID) iter.Seq2[events.ID, api.Ref] {
+func candidates(tx reader, agent events.Pseudonym, wanted lanes.State, before events.ID) iter.Seq2[events.ID, api.Ref] {
 	return func(yield func(events.ID, api.Ref) bool) {
 		prefix := statePrefix(agent, wanted)
 		if prefix == nil {
@@ -67,7 +67,7 @@ func candidates(tx reader, agent events.StandIn, wanted lanes.State, before even
 
 // statePrefix starts the keys of an agent's tickets in a state. The open states share one. Most
 // tickets succeed, and are found quickly enough among all, so they have none.
-func statePrefix(agent events.StandIn, state lanes.State) []byte {
+func statePrefix(agent events.Pseudonym, state lanes.State) []byte {
 	switch {
 	case state == "" || state == lanes.Succeeded:
 		return nil
@@ -91,7 +91,7 @@ func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
 			continue
 		}
 		if row.state.Open() || change.state.Open() {
-			w.mark(openBucket, key, change.state.Open())
+			w.setMember(openBucket, key, change.state.Open())
 		}
 		if was := statePrefix(change.agent, row.state); was != nil {
 			filed[string(append(was, change.accepted[:]...))] = nil
@@ -104,7 +104,7 @@ func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
 		if ref := filed[key]; ref != nil {
 			w.put(statesBucket, []byte(key), ref)
 		} else {
-			w.mark(statesBucket, []byte(key), false)
+			w.setMember(statesBucket, []byte(key), false)
 		}
 	}
 }

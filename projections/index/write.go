@@ -66,8 +66,8 @@ func (w *writer) putRow(b bucket, key string, row any) {
 	w.put(b, []byte(key), value)
 }
 
-// mark makes a key present or absent in a bucket that is a set.
-func (w *writer) mark(b bucket, key []byte, present bool) {
+// setMember makes a key present or absent in a bucket that is a set.
+func (w *writer) setMember(b bucket, key []byte, present bool) {
 	if present {
 		w.put(b, key, []byte{1})
 	} else {
@@ -83,11 +83,11 @@ func (w *writer) batch(b *batch) {
 	for _, name := range slices.Sorted(maps.Keys(b.rows)) {
 		row := b.rows[name]
 		w.putRow(lanesBucket, name, &row)
-		w.mark(activeBucket, []byte(name), row.View.Open > 0 || row.Mark.Paused || len(row.Mark.Grants) > 0)
+		w.setMember(activeBucket, []byte(name), row.View.Open > 0 || row.Meta.Paused || len(row.Meta.Grants) > 0)
 	}
 	w.tickets(b.tickets)
-	for _, standIn := range slices.SortedFunc(maps.Keys(b.keys), compareStandIns) {
-		w.put(keysBucket, standIn[:], []byte(b.keys[standIn].String()))
+	for _, pseudonym := range slices.SortedFunc(maps.Keys(b.keys), comparePseudonyms) {
+		w.put(keysBucket, pseudonym[:], []byte(b.keys[pseudonym].String()))
 	}
 	for key, positions := range b.erasures {
 		w.put(erasuresBucket, []byte(key), positions)
@@ -107,13 +107,13 @@ func (w *writer) batch(b *batch) {
 // recovery forgets which tickets were open; the recovered event names those that still are.
 func (w *writer) recovery(g gap) {
 	w.put(gapsBucket, numbered(g.lane, g.after), binary.BigEndian.AppendUint64(nil, g.until))
-	w.mark(damageBucket, []byte(g.lane), false)
+	w.setMember(damageBucket, []byte(g.lane), false)
 	var open []uint64
 	for k := range w.within(openBucket, lanePrefix(g.lane), nil) {
 		open = append(open, binary.BigEndian.Uint64(k))
 	}
 	for _, ticket := range open {
-		w.mark(openBucket, numbered(g.lane, ticket), false)
+		w.setMember(openBucket, numbered(g.lane, ticket), false)
 	}
 }
 
@@ -123,7 +123,7 @@ func (w *writer) control(entries []entry) {
 		case e.kind == events.Checkpointed:
 			w.put(metaBucket, checkpointKey, e.id[:])
 		case e.lane == events.ControlLane && projections.IsSetting(e.kind):
-			w.mark(settingsBucket, binary.BigEndian.AppendUint64(nil, e.number), true)
+			w.setMember(settingsBucket, binary.BigEndian.AppendUint64(nil, e.number), true)
 		}
 	}
 }
@@ -132,4 +132,4 @@ func compareRefs(a, b api.Ref) int {
 	return cmp.Or(cmp.Compare(a.Lane, b.Lane), cmp.Compare(a.Ticket, b.Ticket))
 }
 
-func compareStandIns(a, b events.StandIn) int { return slices.Compare(a[:], b[:]) }
+func comparePseudonyms(a, b events.Pseudonym) int { return slices.Compare(a[:], b[:]) }

@@ -61,11 +61,11 @@ type step struct {
 	withdrawn bool     // it was approved and then ended unsent, which overtakes nothing
 }
 
-// orders holds the steps of each stage in the order of the log.
-type orders [stages][]step
+// stageOrders holds the steps of each stage in the order of the log.
+type stageOrders [stages][]step
 
-// fold sorts events into stages.
-func fold(history []api.Event) (o orders) {
+// sortIntoStages sorts events into stages.
+func sortIntoStages(history []api.Event) (o stageOrders) {
 	shown := newestTickets(history)
 	for _, e := range history {
 		stage, counts := stageOf[e.Event]
@@ -103,7 +103,7 @@ func newestTickets(history []api.Event) (tickets []uint64) {
 }
 
 // gaps names the runs of numbers, below the last ticket, that the picture lacks.
-func (o *orders) gaps() (runs []string) {
+func (o *stageOrders) gaps() (runs []string) {
 	var before uint64
 	for _, s := range o[accepted] {
 		if first, last := before+1, s.Ticket-1; first == last {
@@ -117,11 +117,11 @@ func (o *orders) gaps() (runs []string) {
 }
 
 // row returns a ticket's place in a stage, or -1.
-func (o *orders) row(stage int, ticket uint64) int {
+func (o *stageOrders) row(stage int, ticket uint64) int {
 	return slices.IndexFunc(o[stage], func(s step) bool { return s.Ticket == ticket })
 }
 
-func (o *orders) inTicketOrder(stage int) bool {
+func (o *stageOrders) inTicketOrder(stage int) bool {
 	return !slices.ContainsFunc(o[stage], func(s step) bool { return s.Early })
 }
 

@@ -61,7 +61,7 @@ type line struct {
 // SVG draws the events of one lane, given oldest first. The picture has no script and no style
 // and takes its text colour from the page, so it suits any theme and any content security policy.
 func SVG(history []api.Event) template.HTML {
-	o := fold(history)
+	o := sortIntoStages(history)
 	var svg strings.Builder
 	if err := drawing.Execute(&svg, layOut(&o)); err != nil {
 		panic(err) // the template and its data are both fixed here
@@ -69,7 +69,7 @@ func SVG(history []api.Event) template.HTML {
 	return template.HTML(svg.String()) //nolint:gosec // html/template has escaped it
 }
 
-func layOut(o *orders) picture {
+func layOut(o *stageOrders) picture {
 	p := picture{
 		Width: left(finished) + boxWidth + margin, Height: top(len(o[accepted])) + footHeight,
 		BoxWidth: boxWidth, BoxHeight: boxHeight, Description: describe(o), Scope: scope(o),
@@ -121,7 +121,7 @@ func where(positions []uint64) string {
 }
 
 // scope says which tickets the picture holds.
-func scope(o *orders) string {
+func scope(o *stageOrders) string {
 	switch gaps := o.gaps(); {
 	case len(o[accepted]) == 0:
 		return "This lane has had no ticket."
@@ -132,7 +132,7 @@ func scope(o *orders) string {
 	}
 }
 
-func verdict(o *orders, stage int) string {
+func verdict(o *stageOrders, stage int) string {
 	switch {
 	case len(o[stage]) == 0:
 		return "none yet"
@@ -146,7 +146,7 @@ func verdict(o *orders, stage int) string {
 }
 
 // describe says all that the lines say, for those who cannot see them.
-func describe(o *orders) string {
+func describe(o *stageOrders) string {
 	sentences := make([]string, stages)
 	for stage, steps := range o {
 		order := make([]string, len(steps))

@@ -72,7 +72,7 @@ func (m *Metrics) Observe(o gateway.Observation) {
 
 // byReviewer is false for an approval by policy or by a grant, which takes no time.
 func byReviewer(approval *events.Event) bool {
-	return approval.By != events.StandIn{} && approval.Link == 0
+	return approval.By != events.Pseudonym{} && approval.Link == 0
 }
 
 // Handler serves the counts, and the state of gw at the time of each request.

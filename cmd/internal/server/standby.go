@@ -35,7 +35,7 @@ func (s *standby) follow(ctx context.Context, log *store.Store, through events.I
 		}
 		s.log = log
 	}
-	s.index.Life = ctx
+	s.index.Context = ctx
 	if err = s.index.CatchUp(ctx, index.CatchUpOptions{Until: through}); err != nil {
 		s.closeIndex() // it may hold half a batch
 		return err

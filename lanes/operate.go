@@ -8,14 +8,14 @@ import (
 
 // Tick ends the tickets and grants whose time is up.
 type Tick struct {
-	Most int // if set, how many tickets to end in one step
+	Limit int // if set, how many tickets to end in one step
 }
 
 func (c Tick) decide(d *decision) error {
 	timer := Actor{Via: ViaTimer}
-	d.agenda.Scan(func(t *Ticket) bool {
+	d.deadlines.Scan(func(t *Ticket) bool {
 		switch policy := &t.Admission().Policy; {
-		case d.now.Before(t.Deadline), c.Most > 0 && len(d.events) == c.Most:
+		case d.now.Before(t.Deadline), c.Limit > 0 && len(d.events) == c.Limit:
 			return false
 		case t.State == Pending:
 			d.emit(events.Expired, t.Number, timer, fmt.Sprintf("no decision within %s", policy.Expires))

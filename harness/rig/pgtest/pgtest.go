@@ -14,11 +14,13 @@ import (
 )
 
 // The users of every database. Writer owns it, and Reader may read all of it.
+//
+//nolint:gosec // of a server that lasts for one test run
 const (
 	Writer         = "app"
 	WriterPassword = "writer-pw-5f0c81d2"
 	Reader         = "reader"
-	ReaderPassword = "reader-pw-9b7e43aa" //nolint:gosec // of a server that lasts for one test run
+	ReaderPassword = "reader-pw-9b7e43aa"
 	// Superuser needs no password.
 	Superuser = "postgres"
 )

@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -41,8 +43,23 @@ func (b *Broker) CreateCommits(ctx context.Context, replicas int, first uint64) 
 // Publish stores a message at a sequence, and returns once it is synced. It sets no message id: a
 // replicated stream would acknowledge a known id without looking at the sequence.
 func (b *Broker) Publish(ctx context.Context, m Message) error {
-	_, err := b.JetStream.Publish(ctx, Commits, m.Data, jetstream.WithExpectLastSequence(m.Sequence-1), jetstream.WithRetryAttempts(0))
-	return err
+	answer, err := b.JetStream.Conn().RequestMsgWithContext(ctx, &nats.Msg{
+		Subject: Commits, Data: m.Data, Header: nats.Header{jetstream.ExpectedLastSeqHeader: {strconv.FormatUint(m.Sequence-1, 10)}},
+	})
+	if err != nil {
+		return err
+	}
+	// The client library's Publish would spend as long on decoding the answer as on the request.
+	if sequence := gjson.GetBytes(answer.Data, "seq"); sequence.Uint() == m.Sequence && !gjson.GetBytes(answer.Data, "error").Exists() {
+		return nil
+	}
+	var refusal struct {
+		Error *jetstream.APIError `json:"error"`
+	}
+	if json.Unmarshal(answer.Data, &refusal) != nil || refusal.Error == nil {
+		return fmt.Errorf("JetStream answers commit %d with %.200q", m.Sequence, answer.Data)
+	}
+	return refusal.Error
 }
 
 // IsConflict reports whether Publish found the stream at another sequence.

@@ -19,8 +19,8 @@ const (
 	writeReserve = 2 << 20
 	// healthMargin makes Health fail no later than appends of an ordinary size do.
 	healthMargin = 256 << 10
-	// ballastBytes are given up at a start on a full disk, for the small files that a start makes.
-	ballastBytes = writeReserve / 4
+	// A start on a full disk takes startBytes of the ballast, for the small files that it makes.
+	ballastBytes, startBytes = 1 << 20, 128 << 10
 )
 
 // ErrFull reports a disk without room for more records.
@@ -75,13 +75,16 @@ func (s *Store) needRoom(bytes int64) error {
 	return d.need(bytes)
 }
 
-// keepBallast deletes the ballast if the disk is full, and puts it back once there is room. The
-// store works without it.
-func (s *Store) keepBallast() {
-	path := s.path(ballastFile)
-	if s.needRoom(writeReserve) != nil {
-		_ = os.Remove(path)
-	} else if !exists(path) && s.needRoom(2*writeReserve) == nil {
-		_ = os.WriteFile(path, make([]byte, ballastBytes), 0o600)
+// useBallast makes room for a start. It takes only a part, since whatever filled the disk may go on.
+func (s *Store) useBallast() {
+	if info, err := os.Stat(s.path(ballastFile)); err == nil && s.needRoom(startBytes) != nil {
+		_ = os.Truncate(s.path(ballastFile), max(0, info.Size()-startBytes)) // The start may succeed without.
+	}
+}
+
+// refillBallast does nothing unless there is room.
+func (s *Store) refillBallast() {
+	if info, err := os.Stat(s.path(ballastFile)); (err != nil || info.Size() < ballastBytes) && s.needRoom(writeReserve+2*ballastBytes) == nil {
+		_ = os.WriteFile(s.path(ballastFile), make([]byte, ballastBytes), 0o600) // It is tried again.
 	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,11 +50,12 @@ func TestAStartOnAFullDiskCanRead(t *testing.T) {
 	free.Store(0)
 	s = open(t, options)
 	holds(t, s, want)
-	equal(t, "full, and the ballast gone", []bool{errors.Is(s.Health(), ErrFull), exists(s.path(ballastFile))}, []bool{true, false})
+	ballast := func() int64 { return must(os.Stat(s.path(ballastFile))).Size() }
+	equal(t, "health and ballast", []any{errors.Is(s.Health(), ErrFull), ballast()}, []any{true, int64(ballastBytes - startBytes)})
 
 	free.Store(1 << 30)
 	want = append(want, add(t, s, "a", 1, 0)...)
-	await(t, "the ballast is back", func() bool { return exists(s.path(ballastFile)) })
+	await(t, "the ballast is back", func() bool { return ballast() == ballastBytes })
 	holds(t, reopen(t, s), want)
 }
 

@@ -12,6 +12,8 @@ const (
 	maintainEvery = 500 * time.Millisecond
 	// releaseAfter is a little more than the time for which JetStream keeps an unused buffer.
 	releaseAfter = 12 * time.Second
+	// releaseAfterStart is when a gateway has done the reading that comes with its start.
+	releaseAfterStart = 2 * time.Second
 )
 
 // Maintain syncs the archive, carries out the erasures that were committed and catalogs the full
@@ -29,15 +31,17 @@ func (s *Store) maintain(ctx context.Context) {
 		trimmed uint64
 		failing bool
 	)
-	quiet := time.NewTimer(releaseAfter)
+	quiet, started := time.NewTimer(releaseAfter), time.After(releaseAfterStart)
 	defer quiet.Stop()
 	for signal(s.wake); ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-quiet.C: // An idle process takes minutes to give memory back.
-			runtime.GC() // A pool lets go at the second collection.
-			debug.FreeOSMemory()
+		case <-started:
+			releaseMemory()
+			continue
+		case <-quiet.C:
+			releaseMemory()
 			continue
 		case <-s.wake:
 		}
@@ -48,9 +52,7 @@ func (s *Store) maintain(ctx context.Context) {
 		if settled := s.archive.Settled(); err == nil && settled > trimmed {
 			err, trimmed = s.commits.trim(ctx, settled), settled
 		}
-		if err == nil && !exists(s.path(ballastFile)) {
-			s.keepBallast()
-		}
+		s.refillBallast()
 		if err != nil && !failing && ctx.Err() == nil {
 			s.options.Logger.Error("the archive's upkeep failed and will be tried again", "error", err)
 		}
@@ -59,6 +61,12 @@ func (s *Store) maintain(ctx context.Context) {
 		}
 		quiet.Reset(releaseAfter)
 	}
+}
+
+// releaseMemory does at once what an idle process takes minutes to do.
+func releaseMemory() {
+	runtime.GC() // A pool lets go at the second collection.
+	debug.FreeOSMemory()
 }
 
 // sleep reports whether the time passed before ctx ended.

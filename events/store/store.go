@@ -105,7 +105,8 @@ func (s *Store) open(ctx context.Context) error {
 	if s.streams, err = newLaneStreams(s); err != nil {
 		return err
 	}
-	s.keepBallast()
+	s.useBallast()
+	s.refillBallast()
 	if err := s.recover(ctx, id); err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"os"
-	"slices"
 	"sort"
 	"sync"
 	"syscall"
@@ -31,11 +30,14 @@ const (
 	streamBytes, newStreamBytes = 4 << 20, 120 << 10
 	// messageBytes is the size up to which records share a message.
 	messageBytes = 16 << 10
+	// recentMessages is how many of those that were read stay in memory.
+	recentMessages = 32
 
-	// Records gather for publishEvery. Then the lanes take turns, publishPause apart, so that the
-	// calls have the processor.
-	publishEvery, publishPause = time.Second, 4 * time.Millisecond
-	readTimeout                = time.Second
+	// publishEvery is how long records gather.
+	publishEvery = time.Second
+	// While commits are coming, publishing rests so many times as long as it has worked.
+	restFactor  = 15
+	readTimeout = time.Second
 )
 
 // laneStreams publishes each live lane's records to a stream of its own. The streams are on a
@@ -50,6 +52,7 @@ type laneStreams struct {
 
 	mu      sync.Mutex
 	live    *simplelru.LRU[string, *laneStream]
+	recent  *simplelru.LRU[messageKey, []events.Record] // a ticket is read in several steps
 	admit   *rate.Limiter
 	waiting []*laneStream
 }
@@ -71,6 +74,11 @@ type message struct {
 	bytes                 int
 }
 
+type messageKey struct {
+	stream   *laneStream
+	sequence uint64
+}
+
 func newLaneStreams(s *Store) (*laneStreams, error) {
 	var files syscall.Rlimit // Each stream keeps one open.
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
@@ -79,6 +87,7 @@ func newLaneStreams(s *Store) (*laneStreams, error) {
 	l := &laneStreams{store: s, limit: cmp.Or(s.options.maxStreams, int(min(maxStreams, files.Cur/8))), wake: make(chan struct{}, 1)}
 	l.admit = rate.NewLimiter(rate.Limit(l.limit)/60, l.limit)
 	l.live, _ = simplelru.NewLRU[string, *laneStream](math.MaxInt, nil) // It refuses only a size below 1.
+	l.recent, _ = simplelru.NewLRU[messageKey, []events.Record](recentMessages, nil)
 	return l, os.RemoveAll(s.path(server.JetStreamStoreDir))
 }
 
@@ -110,7 +119,14 @@ func (l *laneStreams) run(ctx context.Context) {
 		case <-l.wake:
 		}
 		if sleep(ctx, publishEvery) {
-			l.publishWaiting(func() { sleep(ctx, publishPause) })
+			began, before := time.Now(), l.store.archive.Sequence()
+			l.publishWaiting(func() {
+				reached := l.store.archive.Sequence()
+				if reached != before {
+					sleep(ctx, min(restFactor*time.Since(began), publishEvery))
+				}
+				began, before = time.Now(), reached
+			})
 		}
 	}
 }
@@ -245,39 +261,52 @@ func (l *laneStreams) send(st *laneStream, m message, data []byte) (err error) {
 
 // read returns a lane's records from a position to the end of their message, or nil if its stream
 // does not have them.
-func (l *laneStreams) read(ctx context.Context, lane string, from uint64) (records []events.Record) {
-	var (
-		handle jetstream.Stream
-		m      message
-	)
-	l.mu.Lock()
-	if st, found := l.live.Peek(lane); found {
-		if i := sort.Search(len(st.messages), func(i int) bool { return st.messages[i].last >= from }); i < len(st.messages) {
-			handle, m = st.handle, st.messages[i]
-		}
-	}
-	l.mu.Unlock()
-	if handle == nil || m.first > from {
-		return nil
-	}
-	reading, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	if stored, err := handle.GetMsg(reading, m.sequence); err == nil {
-		for record, err := range events.ParseRecords(stored.Data) {
-			if err == nil && record.Position >= from {
-				records = append(records, record)
-			}
-		}
-	}
-	if len(records) > 0 && records[len(records)-1].Position == m.last {
-		return records
-	}
+func (l *laneStreams) read(ctx context.Context, lane string, from uint64) []events.Record {
 	l.mu.Lock()
 	st, found := l.live.Peek(lane)
-	damaged := found && slices.Contains(st.messages[min(1, len(st.messages)):], m) // and not just pushed out
-	l.mu.Unlock()
-	if damaged && ctx.Err() == nil {
-		l.drop(lane)
+	if !found || len(st.messages) == 0 || from > st.messages[len(st.messages)-1].last {
+		l.mu.Unlock()
+		return nil
 	}
-	return nil
+	m := st.messages[sort.Search(len(st.messages), func(i int) bool { return st.messages[i].last >= from })]
+	handle := st.handle
+	records, cached := l.recent.Get(messageKey{st, m.sequence})
+	l.mu.Unlock()
+	if m.first > from {
+		return nil
+	}
+	if !cached {
+		records = fetch(ctx, handle, m)
+		l.mu.Lock()
+		if records != nil && m.bytes <= 2*messageBytes {
+			l.recent.Add(messageKey{st, m.sequence}, records)
+		}
+		current, _ := l.live.Peek(lane)
+		damaged := records == nil && current == st && m.sequence > st.messages[0].sequence // and not just pushed out
+		l.mu.Unlock()
+		if damaged && ctx.Err() == nil {
+			l.drop(lane)
+		}
+	}
+	return records[sort.Search(len(records), func(i int) bool { return records[i].Position >= from }):]
+}
+
+// fetch returns the records of a message, or nil unless the stream gives them all.
+func fetch(ctx context.Context, stream jetstream.Stream, m message) (records []events.Record) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	stored, err := stream.GetMsg(ctx, m.sequence)
+	if err != nil {
+		return nil
+	}
+	for record, err := range events.ParseRecords(stored.Data) {
+		if err != nil {
+			return nil
+		}
+		records = append(records, record)
+	}
+	if len(records) == 0 || records[len(records)-1].Position != m.last {
+		return nil
+	}
+	return records
 }

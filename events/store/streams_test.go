@@ -27,7 +27,7 @@ func streamOf(t *testing.T, s *Store, lane string) jetstream.Stream {
 func TestALiveLaneIsReadFromItsStream(t *testing.T) {
 	s := open(t, Options{})
 	want := add(t, s, "a", 30, 2000)
-	await(t, "the lane is published by itself", func() bool { return s.streams.read(t.Context(), "a", 30) != nil })
+	await(t, "the lane is published by itself", func() bool { return len(s.streams.read(t.Context(), "a", 30)) > 0 })
 	flipIn(t, s.options, archiveFolder, want[10])
 	equal(t, "lane", outline(t, s, "a", 7), "7-30")
 	equal(t, "the archive was read", exists(s.path("damaged")) || len(holders(s.path(archiveFolder), body(want[10]))) > 0, false)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -110,6 +111,30 @@ func TestAnAnswerThatMeetsAFullDiskIsRecordedOnceThereIsSpace(t *testing.T) {
 	w.must(os.Remove(filler))
 	w.settles("doc:2", lanes.Succeeded)
 	w.wantJournal("doc", inFlightStory, "1 succeeded, 2 dispatched, 2 succeeded")
+	w.wantArrivals("doc", "1 A", "2 B")
+	w.wantSoundLog()
+}
+
+func TestAGatewayStartsOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	dir := smallDisk(t)
+	if dir == "" {
+		return
+	}
+	w := start(t, setup{options: rig.Options{Dir: dir}})
+	w.reversed()
+	for i := range 2 { // What the first start made room for is filled too.
+		w.Kill()
+		w.fill(filepath.Join(dir, fmt.Sprint("filler", i)))
+		w.must(w.Start(t.Context()))
+		w.wantCards("doc", "1 pending", "2 approved (waiting for 1)")
+		w.refused(w.try(w.request("allow", "doc", "C")), http.StatusServiceUnavailable)
+	}
+
+	w.must(os.Remove(filepath.Join(dir, "filler0")))
+	w.await("the gateway to take calls again", func() bool { return w.agent().Health(t.Context()) == nil })
+	w.approve("doc:1")
+	w.settles("doc:2", lanes.Succeeded)
 	w.wantArrivals("doc", "1 A", "2 B")
 	w.wantSoundLog()
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store"
+	"github.com/inturn-gateway/inturn/events/durable"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
@@ -71,7 +71,7 @@ func createPrivate(path string, content []byte) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close(), store.SyncPaths(filepath.Dir(path))); err != nil {
+	if err := errors.Join(err, file.Sync(), file.Close(), durable.Sync(filepath.Dir(path))); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

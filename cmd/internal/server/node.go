@@ -47,7 +47,7 @@ func (s *server) runNode(ctx context.Context) (err error) {
 	defer follower.close()
 	n.cluster, err = cluster.Open(ctx, cluster.Options{
 		Dir: s.started.Data, Name: c.Node, Listen: c.Listen, Peers: c.Peers, Keys: n.keys,
-		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: follower.follow, Door: n.connHandler,
+		Routing: c.Routing, Version: s.Version, Logger: s.Logger, Settled: follower.follow, Handler: n.connHandler,
 	})
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (s *server) runNode(ctx context.Context) (err error) {
 		return err
 	}
 	n.addresses = s.listeners.addressesWith(nats.Addr())
-	fronts := map[cluster.Door]net.Listener{cluster.HTTP: web, cluster.NATS: nats}
+	fronts := map[cluster.FrontEnd]net.Listener{cluster.HTTP: web, cluster.NATS: nats}
 	if s.listeners.socket != nil {
 		fronts[cluster.Socket] = s.listeners.socket
 	}

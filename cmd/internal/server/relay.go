@@ -29,7 +29,7 @@ type relay struct {
 }
 
 // openRelay serves the node's listeners, and calls Ready once some node is active.
-func (n *node) openRelay(fronts map[cluster.Door]net.Listener) (closeRelay func()) {
+func (n *node) openRelay(fronts map[cluster.FrontEnd]net.Listener) (closeRelay func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &relay{node: n, ctx: ctx, tls: n.listeners.tls, refusals: newChanListener(fronts[cluster.HTTP].Addr())}
 	refuser := &http.Server{
@@ -52,7 +52,7 @@ func (n *node) openRelay(fronts map[cluster.Door]net.Listener) (closeRelay func(
 	}
 }
 
-func (r *relay) forward(frontEnd cluster.Door, client net.Conn) {
+func (r *relay) forward(frontEnd cluster.FrontEnd, client net.Conn) {
 	switch take := r.find(frontEnd); {
 	case take != nil:
 		take(client)
@@ -66,7 +66,7 @@ func (r *relay) forward(frontEnd cluster.Door, client net.Conn) {
 }
 
 // find returns what takes one connection to the active node's front end, or nil if none is active in time.
-func (r *relay) find(frontEnd cluster.Door) func(net.Conn) {
+func (r *relay) find(frontEnd cluster.FrontEnd) func(net.Conn) {
 	ctx, cancel := context.WithTimeout(r.ctx, awaitActive)
 	defer cancel()
 	for {

@@ -14,6 +14,7 @@ import (
 	"github.com/inturn-gateway/inturn/cmd/internal/metrics"
 	"github.com/inturn-gateway/inturn/cmd/internal/peer"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/durable"
 	"github.com/inturn-gateway/inturn/events/store"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
@@ -104,7 +105,7 @@ func (s *server) startGateway(ctx context.Context, log *store.Store, keys *event
 	if err != nil || !restored {
 		return err
 	}
-	if err := errors.Join(os.Remove(marker), store.SyncPaths(s.started.Data)); err != nil {
+	if err := errors.Join(os.Remove(marker), durable.Sync(s.started.Data)); err != nil {
 		return errors.Join(fmt.Errorf("the restore is recorded, but its marker cannot be removed: %w", err), s.gw.Close())
 	}
 	return nil

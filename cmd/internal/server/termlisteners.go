@@ -30,7 +30,7 @@ func (n *node) openTermListeners() (_ *termListeners, err error) {
 }
 
 // connHandler returns what takes a front end's connections, or nil unless this node is active.
-func (n *node) connHandler(frontEnd cluster.Door) func(net.Conn) {
+func (n *node) connHandler(frontEnd cluster.FrontEnd) func(net.Conn) {
 	switch e := n.termListeners.Load(); {
 	case e == nil:
 		return nil

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"encoding/hex"
+	"errors"
 	"net"
 	"net/url"
 	"path/filepath"
@@ -22,7 +23,10 @@ const (
 	nowhere = loopback + ":65536"
 )
 
-var shortenElectionsOnce = sync.OnceFunc(shortenElections)
+var (
+	shortenElectionsOnce = sync.OnceFunc(shortenElections)
+	errCatchingUp        = errors.New("its replica of the stream is catching up")
+)
 
 // stream is the commits stream, on this node's server in the JetStream cluster. The server listens on
 // loopback alone, behind a password, and its routes are piped through the mesh.
@@ -67,6 +71,9 @@ func (s *stream) hasCaughtUp() bool {
 }
 
 func (s *stream) snapshot() error {
+	if !s.Server.JetStreamIsStreamCurrent(server.DEFAULT_GLOBAL_ACCOUNT, broker.Commits) {
+		return errCatchingUp
+	}
 	return s.Server.JetStreamSnapshotStream(server.DEFAULT_GLOBAL_ACCOUNT, broker.Commits)
 }
 

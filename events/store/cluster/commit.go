@@ -42,7 +42,7 @@ func (t *Term) commit(c *archive.Commit) error {
 		t.header.Erased = c.Sequence
 	}
 	e := &entry{t.header, c}
-	t.header.Padding = nil
+	t.header.Padding, t.header.Flushed = nil, 0
 	// Stepping down does not cut a publish short, or the sequence of the farewell would be in doubt.
 	ctx, cancel := context.WithDeadlineCause(t.node.life, t.renewed.Load().Add(giveUpAfter), errNoMajority)
 	defer cancel()

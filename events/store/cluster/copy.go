@@ -80,7 +80,6 @@ func (n *Node) copyFrom(ctx context.Context, address string, m membership) (err 
 	if err == nil {
 		err = r.join(m)
 	}
-	r.padded.Store(true) // It may have missed an erasure.
 	return errors.Join(err, r.open(ctx, log.LogID()))
 }
 

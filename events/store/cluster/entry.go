@@ -39,9 +39,12 @@ type header struct {
 	Key     uint64    `json:"key"`              // the id of the key that seals
 	// Predecessors are the nodes that lost the log and have not been seen to stand down.
 	Predecessors []string `json:"predecessors,omitzero"`
-	// Erased is the sequence of an erasure, until the stream is rid of the commits before it.
-	Erased  uint64 `json:"erased,omitzero"`
-	Padding []byte `json:"padding,omitzero"` // see Term.flush
+	// Erased is the sequence of the last erasure.
+	Erased uint64 `json:"erased,omitzero"`
+
+	// These are for one entry only; see Term.flush.
+	Padding []byte `json:"padding,omitzero"`
+	Flushed uint64 `json:"flushed,omitzero"`
 }
 
 // entry is a message of the stream: a line of JSON, and then a commit.

@@ -40,7 +40,7 @@ func (n *Node) Lead(ctx context.Context) (*Term, error) {
 			return term, err
 		}
 		if err == nil && !n.stream.hasCaughtUp() {
-			err = errors.New("its replica of the stream is catching up")
+			err = errCatchingUp
 		}
 		if ctx.Err() == nil {
 			f.report(err)

@@ -22,7 +22,7 @@ const (
 	greetTimeout = 5 * time.Second
 )
 
-// service is the first byte on a connection between nodes. A Door is one too.
+// service is the first byte on a connection between nodes. A FrontEnd is one too.
 type service byte
 
 const (

@@ -34,8 +34,8 @@ type Options struct {
 
 	// Settled is called on a standby, between commits, when its log holds every record up to an id.
 	Settled func(ctx context.Context, log *store.Store, through events.ID) error
-	// Door returns what takes the connections that other nodes pass on, or nil while nothing does.
-	Door func(Door) func(net.Conn)
+	// Handler returns what takes the connections that other nodes pass on, or nil while nothing does.
+	Handler func(FrontEnd) func(net.Conn)
 }
 
 // Node is a member of a cluster.
@@ -132,6 +132,6 @@ func (n *Node) answer(raw net.Conn) {
 	case copyService:
 		n.serveCopy(conn)
 	default:
-		n.takeTunnel(Door(wanted), conn)
+		n.takeTunnel(FrontEnd(wanted), conn)
 	}
 }

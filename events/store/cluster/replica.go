@@ -18,7 +18,8 @@ import (
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
-const memberFile = "member"
+// The files that a node keeps in store.ClusterFolder, beside JetStream's.
+const memberFile, flushedFile = "member", "flushed"
 
 var (
 	// errForeign marks a data folder that can never follow this cluster.
@@ -45,7 +46,10 @@ type replica struct {
 	at progress
 
 	restored atomic.Bool // the folder has the marker of a restore
-	padded   atomic.Bool // an erasure has left the stream, and its Raft log has not been compacted since
+
+	openedAt  uint64        // the sequence from which it has applied every entry
+	flushed   atomic.Uint64 // see Status.Flushed
+	compacted uint64        // the same for the stream's Raft log
 }
 
 func openReplica(ctx context.Context, dir string, logger *slog.Logger) (_ *replica, err error) {
@@ -56,8 +60,11 @@ func openReplica(ctx context.Context, dir string, logger *slog.Logger) (_ *repli
 	if !store.Exists(dir) {
 		return r, nil
 	}
-	if text, err := os.ReadFile(r.memberPath()); err == nil && json.Unmarshal(text, &r.at.membership) != nil {
+	if text, err := os.ReadFile(r.path(memberFile)); err == nil && json.Unmarshal(text, &r.at.membership) != nil {
 		r.at = progress{} // It only has to compare its log with a peer's.
+	}
+	if text, err := os.ReadFile(r.path(flushedFile)); err == nil && json.Unmarshal(text, &r.compacted) == nil {
+		r.flushed.Store(r.compacted)
 	}
 	if err := r.open(ctx, events.ID{}); err != nil {
 		return nil, errors.Join(err, r.unlock())
@@ -75,7 +82,8 @@ func (r *replica) open(ctx context.Context, id events.ID) error {
 		_, err = os.Stat(filepath.Join(r.dir, store.RestoredFile))
 		r.restored.Store(err == nil)
 		r.log.Store(log)
-		r.setApplied(log.Archive().Sequence())
+		r.openedAt = log.Archive().Sequence()
+		r.setApplied(r.openedAt)
 	}
 	if own := r.log.Load().LogID(); !id.IsZero() && own != id {
 		return fmt.Errorf("%s holds the log %s, and the cluster keeps the log %s; %w", r.dir, own, id, errForeign)
@@ -83,7 +91,7 @@ func (r *replica) open(ctx context.Context, id events.ID) error {
 	return nil
 }
 
-func (r *replica) memberPath() string { return filepath.Join(r.dir, store.ClusterFolder, memberFile) }
+func (r *replica) path(name string) string { return filepath.Join(r.dir, store.ClusterFolder, name) }
 
 func (r *replica) progress() progress {
 	r.mu.Lock()
@@ -101,7 +109,7 @@ func (r *replica) setApplied(sequence uint64) {
 func (r *replica) join(m membership) error {
 	text, err := json.Marshal(m)
 	if err == nil {
-		err = durable.WriteFile(r.memberPath(), text)
+		err = durable.WriteFile(r.path(memberFile), text)
 	}
 	if err == nil {
 		r.mu.Lock()
@@ -124,8 +132,8 @@ func (r *replica) apply(e *entry) error {
 			return err
 		}
 	}
-	if e.Padding != nil && e.Erased == 0 {
-		r.padded.Store(true)
+	if e.Flushed > 0 && e.Flushed >= r.openedAt { // It was there for all the padding.
+		r.flushed.Store(e.Flushed)
 	}
 	r.setApplied(e.Sequence)
 	return nil

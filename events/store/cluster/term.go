@@ -39,8 +39,7 @@ type Term struct {
 	header   header
 	sequence uint64
 
-	flushing             sync.Mutex
-	paddedFrom, paddedTo uint64 // the sequences around the last padding
+	flushing sync.Mutex
 }
 
 // claim writes the entry that follows last. That fences the node before it: its next entry is for
@@ -48,7 +47,7 @@ type Term struct {
 func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
 	local := n.replica.log.Load()
 	t := &Term{Log: local, node: n, local: local, header: last.header, sequence: last.Sequence + 1}
-	t.Writer, t.header.Padding = store.NewWriter(local, t.commit), nil
+	t.Writer, t.header.Padding, t.header.Flushed = store.NewWriter(local, t.commit), nil, 0
 	t.header.Node, t.header.Term, t.header.Phase, t.header.Key = n.options.Name, rand.Text(), starting, n.options.Keys.Newest()
 	t.header.Predecessors = last.predecessors(n.options.Name)
 	t.predecessors.Store(new(t.header.Predecessors))

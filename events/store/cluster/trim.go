@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/durable"
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
@@ -30,7 +32,7 @@ func (t *Term) Erase(ctx context.Context, bodies map[string][]events.Erasure) er
 	if err := t.local.Maintain(ctx); err != nil {
 		return err
 	}
-	for t.flush(ctx) != nil || t.node.compact() != nil {
+	for t.flush(ctx, t.node.replica.progress().Applied) != nil || t.node.compact() != nil {
 		if !sleep(ctx, beatEvery) || t.over() != nil {
 			return errors.Join(ctx.Err(), t.over())
 		}
@@ -40,7 +42,11 @@ func (t *Term) Erase(ctx context.Context, bodies map[string][]events.Erasure) er
 
 // trim drops the commits that the nodes' archives have synced. A try that fails is only made again.
 func (t *Term) trim() {
-	for sleep(t.ctx, trimEvery) {
+	for {
+		applied := t.node.replica.progress().Applied
+		if !sleep(t.ctx, trimEvery) {
+			return
+		}
 		ctx, cancel := context.WithTimeout(t.ctx, trimEvery)
 		if state, err := t.node.stream.State(ctx); err == nil && state.Bytes > trimBytes {
 			switch synced := t.synced(ctx); {
@@ -51,7 +57,7 @@ func (t *Term) trim() {
 			}
 		}
 		cancel()
-		_ = t.flush(t.ctx)
+		_ = t.flush(t.ctx, applied)
 	}
 }
 
@@ -74,76 +80,78 @@ func (t *Term) trimThrough(ctx context.Context, sequence uint64) error {
 	return t.node.stream.Trim(ctx, max(sequence, base)-base)
 }
 
-// flush rids the stream's files of the commits before the last erasure. A trim leaves the bytes of
-// a block that still has a message, and the stream cannot be made anew without giving up the fence.
-// So the largest block that JetStream makes is filled with padding first.
-func (t *Term) flush(ctx context.Context) error {
+// flush rids the stream's files of the commits before the last erasure, if a node that has come as
+// far as applied still has them. So it is done again for one that was away.
+//
+// A trim leaves the bytes of a block that still has a message, and the stream cannot be made anew
+// without giving up the fence. So the largest block that JetStream makes is filled with padding first.
+func (t *Term) flush(ctx context.Context, applied uint64) error {
 	t.flushing.Lock()
 	defer t.flushing.Unlock()
 	t.mu.Lock()
-	erased := t.header.Erased
+	erased, needed := t.header.Erased, false
 	t.mu.Unlock()
 	if erased == 0 {
 		return nil
 	}
-	if t.paddedFrom < erased {
-		if err := t.pad(); err != nil {
-			return err
-		}
+	for peer := range t.node.mesh.survey(ctx) {
+		needed = needed || peer.Applied >= applied && peer.Flushed < erased
+	}
+	if !needed && t.node.replica.flushed.Load() >= erased {
+		return nil
+	}
+	from, to, err := t.pad()
+	if err != nil {
+		return err
 	}
 	// A node that is only a little behind is given the time to catch up.
-	var synced []uint64
 	for patience := time.Now().Add(trimEvery); ; {
-		synced = t.synced(ctx)
-		if len(synced) >= 2 && (synced[len(synced)-1] >= t.paddedTo || synced[1] >= t.paddedTo && time.Now().After(patience)) {
+		synced := t.synced(ctx)
+		if len(synced) >= 2 && (synced[len(synced)-1] >= to || synced[1] >= to && time.Now().After(patience)) {
 			break
 		}
 		if !sleep(ctx, beatEvery) || t.over() != nil {
 			return errors.Join(ctx.Err(), t.over())
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, trimEvery)
-	defer cancel()
-	if err := t.trimThrough(ctx, t.paddedTo); err != nil {
-		return err
-	}
-	return t.announce(func(h *header) {
-		if h.Erased == erased {
-			h.Erased = 0
+	for { // It has to succeed, or each try would add padding.
+		trimming, cancel := context.WithTimeout(ctx, trimEvery)
+		err := t.trimThrough(trimming, to)
+		if cancel(); err == nil {
+			return t.announce(func(h *header) { h.Flushed = from })
+		} else if !sleep(ctx, beatEvery) || t.over() != nil {
+			return err
 		}
-		h.Padding = []byte{0} // has each node compact its Raft log
-	})
+	}
 }
 
-func (t *Term) pad() error {
-	from := t.node.replica.progress().Applied
-	for range paddingEntries {
+// pad commits padding, and returns the sequences before and after it.
+func (t *Term) pad() (from, to uint64, err error) {
+	from = t.node.replica.progress().Applied
+	for i := 0; i < paddingEntries && err == nil; i++ {
 		padding := make([]byte, paddingBytes)
 		rand.Read(padding) // Raft would compress anything else.
-		if err := t.announce(func(h *header) { h.Padding = padding }); err != nil {
-			return err
-		}
+		err = t.announce(func(h *header) { h.Padding = padding })
 	}
-	end := t.node.replica.progress().Applied
-	for range store.ArchivedEvery { // so that the archives reach the end
-		if err := t.CommitEmpty(); err != nil {
-			return err
-		}
+	to = t.node.replica.progress().Applied
+	for i := 0; i < store.ArchivedEvery && err == nil; i++ { // so that the archives reach the end
+		err = t.CommitEmpty()
 	}
-	t.paddedFrom, t.paddedTo = from, end
-	return nil
+	return from, to, err
 }
 
-// compact has JetStream drop what it has applied from its Raft log, after an erasure.
+// compact has JetStream drop what it has applied from its Raft log, after a flush.
 func (n *Node) compact() error {
 	n.compacting.Lock()
 	defer n.compacting.Unlock()
-	if !n.replica.padded.Swap(false) {
+	r := n.replica
+	flushed := r.flushed.Load()
+	if flushed == r.compacted {
 		return nil
 	}
-	err := n.stream.snapshot()
-	if err != nil {
-		n.replica.padded.Store(true)
+	if err := n.stream.snapshot(); err != nil {
+		return err
 	}
-	return err
+	r.compacted = flushed
+	return durable.WriteFile(r.path(flushedFile), strconv.AppendUint(nil, flushed, 10))
 }

@@ -6,14 +6,14 @@ import (
 	"net"
 )
 
-// Door is a kind of client connection that a standby passes on to the active node.
-type Door byte
+// FrontEnd is a kind of client connection that a standby passes on to the active node.
+type FrontEnd byte
 
-// The doors of a gateway.
+// The front ends of a gateway.
 const (
-	HTTP   Door = 'H'
-	Socket Door = 'U'
-	NATS   Door = 'N'
+	HTTP   FrontEnd = 'H'
+	Socket FrontEnd = 'U'
+	NATS   FrontEnd = 'N'
 )
 
 // ErrNoActiveNode means that a connection was passed to nobody.
@@ -40,9 +40,9 @@ func (n *Node) follow(h *header) {
 	}
 }
 
-// Tunnel opens a connection to a door of the active node, if that is another one. Ctx bounds the
+// Tunnel opens a connection to a front end of the active node, if that is another one. Ctx bounds the
 // opening. The context that is returned ends when that node is no longer active.
-func (n *Node) Tunnel(ctx context.Context, door Door) (net.Conn, context.Context, error) {
+func (n *Node) Tunnel(ctx context.Context, frontEnd FrontEnd) (net.Conn, context.Context, error) {
 	n.mu.Lock()
 	r := n.remote
 	n.mu.Unlock()
@@ -57,7 +57,7 @@ func (n *Node) Tunnel(ctx context.Context, door Door) (net.Conn, context.Context
 	if address == "" {
 		return nil, nil, ErrNoActiveNode
 	}
-	conn, err := n.mesh.dial(ctx, address, service(door))
+	conn, err := n.mesh.dial(ctx, address, service(frontEnd))
 	if err != nil {
 		return nil, nil, errors.Join(ErrNoActiveNode, err)
 	}
@@ -69,10 +69,10 @@ func (n *Node) Tunnel(ctx context.Context, door Door) (net.Conn, context.Context
 	return conn, r.ctx, nil
 }
 
-// takeTunnel says yes with one byte, so that the other node passes nothing on to a closed door.
-func (n *Node) takeTunnel(door Door, conn net.Conn) {
-	if take := n.options.Door(door); take != nil {
-		if _, err := conn.Write([]byte{byte(door)}); err == nil {
+// takeTunnel says yes with one byte, so that the other node passes nothing on to a closed front end.
+func (n *Node) takeTunnel(frontEnd FrontEnd, conn net.Conn) {
+	if take := n.options.Handler(frontEnd); take != nil {
+		if _, err := conn.Write([]byte{byte(frontEnd)}); err == nil {
 			take(conn)
 			return
 		}

@@ -1,0 +1,221 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
+	"github.com/inturn-gateway/inturn/events/store"
+)
+
+var (
+	keys = events.NewKeys()
+	ids  events.IDSource
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func await(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func record(lane string, position uint64, kind events.Kind) events.Record {
+	now := time.Now()
+	header := events.Header{ID: ids.Next(now), Time: now, Lane: lane, Position: position, Kind: kind, Ticket: 1}
+	return must(keys.Seal(&events.Event{Header: header, Body: events.Body{Reason: strings.Repeat("x", 100)}}, events.Hash{}))
+}
+
+// member is a node in this process.
+type member struct {
+	testing.TB
+	options Options
+	terms   chan<- *Term
+	*Node
+	stop func() error // returns why it could not follow, if it could not
+}
+
+func newMembers(t testing.TB) (members []*member, terms <-chan *Term) {
+	led := make(chan *Term, 3)
+	var peers []string
+	for range 3 {
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		defer listener.Close()
+		peers = append(peers, listener.Addr().String())
+	}
+	for i, address := range peers {
+		members = append(members, &member{TB: t, terms: led, options: Options{
+			Dir: t.TempDir(), Name: fmt.Sprint("n", i), Listen: address, Peers: peers, Keys: keys, Logger: slog.New(slog.DiscardHandler),
+			Settled: func(context.Context, *store.Store, events.ID) error { return nil },
+			Handler: func(FrontEnd) func(net.Conn) { return nil },
+		}})
+	}
+	return members, led
+}
+
+func (m *member) start() {
+	node := must(Open(m.Context(), m.options))
+	ctx, cancel := context.WithCancel(context.Background())
+	var err error
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		var term *Term
+		if term, err = node.Lead(ctx); err == nil {
+			m.terms <- term
+			<-ctx.Done()
+			term.Close()
+		}
+	}()
+	stopped := false
+	m.Node, m.stop = node, func() error {
+		cancel()
+		if <-ended; !stopped {
+			stopped, err = true, errors.Join(err, node.Close())
+		}
+		return err
+	}
+	stop := m.stop
+	m.Cleanup(func() { _ = stop() })
+}
+
+// holds reports whether the node's log has exactly these records in their lane.
+func (m *member) holds(want ...events.Record) bool {
+	var got []events.Record
+	if log := m.replica.log.Load(); log != nil {
+		for record, err := range log.Read(m.Context(), want[0].Lane, 0) {
+			if err == nil {
+				got = append(got, record)
+			}
+		}
+	}
+	return slices.EqualFunc(got, want, func(a, b events.Record) bool { return bytes.Equal(a.Raw, b.Raw) })
+}
+
+// filesWith returns those that hold the end of a record's body.
+func (m *member) filesWith(r events.Record) (paths []string) {
+	_ = filepath.WalkDir(m.options.Dir, func(path string, _ fs.DirEntry, _ error) error {
+		if data, _ := os.ReadFile(path); bytes.Contains(data, r.Raw[len(r.Raw)-64:len(r.Raw)-32]) {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
+// One story, because a cluster takes seconds to form.
+func TestEveryNodeGetsTheLogItsErasuresAndItsRepairs(t *testing.T) {
+	ctx := t.Context()
+	members, terms := newMembers(t)
+	founder, away, damaged := members[0], members[1], members[2]
+
+	// The log has a lane that lost a record and was recovered.
+	mended := []events.Record{record("mended", 1, events.Accepted), record("mended", 3, events.Accepted), record("mended", 9, events.Recovered)}
+	alone := must(store.Open(ctx, store.Options{Dir: founder.options.Dir}))
+	for i, r := range mended {
+		check(t, alone.Archive().Append(&archive.Commit{Sequence: uint64(i + 1), Appends: [][]events.Record{{r}}}))
+	}
+	check(t, alone.Close())
+	for _, m := range members {
+		m.start()
+	}
+	term := <-terms
+	lane := []events.Record{record("a", 1, events.Accepted), record("a", 2, events.Accepted)}
+	check(t, term.Append(ctx, "a", 0, lane))
+	for _, m := range members {
+		await(t, m.options.Name+" has the log", func() bool {
+			return m.holds(mended...) && m.holds(lane...) && m.status().Problem == "" || m.Node == term.node
+		})
+	}
+
+	erased := lane[0]
+	_ = away.stop()
+	if len(away.filesWith(erased)) < 2 {
+		t.Fatalf("before the erasure, the body is only in %q", away.filesWith(erased))
+	}
+	check(t, term.Erase(ctx, map[string][]events.Erasure{"a": {{Position: 1, By: 3}}}))
+	lane[0] = erased.Erase(3)
+	away.start()
+	for _, m := range members {
+		await(t, m.options.Name+" is rid of the body", func() bool { return m.holds(lane...) && m.filesWith(erased) == nil })
+	}
+
+	_ = damaged.stop()
+	check(t, os.RemoveAll(filepath.Join(damaged.options.Dir, "archive", "catalog")))
+	segment := archive.SegmentPath(filepath.Join(damaged.options.Dir, "archive"), 1)
+	data := must(os.ReadFile(segment))
+	data[bytes.Index(data, lane[1].Raw)+50] ^= 1
+	check(t, os.WriteFile(segment, data, 0o600))
+	damaged.start()
+	await(t, "the damaged node has its lane back", func() bool { return damaged.holds(lane...) })
+
+	// A node that has gone its own way is not overwritten.
+	_ = away.stop()
+	alone = must(store.Open(ctx, store.Options{Dir: away.options.Dir}))
+	check(t, errors.Join(alone.Append(ctx, "a", 2, []events.Record{record("a", 3, events.Accepted)}), alone.Close()))
+	check(t, term.Append(ctx, "a", 2, []events.Record{record("a", 3, events.Accepted)}))
+	node := must(Open(ctx, away.options))
+	defer node.Close()
+	if _, err := node.Lead(ctx); !errors.Is(err, errForeign) {
+		t.Errorf("a node with another history: got %v", err)
+	}
+}
+
+var benchLanes = flag.Int("lanes", 100_000, "how many lanes BenchmarkCopy copies")
+
+// BenchmarkCopy times how long an empty node takes to get a log of many lanes, with one ticket each.
+func BenchmarkCopy(b *testing.B) {
+	members, terms := newMembers(b)
+	alone := must(store.Open(b.Context(), store.Options{Dir: members[0].options.Dir}))
+	var last []events.Record
+	for i := range *benchLanes {
+		lane := fmt.Sprint("document-", i)
+		last = []events.Record{record(lane, 1, events.Accepted), record(lane, 2, events.Approved), record(lane, 3, events.Dispatched), record(lane, 4, events.Concluded)}
+		check(b, alone.Archive().Append(&archive.Commit{Sequence: uint64(i + 1), Appends: [][]events.Record{last}}))
+	}
+	check(b, alone.Archive().Append(&archive.Commit{Sequence: uint64(*benchLanes + 1), Appends: [][]events.Record{{record(events.ControlLane, 1, events.Checkpointed)}}}))
+	check(b, errors.Join(alone.Maintain(b.Context()), alone.Close()))
+	for _, m := range members {
+		m.start()
+	}
+	<-terms
+	empty := members[2]
+	for b.Loop() {
+		b.StopTimer()
+		await(b, "the other node has the log", func() bool { return members[1].holds(last...) })
+		_ = empty.stop()
+		check(b, os.RemoveAll(empty.options.Dir))
+		b.StartTimer()
+		empty.start()
+		await(b, "the empty node has the log", func() bool { return empty.holds(last...) })
+	}
+}

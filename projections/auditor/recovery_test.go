@@ -120,7 +120,7 @@ func TestADamagedControlLaneStopsAllSending(t *testing.T) {
 	s.inturn(0, "resume")
 	same(t, "next ticket", s.send("prod"), "prod:2000001")
 	s.stop()
-	same(t, "recoveries", recoveredLanes(s.verify(0, "data")), []string{events.ControlLane})
+	same(t, "recoveries", recoveredLanes(s.verify(0, "data")), []string{events.ControlLane, "prod"})
 }
 
 func TestARollbackShowsAgainstAKeptCheckpoint(t *testing.T) {

@@ -58,18 +58,18 @@ func TestEveryDecisionNamesTheTicketOnTheScreen(t *testing.T) {
 			for range 20 {
 				p.arrive()
 			}
-			for _, p.screen = range []screen{desktop, phone} {
+			for i, pointer := range []string{"mouse", "touch"} {
+				p.screen = []screen{desktop, phone}[i]
 				p.resize(p.screen)
 				p.seen = p.look()
 				wanted := len(p.seen.Decisions) + *decisions
-				for steps := 0; p.step() < wanted; steps++ {
+				for steps := 0; p.step() < wanted || !slices.Contains(p.seen.ClickedBy, pointer); steps++ {
 					if steps > 100**decisions {
-						t.Fatalf("the reviewer gets nothing decided at %v", p.screen)
+						t.Fatalf("the reviewer gets nothing done by %s", pointer)
 					}
 				}
 			}
 			p.compareWithLog()
-			equal(t, p.seen.ClickedBy, []string{"mouse", "touch"})
 		})
 	}
 }

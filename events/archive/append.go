@@ -132,8 +132,8 @@ func (a *Archive) sync(file *os.File, sequence uint64) (err error) {
 }
 
 // Maintain reads back the full segments that are not yet in the catalog, carries out their erasures
-// and catalogs them. It calls erased with each lane that has lost bodies.
-func (a *Archive) Maintain(ctx context.Context, erased func(lane string)) error {
+// and catalogs them. It returns the lanes that have lost bodies, also with an error.
+func (a *Archive) Maintain(ctx context.Context) (erased []string, _ error) {
 	a.maintaining.Lock()
 	defer a.maintaining.Unlock()
 	a.writing.Lock()
@@ -144,21 +144,17 @@ func (a *Archive) Maintain(ctx context.Context, erased func(lane string)) error 
 		s, done := a.inMemory[0], len(a.inMemory) == 1
 		a.mu.RUnlock()
 		if done {
-			return nil
+			return erased, nil
 		}
 		if s, err = a.recheck(s.number); err == nil && len(s.erasures) > 0 {
-			lanes := slices.Collect(maps.Keys(s.erasures))
-			if s, err = a.erase(ctx, s); err == nil {
-				for _, lane := range lanes {
-					erased(lane)
-				}
-			}
+			erased = slices.AppendSeq(erased, maps.Keys(s.erasures))
+			s, err = a.erase(ctx, s)
 		}
 		if err == nil {
 			err = a.addToCatalog(s)
 		}
 	}
-	return errors.Join(err, ctx.Err())
+	return erased, errors.Join(err, ctx.Err())
 }
 
 // readSegment returns a segment's bytes, and the sequence of the commit before them.

@@ -68,7 +68,7 @@ func (m *model) commit(c *Commit) {
 	check(m.t, m.Append(c))
 }
 
-func (m *model) maintain() { check(m.t, m.Maintain(m.t.Context(), func(string) {})) }
+func (m *model) maintain() { must(m.Maintain(m.t.Context())) }
 
 func (m *model) read(lane string, from uint64) (records []events.Record, holes int) {
 	for record, err := range m.Read(m.t.Context(), lane, from) {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -47,6 +48,11 @@ func Open(dir string) (*DB, error) {
 
 func (db *DB) open() (err error) {
 	db.health = newHealth()
+	// Pebble would wait for ever if it could not write its manifest.
+	probe := filepath.Join(db.dir, "probe")
+	if err := errors.Join(os.WriteFile(probe, make([]byte, 32<<10), 0o600), os.RemoveAll(probe)); isShortage(err) {
+		return err
+	}
 	if db.pebble, err = pebble.Open(db.dir, options(db.health)); err != nil {
 		return err
 	}

@@ -19,10 +19,16 @@ const (
 // Maintain syncs the archive, carries out the erasures that were committed and catalogs the full
 // segments. The store calls it by itself.
 func (s *Store) Maintain(ctx context.Context) error {
+	s.maintaining.Lock()
+	defer s.maintaining.Unlock()
 	if err := s.archive.Sync(); err != nil {
 		return err
 	}
-	return s.archive.Maintain(ctx, s.streams.drop)
+	erased, err := s.archive.Maintain(ctx)
+	for _, lane := range erased {
+		s.streams.drop(lane)
+	}
+	return err
 }
 
 // maintain does the background work, and sleeps when there is none.

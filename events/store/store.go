@@ -60,6 +60,8 @@ type Store struct {
 	streams *laneStreams
 	lost    atomic.Bool
 
+	maintaining sync.Mutex
+
 	wake    chan struct{}
 	stop    context.CancelFunc
 	running sync.WaitGroup

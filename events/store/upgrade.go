@@ -104,9 +104,12 @@ func copyFormat1(ctx context.Context, dir string, a *archive.Archive) (format1.F
 		heads = map[string]uint64{} // of the lanes in c
 	)
 	flush := func() error {
-		err := a.Append(&c)
+		if err := a.Append(&c); err != nil {
+			return err
+		}
 		c.Appends, size, heads = nil, 0, map[string]uint64{}
-		return cmp.Or(err, a.Maintain(ctx, nil))
+		_, err := a.Maintain(ctx)
+		return err
 	}
 	found, err := format1.Read(dir, func(records []events.Record) (err error) {
 		lane := records[0].Lane

@@ -164,9 +164,12 @@ func lastHeads(ctx context.Context, log *store.Store) ([]events.Head, error) {
 		return nil, err
 	}
 	var since events.ID
-	for record, err := range log.Read(ctx, control.Lane, control.Position-min(control.Position, 64)) {
-		if err == nil && record.Kind == events.Checkpointed {
-			since = record.ID
+	for from, window := control.Position+1, uint64(64); from > 1 && since.IsZero(); window *= 4 {
+		from -= min(window, from-1)
+		for record, err := range log.Read(ctx, control.Lane, from) {
+			if err == nil && record.Kind == events.Checkpointed {
+				since = record.ID
+			}
 		}
 	}
 	heads := []events.Head{control}

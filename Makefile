@@ -32,6 +32,7 @@ lint:
 soak: build
 	INTURN_SOAK_STEPS=1000000 $(GO) test -count=1 -timeout=1h -v -run Simulation ./lanes/gateway
 	INTURN_SOAK_KILLS=1000 $(WITH_BINARY) $(GO) test -count=1 -timeout=2h -v -run Kill ./harness/e2e
+	INTURN_SOAK_DAMAGE=2000 $(WITH_BINARY) $(GO) test -count=1 -timeout=1h -run DamageToAny ./harness/e2e
 	INTURN_SOAK_ROUNDS=100 $(WITH_BINARY) $(GO) test -count=1 -timeout=2h -v -run Faults ./harness/cluster
 
 bench: build

@@ -17,6 +17,9 @@ func options(h *health) *pebble.Options {
 		MemTableSize:       4 << 20,
 		MaxOpenFiles:       64,
 
+		// Each flush touches keys all over, so a compaction rewrites the whole level below. It waits for six flushes.
+		L0CompactionThreshold: 12,
+
 		// A stalled write would wait for ever on a full disk. Update refuses instead.
 		MemTableStopWritesThreshold: math.MaxInt16,
 		L0StopWritesThreshold:       math.MaxInt16,

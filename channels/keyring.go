@@ -31,6 +31,14 @@ func (k *Keyring) Secret(s secret.Source) (string, error) {
 	return k.Remember(value), nil
 }
 
+// Setting returns a setting's text, or reads its secret afresh.
+func (k *Keyring) Setting(s secret.Setting) (string, error) {
+	if s.Source == nil {
+		return s.Text, nil
+	}
+	return k.Secret(*s.Source)
+}
+
 // Public reads a value that is kept like a secret but may be shown, such as a certificate.
 func (k *Keyring) Public(s secret.Source) (string, error) {
 	value, err := s.Value(*k.vault.Load())

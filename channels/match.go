@@ -12,6 +12,8 @@ type Match struct {
 	Hit
 	// Read says that the call changes nothing, by its action or by the protocol's own rules.
 	Read bool
+	// Allowed lets a read that matches no action go without approval.
+	Allowed bool
 
 	// The rest is for a write that matches no action, and keeps it from being a way around one.
 

@@ -106,6 +106,11 @@ type Policy struct {
 	// ReadClaimed marks a read that rests on the agent's word, not on the configuration.
 	ReadClaimed bool `json:"read_claimed,omitzero"`
 
+	// Tool names the tool that is called, where a target lists its own. ToolDigest is that of its
+	// definition as it was accepted when the call got its ticket, or empty if it was not.
+	Tool       string `json:"tool,omitzero"`
+	ToolDigest string `json:"tool_digest,omitzero"`
+
 	Approval   Approval `json:"approval"`
 	Quorum     int      `json:"quorum,omitzero"`    // 0 under Allow, else at least 1
 	Reviewers  []string `json:"reviewers,omitzero"` // if set, the only ones who may decide

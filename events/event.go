@@ -58,6 +58,7 @@ const (
 	SecretRemoved  Kind = "secret-removed"
 	SessionEnded   Kind = "session-ended"
 	SessionRevoked Kind = "session-revoked"
+	ToolsAccepted  Kind = "tools-accepted"
 	SignedOut      Kind = "signed-out"
 )
 
@@ -140,6 +141,7 @@ type Body struct {
 	Session string  `json:"session,omitzero"` // session-ended, session-revoked: its id
 	SignIn  *SignIn `json:"sign_in,omitzero"` // signed-out
 	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256
+	Tools   *Tools  `json:"tools,omitzero"`   // tools-accepted
 }
 
 // SignIn names a reviewer's sign-in to the review page.

@@ -45,6 +45,8 @@ func subject(e *events.Event) string {
 	switch {
 	case e.Token != nil:
 		return e.Token.Name
+	case e.Tools != nil:
+		return e.Tools.Target
 	case e.Secret != nil:
 		return e.Secret.Name
 	case e.Kind == events.LaneRegistered:

@@ -15,6 +15,7 @@ type Settings struct {
 	RevokedTokens   map[string]bool          // by SHA-256, whether created or configured
 	Secrets         map[string]*events.Event // the event that set each, by name
 	RevokedSessions map[string]bool          // by id
+	Tools           map[string]*events.Tools // as they were accepted, by target
 	SignedOut       map[string]time.Time     // by id, when each sign-in that was ended would have run out
 }
 
@@ -22,7 +23,7 @@ type Settings struct {
 func IsSetting(kind events.Kind) bool {
 	switch kind {
 	case events.Configured, events.TokenCreated, events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved,
-		events.SessionRevoked, events.SignedOut, events.Recovered, events.Restored:
+		events.SessionRevoked, events.ToolsAccepted, events.SignedOut, events.Recovered, events.Restored:
 		return true
 	default:
 		return false
@@ -57,6 +58,8 @@ func (s Settings) After(e *events.Event) Settings {
 		s.Secrets = with(s.Secrets, e.Secret.Name, e)
 	case events.SecretRemoved:
 		s.Secrets = without(s.Secrets, e.Secret.Name)
+	case events.ToolsAccepted:
+		s.Tools = with(s.Tools, e.Tools.Target, e.Tools)
 	case events.SessionRevoked:
 		s.RevokedSessions = with(s.RevokedSessions, e.Session, true)
 	case events.SignedOut:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/http"
+	"github.com/inturn-gateway/inturn/channels/mcp"
 	"github.com/inturn-gateway/inturn/channels/postgres"
 	"github.com/inturn-gateway/inturn/channels/ssh"
 	"github.com/inturn-gateway/inturn/events"
@@ -15,6 +16,7 @@ import (
 var Channels = []channels.Channel{
 	http.Channel{},
 	ssh.Channel{},
+	mcp.Channel{},
 	postgres.Channel{},
 }
 

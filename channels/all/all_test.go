@@ -24,6 +24,7 @@ ssh_config: none
 targets:
   web: {url: "https://web.example", idempotency_header: Once, headers: {Version: "1"}}
   host: {ssh: me@host.example}
+  files: {mcp: {command: [server]}}
   db: {postgres: "postgres://app@db.example/shop"}
 actions:
   write: {target: web, match: POST /write, ticket_field: ticket}
@@ -32,6 +33,7 @@ actions:
 // samples has, for each channel, requests whose calls together set every field that its calls can have.
 var samples = map[string][]string{
 	"http": {`{"target": "web", "method": "POST", "path": "/write?q=1", "headers": {"If-Match": "7"}, "json": {"a": "b"}}`},
+	"mcp":  {`{"target": "files", "tool": "write_file", "arguments": {"path": "a"}}`},
 	"ssh":  {`{"target": "host", "command": "tee /etc/motd", "stdin": "hello"}`},
 	"postgres": {
 		`{"target": "db", "select": "select $1", "args": [1]}`,

@@ -25,7 +25,9 @@ type client struct {
 }
 
 // Connect implements [channels.Target].
-func (t *Target) Connect(env channels.Env) (channels.Sender, error) {
+func (t *Target) Connect(env channels.Env) (channels.Sender, error) { return t.newClient(env) }
+
+func (t *Target) newClient(env channels.Env) (*client, error) {
 	c := &client{
 		target:      t,
 		basePath:    basePath(t.URL),
@@ -69,36 +71,45 @@ func (c *client) Send(ctx context.Context, d channels.Dispatch) events.Evidence 
 	return c.withResult(ctx, d.Policy, e, a)
 }
 
-// exchange sends a request at most once and reads the answer to its end. An error with sent false
-// proves that the target read nothing of it.
+// exchange is sendOnce for an answer that is read to its end and kept.
 func (c *client) exchange(r request, idleLimit time.Duration, permit func() error) (a *answer, sent bool, err error) {
+	sent, err = c.sendOnce(r, idleLimit, permit, func(response *http.Response) {
+		a = readAnswer(response, c.resultBytes+c.keys.Redactor().Margin())
+	})
+	return a, sent, err
+}
+
+// sendOnce sends a request at most once and gives the answer to read. An error with sent false
+// proves that the target read nothing of it.
+func (c *client) sendOnce(r request, idleLimit time.Duration, permit func() error, read func(*http.Response)) (sent bool, err error) {
 	conn := c.conns.reuse(r.clientCert.cert, idleLimit)
 	for {
 		if conn == nil {
 			if conn, err = c.dial(r.Context(), r.clientCert); err != nil {
-				return nil, false, err
+				return false, err
 			}
 		}
 		conn.socket.Begin(permit)
 		conn.socket.wasIdle.Store(conn.reused)
-		if a, err = conn.roundTrip(r, c.resultBytes+c.keys.Redactor().Margin()); err == nil {
+		status, err := conn.roundTrip(r, read)
+		if err == nil {
 			c.conns.release(conn)
-			if a.status == http.StatusUnauthorized && c.oauth != nil {
+			if status == http.StatusUnauthorized && c.oauth != nil {
 				c.oauth.forget()
 			}
-			return a, true, nil
+			return true, nil
 		}
 		written, refusal := conn.socket.Seal()
 		conn.reset()
 		switch {
 		case refusal != nil:
-			return nil, written, refusal
+			return written, refusal
 		case !conn.reused && refusedCertificate(err):
-			return nil, false, fmt.Errorf("the target refused the TLS login: %w; check its client_cert", err)
+			return false, fmt.Errorf("the target refused the TLS login: %w; check its client_cert", err)
 		case written:
-			return nil, true, explainHTTP(err)
+			return true, explainHTTP(err)
 		case !conn.reused || r.Context().Err() != nil:
-			return nil, false, err
+			return false, err
 		}
 		c.conns.sawClose(conn.idleFor)
 		conn = nil // The target had closed it, and a new one will do.

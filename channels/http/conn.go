@@ -42,16 +42,17 @@ type httpConn struct {
 
 func (c *httpConn) Close() { _ = c.client.Close() }
 
-// roundTrip sends a request and keeps up to room bytes of the answer's body.
-func (c *httpConn) roundTrip(r request, room int) (*answer, error) {
+// roundTrip sends a request, gives the answer to read, and returns its status.
+func (c *httpConn) roundTrip(r request, read func(*http.Response)) (status int, _ error) {
 	// Left to net/http, a timeout would first wait for room to write the closing alert of TLS.
 	defer context.AfterFunc(r.Context(), c.reset)()
 	response, err := c.client.RoundTrip(r.withBody())
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	return readAnswer(response, room), nil
+	read(response)
+	return response.StatusCode, nil
 }
 
 // reset gives up the request under way. Once it returns, no more of it can leave this machine.

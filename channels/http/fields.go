@@ -1,7 +1,6 @@
 package http
 
 import (
-	"bytes"
 	"cmp"
 	"net/url"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/channels/jsonbody"
 	"github.com/inturn-gateway/inturn/channels/pattern"
 )
 
@@ -66,8 +66,7 @@ func (c *parsedCall) askField(r *rules) string {
 				return name
 			}
 		}
-		var inJSON occurrences
-		if inJSON.inJSON(c.Body, name); inJSON.count > 0 {
+		if jsonbody.Find(c.Body, name).Count > 0 {
 			return name
 		}
 	}
@@ -89,10 +88,11 @@ func (c *parsedCall) field(field string, r *rules) (string, error) {
 	switch isJSON := source == "json" || source == "query" && mayBeJSON(media) && jsontext.Value(c.Body).Kind() == '{'; {
 	case len(c.Body) == 0:
 	case isJSON:
-		if err := checkJSON(c.Body); err != nil {
+		if err := jsonbody.Check(c.Body); err != nil {
 			return "", err
 		}
-		found["json"].inJSON(c.Body, name)
+		inJSON := jsonbody.Find(c.Body, name)
+		found["json"] = &occurrences{inJSON.Count, inJSON.Value}
 	case source == "form" || media == formType:
 		if err := found["form"].inForm(string(c.Body), name); err != nil {
 			return "", channels.BadRequest("the lane is named after %s, but the form cannot be read (%.200v); escape it", field, err)
@@ -124,34 +124,4 @@ func (o *occurrences) inForm(encoded, name string) error {
 		}
 	}
 	return err
-}
-
-func (o *occurrences) inJSON(object jsontext.Value, path string) {
-	name, rest, deeper := strings.Cut(path, ".")
-	all, _ := members(object) // anything but an object has none
-	spellings := 0
-	for _, m := range all {
-		if pattern.FoldCase(m.name) == pattern.FoldCase(name) {
-			spellings++
-		}
-		switch {
-		case m.name != name:
-		case deeper:
-			o.inJSON(m.value, rest)
-		default:
-			o.count, o.value = 1, scalarValue(m.value)
-		}
-	}
-	if spellings > 1 {
-		o.count = spellings
-	}
-}
-
-// scalarValue returns a string or a whole number. Others, such as 7.0 and 7e0, have many spellings.
-func scalarValue(value jsontext.Value) string {
-	if value.Kind() == '0' && !bytes.ContainsAny(value, ".eE") {
-		return string(value)
-	}
-	text, _ := jsontext.AppendUnquote(nil, value) // nothing, unless it is a string
-	return string(text)
 }

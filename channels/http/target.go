@@ -13,12 +13,10 @@ import (
 
 // targetKeys are the keys of an HTTP target in inturn.yaml.
 type targetKeys struct {
-	URL               string     `json:"url,omitzero" jsonschema:"Base URL of an HTTP target."`
-	Credential        Credential `json:"credential,omitzero" jsonschema:"What the gateway adds to each call." local:"true"`
-	CA                string     `json:"ca,omitzero" jsonschema:"PEM file of the only authorities to trust." local:"true"`
-	AllowCleartext    bool       `json:"allow_cleartext,omitzero" jsonschema:"Send the credential over http:// beyond loopback." local:"true"`
-	AllowEncodedSlash bool       `json:"allow_encoded_slash,omitzero" jsonschema:"The target takes %2F in a path as data, never as a separator."`
+	URL               string `json:"url,omitzero" jsonschema:"Base URL of an HTTP target."`
+	AllowEncodedSlash bool   `json:"allow_encoded_slash,omitzero" jsonschema:"The target takes %2F in a path as data, never as a separator."`
 
+	EndpointKeys
 	ruleKeys
 }
 
@@ -41,21 +39,13 @@ func (Channel) ReadTarget(_ string, at *yamlfile.Rest, policy *events.Policy) ch
 	if !at.Decode(&keys) {
 		return nil
 	}
-	t := &Target{
-		CA: at.In("ca").ExistingFile(keys.CA), Credential: keys.Credential, encodedSlash: keys.AllowEncodedSlash,
-		destination: strings.TrimRight(keys.URL, "/"), endsInSlash: strings.HasSuffix(keys.URL, "/"),
-	}
-	if t.URL = at.In("url").BaseURL(t.destination); t.URL == nil {
+	destination := strings.TrimRight(keys.URL, "/")
+	u := at.In("url").BaseURL(destination)
+	if u == nil {
 		return nil
 	}
-	t.Credential.check(at.In("credential"), keys.AllowCleartext)
-	if t.URL.Scheme == "http" {
-		at.Refuse("needs an https:// url", "ca")
-		at.In("credential").Refuse("needs an https:// url", "client_cert")
-	}
-	if t.Credential.header() != "" && !keys.AllowCleartext {
-		at.In("url").Confidential(t.URL)
-	}
+	t := keys.Read(at.Pos, at.In("url"), u)
+	t.destination, t.endsInSlash, t.encodedSlash = destination, strings.HasSuffix(keys.URL, "/"), keys.AllowEncodedSlash
 	policy.Timeout = events.Duration(30 * time.Second)
 	t.rules = t.readRules(at.Pos, rules{}, &keys.ruleKeys, policy)
 	return t

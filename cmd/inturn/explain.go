@@ -42,6 +42,7 @@ It exits 0 for a call that would take a ticket or be denied, and 2 for one that 
   inturn explain http docs POST /v1/refunds --form customer=cus_1
   inturn explain ssh web1 -- systemctl restart api
   inturn explain sql db 'delete from carts'
+  inturn explain tool files write_file -d '{"path": "a.txt"}'
   inturn explain run restart unit=api`
 	cmd.AddCommand(newCallCommands(handle)...)
 	path = addConfigFlag(cmd)

@@ -18,9 +18,13 @@ func newInitCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write a first configuration, with a token for an agent and a reviewer",
 		Long: `Write a commented configuration, show its two tokens once, and print the settings for MCP clients.
-The file keeps only hashes of the tokens and the places of secrets. An existing file is never replaced.`,
+The file keeps only hashes of the tokens and the places of secrets. An existing configuration is never replaced.
+
+--for mcp moves the servers in an MCP client's settings, with their secrets, behind the gateway. It starts each
+server once to propose actions for its tools, and rewrites the client's file, of which it keeps a copy.`,
 		Example: `  inturn init --url https://api.example.com --token-env API_TOKEN --ssh deploy@web1
   inturn init --for github --for stripe
+  inturn init --for mcp --from .mcp.json
   inturn init --for kubernetes --url https://10.0.0.1:6443 --ca ca.crt --token-file token
   inturn init --for postgres --url postgres://app@db.example.com/shop`,
 		Args: cobra.NoArgs,
@@ -32,7 +36,8 @@ The file keeps only hashes of the tokens and the places of secrets. An existing 
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&options.Services, "for", nil, "add the ready configuration of a `SERVICE`: "+strings.Join(setup.Services(), ", "))
+	flags.StringSliceVar(&options.Services, "for", nil, "add the ready configuration of a `SERVICE`: "+strings.Join(setup.Choices(), ", "))
+	flags.StringVar(&options.From, "from", "", "with --for mcp, the settings `FILE` of an MCP client (default: the one in this folder, such as .mcp.json)")
 	flags.StringVar(&options.URL, "url", "", "base `URL` of an HTTP API, or that of the database with --for postgres")
 	flags.StringVar(&options.Name, "name", "", "`NAME` of that target (default: api, or the service's)")
 	flags.StringVar(&options.TokenEnv, "token-env", "", "the environment `VARIABLE` that holds its bearer token or password")
@@ -47,7 +52,7 @@ The file keeps only hashes of the tokens and the places of secrets. An existing 
 	flags.StringVar(&options.Listen, "listen", config.DefaultListen, "`ADDRESS` of the gateway")
 	flags.StringVar(&options.NATSListen, "nats-listen", config.DefaultNATSListen, "`ADDRESS` for NATS clients")
 	cmd.MarkFlagsMutuallyExclusive("token-env", "token-file")
-	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(setup.Services(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("for", cobra.FixedCompletions(setup.Choices(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
 }
 
@@ -56,6 +61,7 @@ func runInit(cmd *cobra.Command, options setup.Options) error {
 	if err != nil {
 		return err
 	}
+	options.Program = program
 	result, err := setup.Write(options)
 	if err != nil {
 		return exitWith(exitUsage, err)

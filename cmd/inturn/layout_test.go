@@ -16,7 +16,7 @@ var layers = []string{
 	"cmd/inturn", "cmd/internal", "harness",
 	"lanes/gateway", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
 	"lanes/client", "projections",
-	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/http", "channels/ssh", "channels/postgres", "channels",
+	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/mcp", "channels/http", "channels/ssh", "channels/postgres", "channels",
 	"lanes/expr", "lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/store", "events",
 }
 
@@ -57,12 +57,12 @@ func TestImportsPointDown(t *testing.T) {
 	}
 }
 
-// The harness is exempt, since it plays the other end of each protocol.
+// The harness is exempt, since it plays the other end of each protocol, and so is a channel that runs over another.
 func TestOnlyTheListImportsAChannel(t *testing.T) {
 	for path, imports := range importsByPackage(t) {
 		for _, channel := range all.Channels {
 			own := module + "channels/" + channel.Info().Name
-			if slices.Contains(imports, own) && path != module+"channels/all" && !strings.HasPrefix(path, module+"harness/") {
+			if slices.Contains(imports, own) && path != module+"channels/all" && all.Named(strings.TrimPrefix(path, module+"channels/")) == nil && !strings.HasPrefix(path, module+"harness/") {
 				t.Errorf("%s imports %s; go through the interfaces of package channels", path, own)
 			}
 		}

@@ -15,7 +15,7 @@ type requestHandler func(cmd *cobra.Command, request *api.Request) error
 
 // newCallCommands returns http, ssh and run with the flags that describe a request.
 func newCallCommands(handle requestHandler) []*cobra.Command {
-	return []*cobra.Command{newHTTPCall(handle), newSSHCall(handle), newSQLCall(handle), newRunCall(handle)}
+	return []*cobra.Command{newHTTPCall(handle), newSSHCall(handle), newToolCall(handle), newSQLCall(handle), newRunCall(handle)}
 }
 
 // requestFlags are the flags that http, ssh and run turn into a request.
@@ -24,6 +24,7 @@ type requestFlags struct {
 
 	headers, query, form     []string
 	jsonBody, body, bodyFile string
+	arguments                string
 	stdinFile                string
 	sendStdin                bool
 }
@@ -54,6 +55,10 @@ func (f *requestFlags) addSSH(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("stdin", "stdin-file")
 }
 
+func (f *requestFlags) addArguments(cmd *cobra.Command, shorthand string) {
+	cmd.Flags().StringVarP(&f.arguments, "arguments", shorthand, "", "an MCP tool's arguments as a `JSON` object, sent as written; @FILE reads it, and @- reads stdin")
+}
+
 // build returns the request with everything that the flags say.
 func (f *requestFlags) build(cmd *cobra.Command) (*api.Request, error) {
 	request := &f.request
@@ -67,10 +72,11 @@ func (f *requestFlags) build(cmd *cobra.Command) (*api.Request, error) {
 	if request.Form, err = parsePairs("--form", "=", f.form); err != nil {
 		return nil, err
 	}
-	if cmd.Flags().Changed("json-body") {
-		if request.JSON, err = f.readJSONBody(cmd); err != nil {
-			return nil, err
-		}
+	if request.JSON, err = readJSONFlag(cmd, "json-body", f.jsonBody); err != nil {
+		return nil, err
+	}
+	if request.Arguments, err = readJSONFlag(cmd, "arguments", f.arguments); err != nil {
+		return nil, err
 	}
 	body := []byte(f.body)
 	if cmd.Flags().Changed("body-file") {
@@ -92,16 +98,20 @@ func (f *requestFlags) build(cmd *cobra.Command) (*api.Request, error) {
 	return request, nil
 }
 
-func (f *requestFlags) readJSONBody(cmd *cobra.Command) ([]byte, error) {
-	body := []byte(f.jsonBody)
-	if file, ok := strings.CutPrefix(f.jsonBody, "@"); ok {
+// readJSONFlag returns nil for a flag that was not given.
+func readJSONFlag(cmd *cobra.Command, name, value string) ([]byte, error) {
+	if !cmd.Flags().Changed(name) {
+		return nil, nil
+	}
+	body := []byte(value)
+	if file, ok := strings.CutPrefix(value, "@"); ok {
 		var err error
 		if body, err = readText(cmd, file, api.MaxBodyBytes); err != nil {
 			return nil, err
 		}
 	}
 	if len(bytes.TrimSpace(body)) == 0 {
-		return nil, usageErrorf("--json-body is empty; give one JSON value, such as '{}'")
+		return nil, usageErrorf("--%s is empty; give one JSON value, such as '{}'", name)
 	}
 	return body, nil
 }

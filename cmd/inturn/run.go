@@ -34,6 +34,8 @@ func newRunCall(handle requestHandler) *cobra.Command {
 	flags.addCommon(cmd)
 	flags.addHTTP(cmd)
 	flags.addSSH(cmd)
+	flags.addArguments(cmd, "")
+	cmd.Flags().StringVar(&flags.request.Tool, "tool", "", "the `NAME` of the MCP tool, if the action matches several")
 	cmd.Flags().StringVar(&flags.request.Method, "method", "", "the HTTP `METHOD`, if the action takes several")
 	return cmd
 }

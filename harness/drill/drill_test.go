@@ -186,6 +186,21 @@ func TestBadInputIsRefusedBeforeAnyCase(t *testing.T) {
 	}
 }
 
+func TestAnMCPActionPassesWithoutItsServer(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const config = `
+targets: {files: {mcp: {command: [touch, started]}}}
+actions: {write: {target: files, match: "write_*", lane: "file-{args.path}"}}`
+	if err := os.WriteFile(filepath.Join(dir, "inturn.yaml"), []byte(config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	inturn(t, dir, 0, "drill", "--config", "inturn.yaml", "--out", "out")
+	if _, err := os.Stat(filepath.Join(dir, "started")); err == nil {
+		t.Error("the drill started the real server")
+	}
+}
+
 func TestTheReadyConfigurationsPass(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -43,6 +43,12 @@ func startStandIn(s subject) (*standIn, error) {
 		}
 		in.Recorder, in.close = server.Recorder, server.Close
 		in.reach = fmt.Sprintf("postgres: %q, read_credential: {user: reader}", server.URL)
+	case "mcp":
+		server, err := target.StartMCP(s.Example(exampleValue).Tool)
+		if err != nil {
+			return nil, err
+		}
+		in.Recorder, in.close, in.reach = server.Recorder, server.Close, fmt.Sprintf("mcp: {url: %q}", server.URL)
 	case "ssh":
 		server, err := target.StartSSH()
 		if err != nil {

@@ -105,6 +105,9 @@ func (s subject) command(agent string) ([]string, error) {
 	switch {
 	case s.channel() == "postgres":
 		return []string{"sql", "--json", "--max-rows", "1", s.Target.Name, "insert into drill values ('" + agent + "')"}, nil
+	case request.Tool != "":
+		arguments, err := sjson.SetBytes(request.Arguments, "sent_by", agent)
+		return append(args, "--tool", request.Tool, "--arguments", string(arguments), "--", s.Name), err
 	case s.channel() == "ssh":
 		args = append(args, "--stdin-file", agent) // see agentFiles
 	case request.JSON != nil:

@@ -24,14 +24,16 @@ type HTTP struct {
 }
 
 // StartHTTP starts an HTTP target on a free loopback port.
-func StartHTTP() (*HTTP, error) {
+func StartHTTP() (*HTTP, error) { return startHTTP(acknowledgeRequest, (*HTTP).serveRequest) }
+
+func startHTTP(handler Handler, serve func(*HTTP, http.ResponseWriter, *http.Request)) (*HTTP, error) {
 	listener, err := net.Listen("tcp", anyLoopbackPort)
 	if err != nil {
 		return nil, fmt.Errorf("start the HTTP target: %w", err)
 	}
-	t := &HTTP{Recorder: newRecorder(acknowledgeRequest), URL: "http://" + listener.Addr().String(), listener: listener}
+	t := &HTTP{Recorder: newRecorder(handler), URL: "http://" + listener.Addr().String(), listener: listener}
 	t.server = &http.Server{
-		Handler:           http.HandlerFunc(t.serveRequest),
+		Handler:           http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serve(t, w, r) }),
 		ReadHeaderTimeout: time.Minute,
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			if state == http.StateNew {
@@ -55,9 +57,16 @@ func (t *HTTP) serveRequest(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
+	writeAnswer(w, t.serve(arrivalOf(r, body)))
+}
+
+func arrivalOf(r *http.Request, body []byte) Arrival {
 	a := Arrival{Method: r.Method, Path: r.RequestURI, Header: r.Header, Body: body}
 	a.stamp(r.Header.Get("Inturn-Lane"), r.Header.Get("Inturn-Ticket"), r.Header.Get("Inturn-Attempt"))
-	answer := t.serve(a)
+	return a
+}
+
+func writeAnswer(w http.ResponseWriter, answer Answer) {
 	if answer.Lose {
 		panic(http.ErrAbortHandler)
 	}

@@ -54,6 +54,8 @@ const (
 	Secrets       Operation = "secrets"
 	SetSecret     Operation = "set-secret"
 	RemoveSecret  Operation = "remove-secret"
+	Tools         Operation = "tools"
+	AcceptTools   Operation = "accept-tools"
 
 	Health       Operation = "health"
 	Metrics      Operation = "metrics"
@@ -129,6 +131,8 @@ var table = map[Operation]row{
 	Secrets:       {anyOf(admin, audit), "GET /v1/secrets", offPage, "List the names in the vault."},
 	SetSecret:     {admin, "PUT /v1/secrets/{name}", offPage, "Store a secret in the vault."},
 	RemoveSecret:  {admin, "DELETE /v1/secrets/{name}", offPage, "Remove a secret from the vault."},
+	Tools:         {anyOf(agent, review, admin, audit), "GET /v1/targets/{name}/tools", offPage, "List the tools of an MCP target."},
+	AcceptTools:   {admin, "POST /v1/targets/{name}/tools/accept", offPage, "Accept the tools of an MCP target as they are now."},
 
 	Health:       {public, "GET /healthz", offPage, "Answer 200 while calls are accepted."},
 	Metrics:      {public, "GET /metrics", offPage, "Get metrics in Prometheus's text format."}, // no series names a lane or a caller

@@ -38,6 +38,7 @@ type Admitter struct {
 	Quota    *quota.Ledger
 	Waiters  *waiters.Tracker
 	Sessions *control.Sessions
+	Settings *control.Settings
 
 	locks stripedLocks // by key or call, so that two tries of one call are admitted one after the other
 }
@@ -102,6 +103,11 @@ func (ad *Admitter) route(ctx context.Context, c *Call, a *events.Admission) (st
 	}
 	if !routing.Permits(c.Identity.Token, plan.Call.Target, plan.Policy.Action) {
 		return "", api.Errorf(http.StatusForbidden, "%s may not make this call; `inturn actions` lists what it may", c.Identity.Name)
+	}
+	if plan.Policy.Tool != "" {
+		if err := ad.Settings.BindTool(ctx, c.Snapshot, plan.Call.Target, &plan.Policy); err != nil {
+			return "", err
+		}
 	}
 	a.Call, a.Policy, a.Fingerprint = plan.Call, plan.Policy, plan.Call.Fingerprint()
 	if a.Session, err = ad.Sessions.Of(c.Caller, c.Snapshot); err != nil {
@@ -183,6 +189,9 @@ func (ad *Admitter) grantScope(id *access.Identity, a *events.Admission) events.
 		return events.Pseudonym{}
 	}
 	parts := []string{id.SHA256, a.Session.ID, a.Call.Destination, p.Action, fmt.Sprint(p.Quorum, p.Reviewers, p.GrantFor)}
+	if p.Tool != "" {
+		parts = append(parts, p.Tool, p.ToolDigest)
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Params)) {
 		parts = append(parts, name, p.Params[name])
 	}

@@ -44,6 +44,9 @@ type Request struct {
 
 	SQL
 
+	Tool      string         `json:"tool,omitzero"` // of an MCP target, or one of MCPReads
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+
 	Reason string `json:"reason,omitzero"` // shown on the card
 	// Key names the request: the same key from the same agent gives the same ticket.
 	Key string `json:"key,omitzero"`

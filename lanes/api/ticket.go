@@ -4,6 +4,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 )
@@ -108,7 +110,19 @@ type Call struct {
 
 	SQL
 
+	Tool      string         `json:"tool,omitzero"`
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+
 	Timeout events.Duration `json:"timeout"`
+	// Abridged says that a large body, stdin or arguments are left out of this answer.
+	Abridged bool `json:"abridged,omitzero"`
+}
+
+// Abridge leaves out the body, stdin or arguments if they are longer than limit.
+func (c *Call) Abridge(limit int) {
+	if len(c.Body)+len(c.BodyBase64)+len(c.Stdin)+len(c.StdinBase64)+len(c.Arguments) > limit {
+		c.Body, c.BodyBase64, c.Form, c.Stdin, c.StdinBase64, c.Arguments, c.Abridged = "", nil, nil, "", nil, nil, true
+	}
 }
 
 // Field is one field of a form.
@@ -134,6 +148,14 @@ type Result struct {
 	StderrBase64 []byte  `json:"stderr_base64,omitzero"`
 
 	SQLResult
+
+	// An MCP server's answer always has IsError. Other holds the further members of its result, and
+	// RPCError the error that it gave in place of one.
+	Content           jsontext.Value            `json:"content,omitzero"`
+	StructuredContent jsontext.Value            `json:"structured_content,omitzero"`
+	IsError           *bool                     `json:"is_error,omitzero"`
+	Other             map[string]jsontext.Value `json:"other,omitzero"`
+	RPCError          jsontext.Value            `json:"rpc_error,omitzero"`
 
 	Truncated bool `json:"truncated,omitzero"`
 	// Redacted says that a secret in the answer was replaced by a marker. It must not be written back.

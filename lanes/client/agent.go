@@ -34,24 +34,28 @@ func (c *Client) Submit(ctx context.Context, request *api.Request, options Submi
 	return fetch[api.Ticket](ctx, c, call{op: access.Submit, query: query, wait: options.Wait, body: body})
 }
 
-// encodeRequest writes the json member by hand, because the encoder would drop its white space
-// and respell its strings.
+// encodeRequest writes the members that hold JSON by hand, because the encoder would drop their white
+// space and respell their strings.
 func encodeRequest(request api.Request) (encoded, error) {
-	raw := request.JSON
-	request.JSON = nil
+	verbatim := map[string]jsontext.Value{"json": request.JSON, "arguments": request.Arguments}
+	request.JSON, request.Arguments = nil, nil
 	body, err := encode(&request)
-	if err != nil || raw == nil {
-		return body, err
+	if err != nil {
+		return nil, err
 	}
-	if err := json.Unmarshal(raw, new(jsontext.Value)); err != nil {
-		return nil, api.Errorf(http.StatusBadRequest, "the JSON body is not one valid JSON value: %v", err)
+	for name, raw := range verbatim {
+		if raw == nil {
+			continue
+		}
+		if err := json.Unmarshal(raw, new(jsontext.Value)); err != nil {
+			return nil, api.Errorf(http.StatusBadRequest, "what was given as %q is not one valid JSON value: %v", name, err)
+		}
+		if body = body[:len(body)-len("}")]; len(body) > len("{") {
+			body = append(body, ',')
+		}
+		body = append(append(append(body, `"`+name+`":`...), raw...), '}')
 	}
-	body = body[:len(body)-len("}")]
-	if len(body) > len("{") {
-		body = append(body, ',')
-	}
-	body = append(body, `"json":`...)
-	return append(append(body, raw...), '}'), nil
+	return body, nil
 }
 
 // Ticket returns a ticket as soon as it is settled, or as it stands when wait is over.

@@ -38,6 +38,7 @@ type Log interface {
 type Channels interface {
 	Send(ctx context.Context, d channels.Dispatch) events.Evidence
 	Poll(ctx context.Context, d channels.Dispatch, path string) events.Evidence
+	ToolLister(target string) channels.ToolLister
 	Close()
 }
 

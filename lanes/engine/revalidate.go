@@ -49,6 +49,9 @@ func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 	if slices.ContainsFunc(t.Votes, s.voterRevoked) || t.Decision != nil && s.voterRevoked(t.Decision) {
 		return "a reviewer who approved it was revoked or lost the role review"
 	}
+	if a.Policy.Tool != "" && a.Policy.ToolDigest != s.Settings.Tools[a.Call.Target].Named(a.Policy.Tool).Digest {
+		return "its tool has changed since the call was asked for"
+	}
 	switch plan, err := s.Config.Reroute(a, routing.Origin{Caller: t.Caller(), Time: t.Accepted.Time}); {
 	case err != nil:
 		return fmt.Sprintf("the new configuration refuses it: %v", err)

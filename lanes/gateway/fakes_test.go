@@ -164,6 +164,8 @@ func (h *heldTargets) Send(ctx context.Context, d channels.Dispatch) events.Evid
 	}
 }
 
+func (*heldTargets) ToolLister(string) channels.ToolLister { return nil }
+
 func (h *heldTargets) Poll(context.Context, channels.Dispatch, string) events.Evidence {
 	return events.Evidence{}
 }

@@ -195,12 +195,14 @@ func (table *Table) policy(t *Target, m *match, asked options) events.Policy {
 	case m.Action != nil:
 		p = m.Action.Policy
 		p.Params, p.Approval = m.Params, table.Actions[m.Action.Name].Approval
+	case m.Allowed:
+		p.Approval = events.Allow
 	case !m.Read:
 		needs := t.unmatchedApprovers(m)
 		p.Quorum, p.Reviewers = needs.quorum, needs.reviewers
 	}
 	p.Read, p.ReadClaimed = m.Read || asked.claimsRead, asked.claimsRead
-	p.NoGrant = m.Action == nil || asked.claimsRead
+	p.NoGrant = m.Action == nil && !m.Allowed || asked.claimsRead
 	if p.Read {
 		p.Until = nil
 	}

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/channels/section"
@@ -19,6 +18,20 @@ import (
 	"github.com/inturn-gateway/inturn/projections/text"
 )
 
+const (
+	// maxEcho is the longest body that a ticket repeats to the agent that sent it.
+	maxEcho = 16 << 10
+
+	redactedAdvice = "A secret in the answer was replaced by a marker. Do not write the marker back."
+	newKeyAdvice   = ` To do it again, pass a new "key".`
+)
+
+// abridged spares a model its own large request.
+func abridged(ticket api.Ticket) api.Ticket {
+	ticket.Request.Abridge(maxEcho)
+	return ticket
+}
+
 // answer is what a tool says, twice: many clients show a model only the text or only the value.
 type answer struct {
 	text   string
@@ -26,28 +39,40 @@ type answer struct {
 	failed bool
 }
 
-func (a answer) result() (*mcp.CallToolResult, error) {
-	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: a.text}}, IsError: a.failed}
-	if a.value == nil {
-		return result, nil
+func (a answer) members() (members, error) {
+	result := members{"content": list(textBlock(a.text))}
+	if a.failed {
+		result["isError"] = jsontext.Value("true")
 	}
-	var value bytes.Buffer // encoded here, since the SDK's encoder spells an empty map or list as null
-	err := ops.Encode(&value, a.value)
-	result.StructuredContent = jsontext.Value(value.Bytes())
+	value, err := a.structured()
+	if value != nil {
+		result["structuredContent"] = value
+	}
 	return result, err
+}
+
+// structured encodes the value, since the SDK's encoder spells an empty map or list as null.
+func (a answer) structured() (jsontext.Value, error) {
+	if a.value == nil {
+		return nil, nil
+	}
+	var value bytes.Buffer
+	err := ops.Encode(&value, a.value)
+	return value.Bytes(), err
 }
 
 func refusal(err error) answer { return answer{text: text.Visible(err.Error()), failed: true} }
 
 // ticketAnswer says what became of a ticket and what to do next. An open ticket is no error.
-func ticketAnswer(ticket api.Ticket) answer {
+// The advice is for an agent whose call was taken for a repeat.
+func ticketAnswer(ticket api.Ticket, repeatAdvice string) answer {
 	var next []string
 	switch {
 	case ticket.JoinedInDoubt: // the ticket's note says so
 	case ticket.Joined && ticket.Key == "":
-		next = append(next, `This repeats a call whose result you have not received, so it joined that ticket and nothing new was asked. To do it again, pass a new "key".`)
+		next = append(next, `This repeats a call whose result you have not received, so it joined that ticket and nothing new was asked.`+repeatAdvice)
 	case ticket.Joined:
-		next = append(next, `This ticket has that key already, so nothing new was asked. To do it again, pass a new "key".`)
+		next = append(next, `This ticket has that key already, so nothing new was asked.`+repeatAdvice)
 	}
 	switch {
 	case !ticket.State.Settled():
@@ -57,12 +82,12 @@ func ticketAnswer(ticket api.Ticket) answer {
 	}
 
 	if ticket.Result != nil && ticket.Result.Redacted {
-		next = append(next, "A secret in the answer was replaced by a marker. Do not write the marker back.")
+		next = append(next, redactedAdvice)
 	}
 
 	lines := slices.Concat([]string{text.Summary(ticket)}, next, resultLines(ticket.Result))
 	ticket.Note = strings.Join(append([]string{ticket.Note}, next...), " ")
-	return answer{text: strings.Join(lines, "\n"), value: ticket, failed: ticket.State.Settled() && ticket.State != lanes.Succeeded}
+	return answer{text: strings.Join(lines, "\n"), value: abridged(ticket), failed: ticket.State.Settled() && ticket.State != lanes.Succeeded}
 }
 
 // resultLines comes last in the text, so that nothing of the gateway's follows the target's words.

@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -34,17 +33,4 @@ func (m members) dropBlanks(schema *jsonschema.Schema) (dropped bool) {
 // isEmpty reports whether a value is {} or [].
 func isEmpty(value jsontext.Value) bool {
 	return (value.Kind() == '{' || value.Kind() == '[') && strings.TrimSpace(string(value[1:len(value)-1])) == ""
-}
-
-// encode does not go through an encoder, which would take the white space out of a JSON body.
-func (m members) encode() []byte {
-	object := []byte{'{'}
-	for i, name := range slices.Sorted(maps.Keys(m)) {
-		if i > 0 {
-			object = append(object, ',')
-		}
-		object, _ = jsontext.AppendQuote(object, name) // it was decoded, so it is UTF-8
-		object = append(append(object, ':'), m[name]...)
-	}
-	return append(object, '}')
 }

@@ -154,10 +154,16 @@ func submit(ctx context.Context, gateway agentGateway, request *api.Request) (an
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	ticket, err := gateway.Submit(ctx, request)
-	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status < http.StatusInternalServerError {
-		return answer{}, fmt.Errorf("%w (no ticket was taken)", err)
-	} else if err != nil {
-		return answer{}, fmt.Errorf("%w (look in list_tickets before you repeat the call)", err)
+	if err != nil {
+		return answer{}, submitError(err, "look in list_tickets before you repeat the call")
 	}
-	return ticketAnswer(ticket), nil
+	return ticketAnswer(ticket, newKeyAdvice), nil
+}
+
+// submitError adds that no ticket was taken, or else the advice for when that is in doubt.
+func submitError(err error, inDoubt string) error {
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Status < http.StatusInternalServerError {
+		return fmt.Errorf("%w (no ticket was taken)", err)
+	}
+	return fmt.Errorf("%w (%s)", err, inDoubt)
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
@@ -24,17 +21,7 @@ type runningCalls struct {
 type callName struct{ agent, session, id string }
 
 // follow takes in one message: a call, which runs until lifetime ends, or a cancellation.
-func (c *runningCalls) follow(lifetime context.Context, end context.CancelFunc, who gateway.Caller, message []byte) {
-	var m struct {
-		ID     jsontext.Value `json:"id"`
-		Method string         `json:"method"`
-		Params struct {
-			RequestID jsontext.Value `json:"requestId"`
-		} `json:"params"`
-	}
-	if json.Unmarshal(message, &m) != nil {
-		return // the SDK says what is wrong
-	}
+func (c *runningCalls) follow(lifetime context.Context, end context.CancelFunc, who gateway.Caller, m *envelope) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch m.Method {
@@ -42,7 +29,7 @@ func (c *runningCalls) follow(lifetime context.Context, end context.CancelFunc, 
 		for _, end := range c.ends[callName{who.Name, who.Session, string(m.Params.RequestID)}] {
 			end()
 		}
-	case "tools/call":
+	case "tools/call", "resources/read", "prompts/get":
 		name := callName{who.Name, who.Session, string(m.ID)}
 		if c.ends == nil {
 			c.ends = map[callName]map[context.Context]context.CancelFunc{}

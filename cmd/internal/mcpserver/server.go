@@ -6,6 +6,7 @@ package mcpserver
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -43,6 +44,7 @@ type agentGateway interface {
 	Cancel(ctx context.Context, ref string, decision api.Decision) (api.Ticket, error)
 	Tickets(ctx context.Context, state api.State, page api.Page) (api.Tickets, error)
 	Catalog(ctx context.Context) (api.Catalog, error)
+	Tools(ctx context.Context, target string, q api.ToolsQuery) (api.Tools, error)
 }
 
 // requestScope is what a tool needs from its transport: the gateway as the caller sees it, a context
@@ -51,6 +53,7 @@ type requestScope struct {
 	gateway  agentGateway
 	lifetime context.Context
 	stash    *argumentStash
+	target   string // the one that is stood in for, if any
 }
 
 type scopeKey struct{}
@@ -74,30 +77,37 @@ type toolServer struct {
 
 	mu      sync.Mutex
 	catalog api.Catalog
-	offered []string
+	offered map[string]tool
 }
 
 func newToolServer(version string, announcesChanges bool) *toolServer {
 	s := &toolServer{sdk: mcp.NewServer(&mcp.Implementation{Name: "inturn", Version: version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: announcesChanges}},
-		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+		SetCacheable: cachePrivately,
 	})}
-	s.sdk.AddReceivingMiddleware(restoreArguments, s.keepCurrent)
+	s.sdk.AddReceivingMiddleware(restoreArguments, endWithClient, s.keepCurrent)
 	s.offer(api.Catalog{})
 	return s
+}
+
+func cachePrivately(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" }
+
+// endWithClient is needed since the SDK would let a wait run on after its client has gone, and hold up the shutdown.
+func endWithClient(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(scopeOf(ctx).lifetime, cancel)()
+		return next(ctx, method, request)
+	}
 }
 
 // keepCurrent reads the catalog again before tools are listed, and before one is called unknown.
 func (s *toolServer) keepCurrent(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
-		// The SDK would let a wait run on after its client has gone, and hold up the shutdown.
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(scopeOf(ctx).lifetime, cancel)()
-
 		call, isCall := request.(*mcp.CallToolRequest)
-		if method == "tools/list" || isCall && !s.offers(call.Params.Name) {
+		if method == "tools/list" || isCall && s.tool(call.Params.Name).run == nil {
 			_, _ = s.refresh(ctx) // while the gateway is away the known tools stay, and a call says what is wrong
 		}
 		return next(ctx, method, request)
@@ -114,10 +124,11 @@ func (s *toolServer) refresh(ctx context.Context) (api.Catalog, error) {
 	return catalog, err
 }
 
-func (s *toolServer) offers(name string) bool {
+// tool returns the zero tool for one that is not offered.
+func (s *toolServer) tool(name string) tool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Contains(s.offered, name)
+	return s.offered[name]
 }
 
 func (s *toolServer) offer(catalog api.Catalog) {
@@ -130,11 +141,12 @@ func (s *toolServer) offer(catalog api.Catalog) {
 	for _, action := range catalog.Actions { // the configuration refuses an action named like one of those
 		tools = append(tools, actionTool(action))
 	}
-	var names []string
+	offered := map[string]tool{}
 	for _, t := range tools {
 		s.sdk.AddTool(t.definition(), t.handle)
-		names = append(names, t.name)
+		offered[t.name] = t
+		delete(s.offered, t.name)
 	}
-	s.sdk.RemoveTools(slices.DeleteFunc(s.offered, func(name string) bool { return slices.Contains(names, name) })...)
-	s.catalog, s.offered = catalog, names
+	s.sdk.RemoveTools(slices.Collect(maps.Keys(s.offered))...)
+	s.catalog, s.offered = catalog, offered
 }

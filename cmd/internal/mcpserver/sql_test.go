@@ -9,11 +9,6 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 )
 
-func TestMain(m *testing.M) {
-	defer pgtest.Stop()
-	m.Run()
-}
-
 func TestTheSQLTools(t *testing.T) {
 	t.Parallel()
 	for _, stdio := range []bool{false, true} {

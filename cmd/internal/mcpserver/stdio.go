@@ -2,34 +2,44 @@ package mcpserver
 
 import (
 	"context"
+	"errors"
 	"io"
+	"net/http"
 	"time"
 
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
-// CheckToken refuses a token that will never work for MCP. A gateway that is away is no error,
-// because MCP clients do not start a server again.
-func CheckToken(ctx context.Context, gateway *client.Client) error {
+// Check refuses a token, or a target if one is named, that will never work for MCP. A gateway that is
+// away is no error, because MCP clients do not start a server again.
+func Check(ctx context.Context, gateway *client.Client, target string) error {
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	status, err := gateway.Status(ctx)
-	switch {
-	case client.Temporary(err):
-		return nil
-	case err != nil:
-		return err
+	if err == nil {
+		err = requireAgent(status.Role)
 	}
-	return requireAgent(status.Role)
+	if err == nil && target != "" {
+		_, err = gateway.Tools(ctx, target, api.ToolsQuery{Recorded: true})
+	}
+	if problem, ok := errors.AsType[*api.Problem](err); client.Temporary(err) || ctx.Err() != nil || ok && problem.Status >= http.StatusInternalServerError {
+		return nil
+	}
+	return err
 }
 
-// Serve answers one MCP client through a remote gateway, until the client leaves or ctx ends.
-func Serve(ctx context.Context, gateway *client.Client, in io.Reader, out io.WriteCloser, version string) error {
-	ctx = withScope(ctx, requestScope{remote{gateway}, ctx, new(argumentStash)})
-	s := newToolServer(version, true)
-	_, _ = s.refresh(ctx) // now, so that the first list announces no change; every list tries again
-	if err := s.sdk.Run(ctx, newLines(in, out, scopeOf(ctx).stash)); ctx.Err() == nil {
+// Serve answers one MCP client through a remote gateway, until the client leaves or ctx ends. It offers
+// the tools of the target if one is named, and otherwise the gateway's own.
+func Serve(ctx context.Context, gateway *client.Client, target string, in io.Reader, out io.WriteCloser, version string) error {
+	ctx = withScope(ctx, requestScope{remote{gateway}, ctx, new(argumentStash), target})
+	server := newTargetServer(version)
+	if target == "" {
+		s := newToolServer(version, true)
+		_, _ = s.refresh(ctx) // now, so that the first list announces no change; every list tries again
+		server = s.sdk
+	}
+	if err := server.Run(ctx, newLines(in, out, scopeOf(ctx).stash)); ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -63,7 +63,7 @@ func waitTool() tool {
 				return answer{}, api.Errorf(http.StatusBadRequest, `"wait" is negative; give from "0s" to %q`, maxWait)
 			}
 			ticket, err := gateway.Wait(ctx, given.Ref, limit)
-			return ticketAnswer(ticket), err
+			return ticketAnswer(ticket, ""), err
 		}),
 	}
 }
@@ -80,7 +80,7 @@ func cancelTool() tool {
 		required:    []string{"ref"},
 		run: decoded(answerWithin, func(ctx context.Context, gateway agentGateway, given arguments) (answer, error) {
 			ticket, err := gateway.Cancel(ctx, given.Ref, api.Decision{Reason: given.Reason})
-			return answer{text: ticket.Ref + " is cancelled and will never be sent.", value: ticket}, err
+			return answer{text: ticket.Ref + " is cancelled and will never be sent.", value: abridged(ticket)}, err
 		}),
 	}
 }
@@ -108,7 +108,8 @@ func ticketsTool() tool {
 			given.Limit = cmp.Or(given.Limit, listedTickets)
 			found, err := gateway.Tickets(ctx, given.State, given.Page)
 			lines := []string{text.Count(len(found.Tickets), "ticket") + ". wait_ticket gives a ticket's result."}
-			for _, t := range found.Tickets {
+			for i, t := range found.Tickets {
+				found.Tickets[i] = abridged(t)
 				lines = append(lines, text.Visible(fmt.Sprintf("%s: %s %s", text.Headline(t), t.Request.Target, text.Shorten(describe.Line(t.Request), 200))))
 			}
 			if found.Next != "" {

@@ -47,17 +47,27 @@ func (t tool) definition() *mcp.Tool {
 	}
 }
 
-// handle reports every failure as a tool error, which the model gets to read.
+// answer reports every failure as a tool error, which the model gets to read.
+func (t tool) answer(ctx context.Context, raw []byte) answer {
+	arguments, err := t.arguments(raw)
+	if err != nil {
+		return refusal(err)
+	}
+	a, err := t.run(ctx, scopeOf(ctx).gateway, arguments)
+	if err != nil {
+		return refusal(err)
+	}
+	return a
+}
+
 func (t tool) handle(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	arguments, err := t.arguments(call.Params.Arguments)
-	if err != nil {
-		return refusal(err).result()
+	a := t.answer(ctx, call.Params.Arguments)
+	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: a.text}}, IsError: a.failed}
+	value, err := a.structured()
+	if value != nil {
+		result.StructuredContent = value
 	}
-	answer, err := t.run(ctx, scopeOf(ctx).gateway, arguments)
-	if err != nil {
-		return refusal(err).result()
-	}
-	return answer.result()
+	return result, err
 }
 
 // arguments checks the names of a call's arguments, and returns those that are not blank.

@@ -62,8 +62,9 @@ func TestLargeCallsKeepTheirOwnArguments(t *testing.T) {
 			calls.Go(func() {
 				body := fmt.Sprintf(`{"z":9007199254740993,"n":%d.0,"text":"\u0041%s"}`, n, filler)
 				got := a.call("note", fmt.Sprintf(`{"params":{"id":"%d"},"json":%s}`, n, body))
-				if got.Ref != fmt.Sprintf("note-%d:1", n) || got.Request.Body != body {
-					t.Errorf("call %d got %q with the body %.60s", n, got.Ref, got.Request.Body)
+				stored := must(w.Client(rig.AgentA).Ticket(t.Context(), got.Ref, 0)).Request.Body
+				if got.Ref != fmt.Sprintf("note-%d:1", n) || stored != body || !got.Request.Abridged {
+					t.Errorf("call %d got %q with the body %.60s, abridged: %t", n, got.Ref, stored, got.Request.Abridged)
 				}
 			})
 		}

@@ -3,6 +3,7 @@ package mcpserver_test
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 
@@ -10,11 +11,19 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/inturn-gateway/inturn/harness/mcptest"
 	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/harness/rig/pgtest"
 	"github.com/inturn-gateway/inturn/harness/rig/rigtest"
 	"github.com/inturn-gateway/inturn/harness/target"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
+
+func TestMain(m *testing.M) {
+	mcptest.Main()
+	defer pgtest.Stop()
+	m.Run()
+}
 
 const config = `
 targets:
@@ -34,10 +43,11 @@ actions:
 // world is a running gateway, its targets, and one way to reach it over MCP.
 type world struct {
 	*rig.Gateway
-	t     *testing.T
-	docs  *target.HTTP
-	web1  *target.SSH
-	stdio bool
+	t      *testing.T
+	docs   *target.HTTP
+	web1   *target.SSH
+	stdio  bool
+	target string // that is stood in for, if any
 }
 
 func onBothTransports(t *testing.T, test func(*testing.T, world)) {
@@ -78,9 +88,12 @@ func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (w world) dial(token string, options *mcp.ClientSessionOptions) (*mcp.ClientSession, error) {
-	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: w.URL + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}}
+	var transport mcp.Transport = &mcp.StreamableClientTransport{Endpoint: w.URL + path.Join("/mcp", w.target), HTTPClient: &http.Client{Transport: bearer(token)}}
 	if w.stdio {
 		cmd := w.Command(w.t.Context(), rig.AgentA, "mcp")
+		if w.target != "" {
+			cmd.Args = append(cmd.Args, "--target", w.target)
+		}
 		cmd.Env = append(cmd.Env, "INTURN_TOKEN="+token, "INTURN_URL=unix://"+w.Socket) // it outlasts a restart
 		transport = &mcp.CommandTransport{Command: cmd}
 	}

@@ -73,5 +73,11 @@ func onAccess() []*Operation {
 		define(access.Secrets, func(c call, _ *Nothing) (api.Secrets, error) { return c.gw.Secrets(c.ctx, c.who) }),
 		command(access.SetSecret, func(c call, in *newSecret) error { return c.gw.SetSecret(c.ctx, c.who, in.Name, in.SecretValue) }),
 		command(access.RemoveSecret, func(c call, in *named) error { return c.gw.RemoveSecret(c.ctx, c.who, in.Name) }),
+		define(access.Tools, func(c call, in *toolsQuery) (api.Tools, error) {
+			return c.gw.Tools(c.ctx, c.who, in.Name, in.ToolsQuery)
+		}),
+		define(access.AcceptTools, func(c call, in *acceptance) (api.Tools, error) {
+			return c.gw.AcceptTools(c.ctx, c.who, in.Name, in.Acceptance)
+		}),
 	}
 }

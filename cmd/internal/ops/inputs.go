@@ -71,6 +71,16 @@ type newSecret struct {
 	Name string `json:"name" jsonschema:"The name of the secret."`
 }
 
+type toolsQuery struct {
+	api.ToolsQuery
+	Name string `json:"name" jsonschema:"The name of the target."`
+}
+
+type acceptance struct {
+	api.Acceptance
+	Name string `json:"name" jsonschema:"The name of the target."`
+}
+
 type named struct {
 	Name string `json:"name" jsonschema:"The name that it was given."`
 }

@@ -100,7 +100,7 @@ func TestAgentsAndSignInsStayWithinTheirBounds(t *testing.T) {
 			t.Errorf("a sign-in may use %s", op)
 		}
 	}
-	if got := fmt.Sprint(agents); got != "[actions cancel end-session status submit tickets wait]" {
+	if got := fmt.Sprint(agents); got != "[actions cancel end-session status submit tickets tools wait]" {
 		t.Errorf("agents may use %s", got)
 	}
 }

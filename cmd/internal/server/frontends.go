@@ -48,7 +48,9 @@ func (s *server) startFrontEnds(addresses Addresses) *frontEnds {
 	others := http.NewServeMux()
 	page.Mount(others, s.gw, addresses.URL)
 	others.Handle(access.Metrics.Route(), s.metrics.Handler(s.gw))
-	others.Handle("/mcp", mcpserver.Handler(s.gw, uploads, s.Version))
+	mcp := mcpserver.Handler(s.gw, uploads, s.Version)
+	others.Handle("/mcp", mcp)
+	others.Handle("/mcp/{target}", mcp)
 
 	f.http = &http.Server{
 		Handler:           f.limiter.admit(answering(&proxy.Proxy{Gateway: s.gw, Uploads: uploads, Next: httpapi.New(s.gw, uploads, s.Version, others)})),

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -27,6 +28,8 @@ type Options struct {
 
 	// These describe the one HTTP target: that of a service, or else an API of the user's.
 	Name, URL, TokenEnv, TokenFile, CA string
+	// From is the file of the MCP client whose servers are moved, and Program is what it then starts.
+	From, Program string
 	// These describe the SSH target.
 	SSHName, SSH, SSHKey, KnownHosts string
 }
@@ -47,17 +50,28 @@ type Result struct {
 	Agent    Identity `json:"agent"`
 	Reviewer Identity `json:"reviewer"`
 	Targets  []string `json:"targets"`
+	// Client is the MCP client's file, if it was changed, and ClientBackup a copy of it as it was.
+	Client       string `json:"client,omitzero"`
+	ClientBackup string `json:"client_backup,omitzero"`
 	// ToDo lists what must be put right before the gateway can start and reach its targets.
 	ToDo []string `json:"to_do"`
 
 	firstCall string // arguments of a command that makes a card
 }
 
-// Write makes the tokens and the file. It never replaces a file, and writes none that would not load.
+// Write makes the tokens and the file. It never replaces a configuration, and writes none that would not load.
 func Write(o Options) (*Result, error) {
 	targets, err := o.targets()
 	if err != nil {
 		return nil, err
+	}
+	var move *mcpMove
+	if slices.Contains(o.Services, "mcp") {
+		if move, targets, err = o.planMCPMove(targets); err != nil {
+			return nil, err
+		}
+	} else if o.From != "" {
+		return nil, errors.New("--from names the settings of an MCP client; add --for mcp")
 	}
 	r := &Result{
 		URL:       "http://" + o.Listen,
@@ -65,22 +79,43 @@ func Write(o Options) (*Result, error) {
 		Reviewer:  Identity{o.Reviewer, newToken(events.Reviewer)},
 		firstCall: "http TARGET GET /",
 	}
-	text, err := render("inturn.tmpl", contents{o.Listen, o.NATSListen, r.Agent, r.Reviewer, targets})
+	file := contents{o.Listen, o.NATSListen, r.Agent, r.Reviewer, targets}
+	var cfg *config.Config
+	if move == nil {
+		cfg, err = file.write(o.Path)
+	} else {
+		cfg, err = move.write(file, o.Path)
+	}
 	if err != nil {
-		return nil, err
-	}
-	cfg, err := config.Parse(o.Path, []byte(text))
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		return nil, fmt.Errorf("nothing was written: %s", strings.TrimPrefix(fault.Key+": "+fault.Message, ": "))
-	} else if err != nil {
-		return nil, err
-	}
-	if err := create(cfg.Path, text); err != nil {
 		return nil, err
 	}
 	r.Config = cfg.Path
 	r.describe(o.Path, targets, cfg.Unmet)
+	if move != nil {
+		move.finish(r, o.Program)
+	}
 	return r, nil
+}
+
+// load returns the text of a configuration, and what a gateway would make of it.
+func (c contents) load(path string) (string, *config.Config, error) {
+	text, err := render("inturn.tmpl", c)
+	if err != nil {
+		return "", nil, err
+	}
+	cfg, err := config.Parse(path, []byte(text))
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		err = fmt.Errorf("nothing was written: %s", strings.TrimPrefix(fault.Key+": "+fault.Message, ": "))
+	}
+	return text, cfg, err
+}
+
+func (c contents) write(path string) (*config.Config, error) {
+	text, cfg, err := c.load(path)
+	if err != nil {
+		return nil, err
+	}
+	return cfg, create(cfg.Path, text)
 }
 
 func (r *Result) describe(path string, targets []target, unmet []*config.Error) {

@@ -19,6 +19,7 @@ type target struct {
 	Service, Name                string
 	URL, TokenEnv, TokenFile, CA string
 	SSH, SSHKey, KnownHosts      string
+	MCP                          *mcpTarget
 
 	guessed bool   // the address is only a place to put one
 	asks    string // a harmless path that needs approval
@@ -36,14 +37,18 @@ var services = map[string]target{
 // Services lists the ready configurations.
 func Services() []string { return slices.Sorted(maps.Keys(services)) }
 
+// Choices lists what Options.Services may hold: the ready configurations, and mcp for a client's servers.
+func Choices() []string { return append(Services(), "mcp") }
+
 func (o *Options) targets() ([]target, error) {
 	var targets []target
 	wantsSSH := o.SSHName+o.SSH+o.SSHKey+o.KnownHosts != ""
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.Services))) {
 		t, known := services[name]
 		switch t.Service, t.Name = name, cmp.Or(t.Name, name); {
+		case name == "mcp": // Its targets come from a file.
 		case !known:
-			return nil, fmt.Errorf("there is no ready configuration for %q; %s", name, suggest.Fix(name, Services()))
+			return nil, fmt.Errorf("there is no ready configuration for %q; %s", name, suggest.Fix(name, Choices()))
 		case name == "ssh":
 			wantsSSH = true
 		default:
@@ -106,6 +111,9 @@ func (o *Options) fromConfig(path string) string {
 }
 
 func (t *target) firstCall() string {
+	if t.MCP != nil {
+		return "tool " + t.Name + " " + slices.Concat(t.MCP.Reads, []string{"NAME"})[0]
+	}
 	if t.SSH != "" {
 		return "ssh " + t.Name + " -- hostname"
 	}

@@ -19,6 +19,10 @@ func (at Pos) decode(node ast.Node, v reflect.Value, variants []variant) {
 	if node = at.resolve(node); node == nil {
 		return
 	}
+	if setting, ok := reflect.TypeAssert[*secret.Setting](v.Addr()); ok {
+		at.decodeSetting(node, setting)
+		return
+	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -119,6 +123,15 @@ func (at Pos) decodeList(node ast.Node, v reflect.Value) {
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
 		at.enter(strconv.Itoa(i), lineOf(item)).decode(item, v.Index(i), nil)
+	}
+}
+
+// decodeSetting takes text, which may be empty, or else the place of a secret.
+func (at Pos) decodeSetting(node ast.Node, setting *secret.Setting) {
+	if text, ok := scalarText(node); ok && node.Type() != ast.NullType {
+		setting.Text = text
+	} else {
+		at.decode(node, reflect.ValueOf(&setting.Source).Elem(), nil)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/config/secret"
 )
 
 // Schema returns the JSON Schema of a file that is decoded into T.
@@ -20,6 +21,11 @@ func Schema[T any]() (*jsonschema.Schema, error) {
 		reflect.TypeFor[List]():              {Types: []string{"string", "array"}, Items: text, MinItems: new(1)},
 		reflect.TypeFor[map[string]string](): {Type: "object", AdditionalProperties: text},
 	}
+	source, err := types.of(reflect.TypeFor[secret.Source]())
+	if err != nil {
+		return nil, err
+	}
+	types[reflect.TypeFor[secret.Setting]()] = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{text, source}}
 	return types.of(reflect.TypeFor[T]())
 }
 

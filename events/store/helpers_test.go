@@ -129,8 +129,16 @@ func sign(t testing.TB, s *Store) {
 	check(t, s.SaveCheckpoint(keys.Sign(events.Checkpoint{Log: s.LogID(), Position: r.Position, Hash: r.Hash}), keys.Signer()))
 }
 
+// publish brings the lanes' streams up to date, also if the store has just begun to.
 func publish(s *Store) {
-	s.streams.publishWaiting(func() {})
+	for waits := true; waits; {
+		s.streams.publishWaiting(func() {})
+		s.streams.publishing.Lock()
+		s.streams.mu.Lock()
+		waits = slices.ContainsFunc(s.streams.live.Values(), func(st *laneStream) bool { return st.waits })
+		s.streams.mu.Unlock()
+		s.streams.publishing.Unlock()
+	}
 }
 
 // outline describes what Read yields, as in "1-4 damage@5 9-12".

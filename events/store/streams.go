@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"slices"
 	"sort"
 	"sync"
 	"syscall"
@@ -54,6 +55,7 @@ type laneStreams struct {
 	live    *simplelru.LRU[string, *laneStream]
 	recent  *simplelru.LRU[messageKey, []events.Record] // a ticket is read in several steps
 	admit   *rate.Limiter
+	passed  int // appends that got no stream since the last round
 	waiting []*laneStream
 }
 
@@ -99,6 +101,7 @@ func (l *laneStreams) note(c *archive.Commit) {
 		st, found := l.live.Get(records[0].Lane)
 		if !found {
 			if !l.admit.Allow() {
+				l.passed++
 				continue
 			}
 			st = &laneStream{lane: records[0].Lane, next: records[0].Position}
@@ -132,6 +135,9 @@ func (l *laneStreams) run(ctx context.Context) {
 }
 
 func (l *laneStreams) close() {
+	l.mu.Lock()
+	l.passed = 0
+	l.mu.Unlock()
 	l.publishWaiting(func() {})
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
@@ -145,15 +151,21 @@ func (l *laneStreams) close() {
 
 func (l *laneStreams) publishWaiting(pause func()) {
 	l.mu.Lock()
-	waiting := l.waiting
-	l.waiting = nil
+	waiting, inBurst := l.waiting, l.passed > l.limit/4
+	l.waiting, l.passed = nil, 0
+	if inBurst { // New streams wait for its end, since most would give way before they were read.
+		waiting = slices.DeleteFunc(waiting, func(st *laneStream) bool {
+			if st.handle == nil && l.live.Contains(st.lane) {
+				l.waiting = append(l.waiting, st)
+			}
+			return st.handle == nil
+		})
+		signal(l.wake)
+	}
 	l.mu.Unlock()
+	l.shrink()
 	for _, st := range waiting {
-		limit := l.limit
-		if d, err := l.store.options.measureDisk(l.store.options.Dir); err != nil || d.free < d.readReserve() {
-			limit = 0
-		}
-		l.shrinkTo(limit)
+		l.shrink()
 		if err := l.publish(st); err != nil {
 			l.store.options.Logger.Warn("a lane's stream failed and is dropped; the archive has its records", "lane", st.lane, "error", err)
 			l.drop(st.lane)
@@ -162,8 +174,12 @@ func (l *laneStreams) publishWaiting(pause func()) {
 	}
 }
 
-// shrinkTo drops the streams that were written least recently.
-func (l *laneStreams) shrinkTo(limit int) {
+// shrink drops the streams that were written least recently, and all of them if the disk runs low.
+func (l *laneStreams) shrink() {
+	limit := l.limit
+	if d, err := l.store.options.measureDisk(l.store.options.Dir); err != nil || d.free < d.readReserve() {
+		limit = 0
+	}
 	for {
 		l.mu.Lock()
 		lane, _, _ := l.live.GetOldest()

@@ -50,6 +50,21 @@ func TestEveryLaneOfABurstGetsAStreamAndTheOldestGiveWay(t *testing.T) {
 	equal(t, "a lane with a late one", outline(t, s, "4", 0), "1-2")
 }
 
+func TestNewStreamsWaitForTheEndOfALargeBurst(t *testing.T) {
+	s := open(t, Options{maxStreams: 4})
+	s.stop()
+	s.running.Wait()
+	add(t, s, "old", 1, 0)
+	publish(s)
+	for i := range 10 {
+		add(t, s, fmt.Sprint(i), 1, 0)
+	}
+	s.streams.publishWaiting(func() {})
+	equal(t, "during the burst", streamNames(t, s), []string{"lane-old"})
+	publish(s)
+	equal(t, "after it", streamNames(t, s), []string{"lane-0", "lane-1", "lane-2", "lane-old"})
+}
+
 func TestAStreamIsBoundedAndTheArchiveAnswersForTheRest(t *testing.T) {
 	s := open(t, Options{})
 	want := slices.Concat(add(t, s, "a", 12, 500_000), add(t, s, "a", 1, streamBytes), add(t, s, "a", 1, 0))

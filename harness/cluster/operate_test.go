@@ -132,7 +132,7 @@ func TestOnlyAFitMajorityServes(t *testing.T) {
 	}
 	var resolved api.Ticket
 	c.await("the interrupted call to be resolved", func() bool {
-		resolved, err = reviewer.Resolve(t.Context(), "held:1", api.Resolution{As: events.Applied, Reason: "it arrived"})
+		resolved, err = reviewer.Resolve(t.Context(), "held:1", api.Resolution{As: events.Applied, Reason: "it arrived", OldNodeDead: true})
 		return !client.Temporary(err)
 	})
 	check(t, err)

@@ -82,4 +82,6 @@ func (o obliging) Poll(ctx context.Context, d channels.Dispatch, _ string) event
 	return o.Send(ctx, d)
 }
 
+func (obliging) ToolLister(string) channels.ToolLister { return nil }
+
 func (obliging) Close() {}

@@ -118,6 +118,9 @@ type Header struct {
 	By      Pseudonym // for the actor
 	Request Pseudonym // for the call's fingerprint: accepted, endorsed, approved, dispatched
 	Scope   Pseudonym // accepted: for what a grant made from this ticket would cover
+	// Job names a session, or an agent: on accepted if a job's grant may cover the ticket, and on
+	// granted if the grant is for a job.
+	Job Pseudonym
 
 	Public []byte // what an auditor must read of a control event
 }
@@ -132,6 +135,9 @@ type Body struct {
 	Result    *Result    `json:"result,omitzero"`    // attempt-ended, polled, outcome
 	Poll      *Poll      `json:"poll,omitzero"`      // polled, outcome
 	Pause     Duration   `json:"pause,omitzero"`     // attempt-ended: how long the next attempt waits
+
+	Until       time.Time `json:"until,omitzero"`        // granted, for a job
+	GrantTicket uint64    `json:"grant_ticket,omitzero"` // approved by a grant: the ticket that it was made from
 
 	Kept   []Kept `json:"kept,omitzero"`   // erased
 	Erased bool   `json:"erased,omitzero"` // this is only what remains of the body

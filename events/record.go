@@ -71,6 +71,7 @@ func ParseRecords(b []byte) iter.Seq2[Record, error] {
 const (
 	flagRead = 1 << iota
 	flagIdempotent
+	flagJob // a fourth pseudonym follows
 )
 
 //nolint:gosec // The conversions are of counts and of times after 1970.
@@ -81,6 +82,9 @@ func (h *Header) appendTo(b []byte) []byte {
 	}
 	if h.Idempotent {
 		flags |= flagIdempotent
+	}
+	if !h.Job.IsZero() {
+		flags |= flagJob
 	}
 	b = append(append(b, FormatVersion), h.ID[:]...)
 	for _, s := range [...]string{h.Lane, string(h.Kind), string(h.Outcome), string(h.Resolution)} {
@@ -98,6 +102,9 @@ func (h *Header) appendTo(b []byte) []byte {
 		} else {
 			b = appendField(b, s[:])
 		}
+	}
+	if !h.Job.IsZero() {
+		b = appendField(b, h.Job[:])
 	}
 	return appendField(b, h.Public)
 }
@@ -117,6 +124,9 @@ func (r *Record) parseHeader() error {
 	h.Read, h.Idempotent = flags&flagRead != 0, flags&flagIdempotent != 0
 	h.Quorum, h.WaitingFor, h.Link, h.LastTicket = f.small(), f.number(), f.number(), f.number()
 	h.By, h.Request, h.Scope = f.pseudonym(), f.pseudonym(), f.pseudonym()
+	if flags&flagJob != 0 {
+		h.Job = f.pseudonym()
+	}
 	h.Public = f.field()
 	if !f.whole() {
 		return fmt.Errorf("%w: its header does not parse", ErrMalformed)

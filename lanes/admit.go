@@ -1,7 +1,7 @@
 package lanes
 
 import (
-	"slices"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -12,28 +12,48 @@ type Admit struct {
 	Reason    string
 	Admission *events.Admission
 	Request   events.Pseudonym // for the call's fingerprint
-	Scope     events.Pseudonym // zero unless a grant could cover the call
+	Scope     events.Pseudonym // zero unless a session's grant could cover the call
 	Floor     uint64           // the control lane's
+	Reviewers Reviewers
 }
 
 func (c Admit) decide(d *decision) error {
-	number, policy := d.NextTicket(c.Floor), &c.Admission.Policy
-	e := d.emit(events.Accepted, number, c.By, c.Reason)
+	e := d.emit(events.Accepted, d.NextTicket(c.Floor), c.By, c.Reason)
 	if c.Floor > d.LastTicket {
 		e.LastTicket = c.Floor
 	}
-	e.Admission, e.Request, e.Scope = c.Admission, c.Request, c.Scope
-	e.Read, e.Idempotent = policy.Read, c.Admission.Call.IdempotencyHeader != ""
-	if policy.Approval == events.Allow {
+	if c.describe(e); e.Quorum == 0 {
 		d.approve(e, Actor{Via: ViaPolicy}, "")
-		return nil
-	}
-	e.Quorum = max(policy.Quorum, 1)
-	covers := func(g Grant) bool { return g.Scope == c.Scope && d.now.Before(g.Until) }
-	if i := slices.IndexFunc(d.Grants, covers); i >= 0 {
-		d.approve(e, Actor{Via: ViaGrant}, "").Link = d.Grants[i].Position
+	} else if g, by := d.covering(e, c.Reviewers, d.now); g != nil {
+		d.approveByGrant(e, g, by)
 	}
 	return nil
+}
+
+// describe puts the call into its accepted event.
+func (c Admit) describe(e *events.Event) {
+	policy := &c.Admission.Policy
+	e.By, e.Admission, e.Request = c.By.Pseudonym, c.Admission, c.Request
+	e.Read, e.Idempotent = policy.Read, c.Admission.Call.IdempotencyHeader != ""
+	if policy.Approval != events.Allow {
+		e.Quorum = max(policy.Quorum, 1)
+	}
+	if e.Quorum > 0 && !policy.NoGrant {
+		e.Scope = c.Scope
+	}
+	if e.Quorum == 1 && !policy.NoGrant && !policy.Read {
+		e.Job = jobOf(e)
+	}
+}
+
+// Unreviewed reports whether the lane would approve the call at once, by policy or by a grant.
+func (c Admit) Unreviewed(l *Lane, now time.Time) bool {
+	var e events.Event
+	if c.describe(&e); e.Quorum == 0 {
+		return true
+	}
+	g, _ := l.covering(&e, c.Reviewers, now)
+	return g != nil
 }
 
 func (d *decision) approve(accepted *events.Event, by Actor, reason string) *events.Event {

@@ -59,24 +59,5 @@ func (l *Lane) advance(e *events.Event, tickets []*Ticket) []*Ticket {
 	return tickets
 }
 
-func grantOf(t *Ticket, e *events.Event) Grant {
-	g := Grant{Position: e.Position, Ticket: t.Number, Agent: t.Accepted.By, Scope: t.Accepted.Scope}
-	for _, vote := range t.Votes {
-		g.Givers = append(g.Givers, vote.By)
-	}
-	g.Givers = append(g.Givers, e.By)
-	if a := t.Admission(); a != nil && a.Session != nil {
-		g.Session, g.Until = a.Session.ID, a.Policy.GrantFor.After(e.Time)
-	}
-	return g
-}
-
-func (l *Lane) grantAt(position uint64) *Grant {
-	if i := slices.IndexFunc(l.Grants, func(g Grant) bool { return g.Position == position }); i >= 0 {
-		return &l.Grants[i]
-	}
-	return nil
-}
-
 // ChangesTicket reports whether an event of this kind alters the tickets that it is about.
 func ChangesTicket(kind events.Kind) bool { return kind != events.CardShown && kind != events.Granted }

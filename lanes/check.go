@@ -87,9 +87,7 @@ func (l *Lane) checkTicket(e *events.Event) error {
 			return violation(OneDecision, "ticket %d was %s when it was %s", t.Number, e.Kind, t.State)
 		}
 	case events.Granted:
-		if t.State != Approved || t.Decision.Link != 0 || t.Accepted.Scope.IsZero() {
-			return violation(FullQuorum, "a grant was made from ticket %d, which no reviewer approved for a session", t.Number)
-		}
+		return l.checkGrant(t, e)
 	case events.Dispatched:
 		return l.checkDispatch(t, e)
 	case events.Resolved:
@@ -110,7 +108,7 @@ func (l *Lane) checkVote(t *Ticket, e *events.Event) error {
 	case e.Request != t.Accepted.Request:
 		return violation(SameRequest, "ticket %d was %s for another request than was accepted", t.Number, e.Kind)
 	case approval && e.Link != 0:
-		if g := l.grantAt(e.Link); g == nil || g.Scope != t.Accepted.Scope {
+		if g := l.grantAt(e.Link); g == nil || !g.fits(&t.Accepted.Header) {
 			return violation(FullQuorum, "no grant at position %d covers ticket %d", e.Link, t.Number)
 		}
 	case approval && quorum == 0:

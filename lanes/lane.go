@@ -49,18 +49,6 @@ type Meta struct {
 // NextTicket returns the number of the lane's next ticket, given the control lane's Floor.
 func (m *Meta) NextTicket(floor uint64) uint64 { return max(m.LastTicket, floor) + 1 }
 
-// Grant is an approval that covers later calls with the same scope.
-type Grant struct {
-	Position uint64             `json:"position"`
-	Ticket   uint64             `json:"ticket"` // whose approval made it
-	Agent    events.Pseudonym   `json:"agent"`
-	Scope    events.Pseudonym   `json:"scope"`
-	Givers   []events.Pseudonym `json:"givers"` // the reviewers who approved that ticket
-	// Session and Until are known only to a reader with the key.
-	Session string    `json:"session,omitzero"`
-	Until   time.Time `json:"until,omitzero"`
-}
-
 // NewLane returns an empty lane.
 func NewLane(name string) *Lane { return Restore(Meta{Name: name}, nil) }
 

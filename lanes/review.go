@@ -2,6 +2,7 @@ package lanes
 
 import (
 	"slices"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -63,7 +64,9 @@ func (v Verdict) review(d *decision, state State) (*Ticket, error) {
 // which changes the ticket's state and sends nothing.
 type Approve struct {
 	Verdict
-	// SessionOver withholds the grant that the approval would otherwise make.
+	// For, if set, also makes a grant that covers the job which the ticket is part of.
+	For time.Duration
+	// SessionOver withholds the grants that the approval would otherwise make.
 	SessionOver bool
 }
 
@@ -76,11 +79,15 @@ func (c Approve) decide(d *decision) error {
 		return ErrAlreadyVoted
 	case len(t.Votes)+1 < t.Accepted.Quorum:
 		d.emit(events.Endorsed, t.Number, c.By, c.Reason).Request = t.Accepted.Request
-		return nil
+	default:
+		d.approve(t.Accepted, c.By, c.Reason)
+		if !t.Accepted.Scope.IsZero() && !c.SessionOver {
+			d.emit(events.Granted, t.Number, c.By, "")
+		}
 	}
-	d.approve(t.Accepted, c.By, c.Reason)
-	if !t.Accepted.Scope.IsZero() && !c.SessionOver {
-		d.emit(events.Granted, t.Number, c.By, "")
+	if c.For > 0 && !c.SessionOver && !d.Unordered() {
+		e := d.emit(events.Granted, t.Number, c.By, "")
+		e.Job, e.Until = jobOf(t.Accepted), e.Time.Add(c.For)
 	}
 	return nil
 }

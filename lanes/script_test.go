@@ -118,6 +118,15 @@ func actor(name string) lanes.Actor {
 	return lanes.Actor{Name: name, Via: "test", Pseudonym: pseudonym(name)}
 }
 
+func reviewer(giver events.Pseudonym) (lanes.Verdict, bool) {
+	return lanes.Verdict{By: actor(strings.TrimRight(string(giver[:]), "\x00"))}, true
+}
+
+func (w words) duration(name string) time.Duration {
+	d, _ := time.ParseDuration(w.pairs[name])
+	return d
+}
+
 func (p *player) run(args []string) {
 	w := parseWords(args[1:])
 	switch args[0] {
@@ -151,20 +160,22 @@ func (p *player) command(name string, w words) lanes.Command {
 		verdict.Digest = t.Digest()
 	}
 	commands := map[string]lanes.Command{
-		"submit":   p.admit(w),
-		"show":     lanes.Show{By: by, UpTo: w.ticket},
-		"approve":  lanes.Approve{Verdict: verdict, SessionOver: w.has("session-over")},
-		"reject":   lanes.Reject{Verdict: verdict},
-		"cancel":   lanes.Cancel{Verdict: verdict},
-		"resolve":  lanes.Resolve{Verdict: verdict, As: events.Resolution(w.pairs["as"])},
-		"withdraw": lanes.Withdraw{Ticket: w.ticket},
-		"dispatch": lanes.Dispatch{Ticket: w.ticket},
-		"report":   p.report(w),
-		"tick":     lanes.Tick{},
-		"pause":    lanes.SetPause{By: by, Paused: true},
-		"resume":   lanes.SetPause{By: by},
-		"erase":    lanes.Erase{By: by, Ticket: w.ticket},
-		"recover":  lanes.Recover{By: by, LastPosition: uint64(w.number("position", 0)), LastTicket: uint64(w.number("last", 0))},
+		"submit":        p.admit(w),
+		"show":          lanes.Show{By: by, UpTo: w.ticket},
+		"approve":       lanes.Approve{Verdict: verdict, SessionOver: w.has("session-over"), For: w.duration("for")},
+		"apply-grants":  lanes.ApplyJobGrants{Reviewers: reviewer, Most: 100},
+		"revoke-grants": lanes.RevokeGrants{By: by, Ticket: w.ticket},
+		"reject":        lanes.Reject{Verdict: verdict},
+		"cancel":        lanes.Cancel{Verdict: verdict},
+		"resolve":       lanes.Resolve{Verdict: verdict, As: events.Resolution(w.pairs["as"])},
+		"withdraw":      lanes.Withdraw{Ticket: w.ticket},
+		"dispatch":      lanes.Dispatch{Ticket: w.ticket},
+		"report":        p.report(w),
+		"tick":          lanes.Tick{},
+		"pause":         lanes.SetPause{By: by, Paused: true},
+		"resume":        lanes.SetPause{By: by},
+		"erase":         lanes.Erase{By: by, Ticket: w.ticket},
+		"recover":       lanes.Recover{By: by, LastPosition: uint64(w.number("position", 0)), LastTicket: uint64(w.number("last", 0))},
 	}
 	if commands[name] == nil {
 		p.t.Fatalf("no command %q", name)
@@ -175,7 +186,7 @@ func (p *player) command(name string, w words) lanes.Command {
 func (p *player) admit(w words) lanes.Admit {
 	hour := events.Duration(time.Hour)
 	a := &events.Admission{Call: p.call, Fingerprint: p.call.Fingerprint(), Policy: events.Policy{
-		Approval: events.Approval(w.text("approval", "ask")), Quorum: w.number("quorum", 1), Read: p.live.Unordered(),
+		Approval: events.Approval(w.text("approval", "ask")), Quorum: w.number("quorum", 1), Read: p.live.Unordered(), NoGrant: w.has("no-grant"),
 		Expires: hour, StaleAfter: 4 * hour, GrantFor: hour, Attempts: w.number("attempts", 1), RetryWindow: hour,
 	}}
 	if w.has("reviewers") {
@@ -187,7 +198,10 @@ func (p *player) admit(w words) lanes.Admit {
 	if w.has("scope") {
 		a.Session = &events.Session{ID: "session"}
 	}
-	return lanes.Admit{By: actor("agent"), Admission: a, Request: pseudonym("request"), Scope: pseudonym(w.pairs["scope"]), Floor: uint64(w.number("floor", 0))}
+	return lanes.Admit{
+		By: actor(w.text("by", "agent")), Admission: a, Reviewers: reviewer,
+		Request: pseudonym("request"), Scope: pseudonym(w.pairs["scope"]), Floor: uint64(w.number("floor", 0)),
+	}
 }
 
 func (p *player) report(w words) lanes.Report {

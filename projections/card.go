@@ -43,6 +43,9 @@ func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 		if a.TwinOf != 0 {
 			card.TwinOf = api.Ref{Lane: accepted.Lane, Ticket: a.TwinOf}.String()
 		}
+		if t.State == lanes.Pending && !accepted.Read {
+			card.ForCovers = jobCovers(t, "you")
+		}
 		if t.State == lanes.Pending && !accepted.Scope.IsZero() {
 			card.Offer = &api.Offer{Params: a.Policy.Params, For: a.Policy.GrantFor}
 		}
@@ -75,5 +78,9 @@ func act(e *events.Event) *api.Act {
 	if e == nil {
 		return nil
 	}
-	return &api.Act{By: cmp.Or(e.Actor, e.Via), Via: e.Via, Reason: e.Reason, At: e.Time, Grant: e.Link, As: e.Resolution}
+	shown := &api.Act{By: cmp.Or(e.Actor, e.Via), Via: e.Via, Reason: e.Reason, At: e.Time, Grant: e.Link, As: e.Resolution}
+	if e.GrantTicket != 0 {
+		shown.GrantRef = api.Ref{Lane: e.Lane, Ticket: e.GrantTicket}.String()
+	}
+	return shown
 }

@@ -34,7 +34,11 @@ func newSessionsCommand() *cobra.Command {
 func sessionRow(session api.Session) []string {
 	var grants []string
 	for _, grant := range session.Grants {
-		grants = append(grants, fmt.Sprintf("%s(%s) for %s", grant.Action, text.Params(grant.Params), text.Span(time.Until(grant.Until))))
+		covers := "lane " + grant.Lane
+		if grant.Action != "" {
+			covers = grant.Action + "(" + text.Params(grant.Params) + ")"
+		}
+		grants = append(grants, fmt.Sprintf("%s for %s", covers, text.Span(time.Until(grant.Until))))
 	}
 	return []string{
 		session.ID, session.Agent, string(session.State), fmt.Sprint(session.Calls), text.Span(time.Since(session.LastCall)) + " ago",

@@ -45,8 +45,12 @@ func timeEach(b *testing.B, prepare, operation func() error) {
 		check(b, operation())
 		times = append(times, time.Since(start))
 	}
+	b.ReportMetric(float64(median(times)), "ns/op")
+}
+
+func median(times []time.Duration) time.Duration {
 	slices.Sort(times)
-	b.ReportMetric(float64(times[len(times)/2]), "ns/op")
+	return times[len(times)/2]
 }
 
 // spread does jobs 0 to count-1 on some callers, and stops at the first error.

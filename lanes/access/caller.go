@@ -42,5 +42,12 @@ func (c Caller) Actor() lanes.Actor {
 
 // Verdict returns the caller's decision on a ticket. The caller must have been authenticated.
 func (c Caller) Verdict(ticket uint64, d api.Decision) lanes.Verdict {
-	return lanes.Verdict{By: c.Actor(), Ticket: ticket, Digest: d.Digest, Reason: d.Reason, RunTimeReviewer: c.identity.MadeAtRunTime()}
+	v := c.identity.Verdict()
+	v.By.Via, v.Ticket, v.Digest, v.Reason = c.Via, ticket, d.Digest, d.Reason
+	return v
+}
+
+// Verdict returns what every decision says of the reviewer who makes it.
+func (id *Identity) Verdict() lanes.Verdict {
+	return lanes.Verdict{By: lanes.Actor{Name: id.Name, Pseudonym: id.Pseudonym}, RunTimeReviewer: id.MadeAtRunTime()}
 }

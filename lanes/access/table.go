@@ -44,6 +44,10 @@ const (
 	Checkpoint Operation = "checkpoint"
 	Export     Operation = "export"
 
+	Grants      Operation = "grants"
+	RevokeGrant Operation = "revoke-grant"
+	Budgets     Operation = "budgets"
+
 	SignIn        Operation = "sign-in"
 	EndSession    Operation = "end-session"
 	RevokeSession Operation = "revoke-session"
@@ -120,6 +124,10 @@ var table = map[Operation]row{
 	History:    {anyOf(review, audit), "GET /v1/history", onPage, "Search all tickets, newest first."},
 	Checkpoint: {anyOf(review, admin, audit), "GET /v1/checkpoint", offPage, "Get a signed statement of the log."},
 	Export:     {anyOf(admin, audit), "GET /v1/export", offPage, "Download the sealed log, for inturn audit."}, // a backup is an export
+
+	Grants:      {anyOf(review, audit), "GET /v1/grants", onPage, "List the approvals that cover later calls."},
+	RevokeGrant: {review, "POST /v1/grants/{ref}/revoke", onPage, "End the grants from a ticket, and cancel the unsent tickets that they approved."},
+	Budgets:     {anyOf(review, audit), "GET /v1/budgets", onPage, "Say what is left of each budget."},
 
 	SignIn:        {anyOf(review, audit), "POST /v1/logins", offPage, "Get a link that signs in to the review page once."},
 	EndSession:    {agent, "DELETE /v1/session", offPage, "End the session that Inturn-Session names, and its grants."},

@@ -16,6 +16,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/budget"
 	"github.com/inturn-gateway/inturn/lanes/control"
 	"github.com/inturn-gateway/inturn/lanes/engine"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
@@ -36,6 +37,7 @@ type Admitter struct {
 	Index    *index.Index
 	Keys     *events.Keys
 	Quota    *quota.Ledger
+	Budgets  *budget.Ledger
 	Waiters  *waiters.Tracker
 	Sessions *control.Sessions
 	Settings *control.Settings
@@ -76,7 +78,7 @@ func (ad *Admitter) Admit(ctx context.Context, c *Call) (Result, error) {
 			return result, err
 		}
 	}
-	lane, err := ad.route(ctx, c, a)
+	plan, err := ad.route(ctx, c, a)
 	if err != nil {
 		return Result{}, err
 	}
@@ -85,36 +87,36 @@ func (ad *Admitter) Admit(ctx context.Context, c *Call) (Result, error) {
 		if ad.Waiters.HasWaited(id, shortestTimeout) {
 			time.Sleep(hangUpLag)
 		}
-		ad.Waiters.LoadLastRun(ctx, ad.Engine, lane)
+		ad.Waiters.LoadLastRun(ctx, ad.Engine, plan.Lane)
 		defer ad.locks.lock(c.Identity.Name, fmt.Sprint(id)).Unlock()
-		if result, err := ad.joinUnanswered(ctx, c, lane, id); err != nil || result.Joined {
+		if result, err := ad.joinUnanswered(ctx, c, plan.Lane, id); err != nil || result.Joined {
 			return result, err
 		}
 	}
-	ref, err := ad.accept(ctx, c, lane, a)
+	ref, err := ad.accept(ctx, c, &plan, a)
 	return Result{Ref: ref}, err
 }
 
-// route fills in an admission and returns its lane.
-func (ad *Admitter) route(ctx context.Context, c *Call, a *events.Admission) (string, error) {
-	plan, err := c.Snapshot.Config.Route(c.Request)
+// route fills in an admission.
+func (ad *Admitter) route(ctx context.Context, c *Call, a *events.Admission) (routing.Plan, error) {
+	plan, err := c.Snapshot.Config.RouteFrom(c.Request, routing.Origin{Caller: c.Identity.Name, Time: ad.Engine.Now()})
 	if err != nil {
-		return "", err
+		return plan, err
 	}
 	if !routing.Permits(c.Identity.Token, plan.Call.Target, plan.Policy.Action) {
-		return "", api.Errorf(http.StatusForbidden, "%s may not make this call; `inturn actions` lists what it may", c.Identity.Name)
+		return plan, api.Errorf(http.StatusForbidden, "%s may not make this call; `inturn actions` lists what it may", c.Identity.Name)
 	}
 	if plan.Policy.Tool != "" {
 		if err := ad.Settings.BindTool(ctx, c.Snapshot, plan.Call.Target, &plan.Policy); err != nil {
-			return "", err
+			return plan, err
 		}
 	}
 	a.Call, a.Policy, a.Fingerprint = plan.Call, plan.Policy, plan.Call.Fingerprint()
 	if a.Session, err = ad.Sessions.Of(c.Caller, c.Snapshot); err != nil {
-		return "", err
+		return plan, err
 	}
 	a.After, err = ad.dependencies(ctx, c)
-	return plan.Lane, err
+	return plan, err
 }
 
 // dependencies checks the tickets that a call comes after, and returns each once.
@@ -140,14 +142,15 @@ func (ad *Admitter) dependencies(ctx context.Context, c *Call) (refs []string, _
 }
 
 // accept reserves the call's share of its agent's quota, and has its lane record a new ticket.
-func (ad *Admitter) accept(ctx context.Context, c *Call, lane string, a *events.Admission) (ref api.Ref, err error) {
+func (ad *Admitter) accept(ctx context.Context, c *Call, plan *routing.Plan, a *events.Admission) (ref api.Ref, err error) {
+	lane, claim := plan.Lane, ad.Budgets.Claim(plan.Charges, ad.Engine.Now())
 	admit := lanes.Admit{
-		By: c.Caller.Actor(), Reason: c.Request.Reason, Admission: a,
+		By: c.Caller.Actor(), Reason: c.Request.Reason, Admission: a, Reviewers: c.Snapshot.Reviewer,
 		Request: ad.Keys.RequestPseudonym(a.Fingerprint), Scope: ad.grantScope(c.Identity, a), Floor: ad.Engine.Floor(),
 	}
 	weight := projections.EventWeight(&events.Event{Body: events.Body{Admission: a, Reason: c.Request.Reason}})
 	err = cmp.Or(ad.Engine.Accepting(), ad.Quota.Reserve(c.Identity.Name, lane, a, weight, &c.Snapshot.Config.Limits))
-	if err == nil && !admit.Scope.IsZero() { // so that no grant of a dead session covers the call
+	if err == nil && ad.mayMeetGrant(lane, a) { // so that no grant of a dead session covers the call
 		err = ad.Sessions.EndIfDead(c.Caller)
 	}
 	if err == nil && !ad.Engine.Exists(lane) {
@@ -163,6 +166,9 @@ func (ad *Admitter) accept(ctx context.Context, c *Call, lane string, a *events.
 			}
 			ref = api.Ref{Lane: lane, Ticket: tx.Lane().NextTicket(admit.Floor)}
 			ad.Waiters.Enter(c.Waiter, ref) // before any repeat, or the dispatcher, can see the ticket
+			if claim != nil && admit.Unreviewed(tx.Lane(), tx.Now()) {
+				charge(tx, claim, plan, a)
+			}
 			return tx.Do(admit)
 		}})
 	}
@@ -172,6 +178,22 @@ func (ad *Admitter) accept(ctx context.Context, c *Call, lane string, a *events.
 	}
 	ad.Sessions.Watch(a.Session)
 	return ref, nil
+}
+
+func (ad *Admitter) mayMeetGrant(lane string, a *events.Admission) bool {
+	l := ad.Engine.Lane(lane)
+	return a.Policy.Approval != events.Allow && l != nil && len(l.Grants) > 0
+}
+
+// charge takes a call that needs no reviewer from its budgets. If one has too little left, the call asks.
+func charge(tx *engine.Tx, claim *budget.Claim, plan *routing.Plan, a *events.Admission) {
+	var exceeded *routing.Budget
+	if a.Charges, exceeded = claim.Take(tx.Now()); exceeded == nil {
+		tx.OnDrop(claim.Refund)
+		return
+	}
+	plan.OverBudget(exceeded)
+	a.Policy = plan.Policy
 }
 
 func (ad *Admitter) createLane(ctx context.Context, c *Call, lane string) error {

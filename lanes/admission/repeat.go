@@ -16,6 +16,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/routing"
 	"github.com/inturn-gateway/inturn/lanes/waiters"
 )
 
@@ -71,7 +72,7 @@ func keyTaken(ref api.Ref, explanation string) error {
 
 // isRetryOf reports whether the request differs from a ticket's only as two tries of one call do.
 func (c *Call) isRetryOf(t *lanes.Ticket) bool {
-	plan, err := c.Snapshot.Config.Route(c.Request)
+	plan, err := c.Snapshot.Config.RouteFrom(c.Request, routing.Origin{Caller: t.Caller(), Time: t.Accepted.Time})
 	asked := &events.Admission{Call: plan.Call, Policy: plan.Policy, After: c.Request.After}
 	return err == nil && waiters.Identify(t.Caller(), asked) == waiters.Identify(t.Caller(), t.Admission())
 }

@@ -61,6 +61,8 @@ type Request struct {
 type Decision struct {
 	Digest string `json:"digest,omitzero"` // if set, it must be the card's
 	Reason string `json:"reason,omitzero"`
+	// For, on an approval, also approves the agent's waiting and later calls in the lane for so long.
+	For events.Duration `json:"for,omitzero"`
 }
 
 // Resolution is a reviewer's finding on a ticket whose outcome is unknown.

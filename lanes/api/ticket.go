@@ -61,6 +61,8 @@ type Ticket struct {
 	Reviewers  []string `json:"reviewers,omitzero"` // if set, the only ones who may decide
 	EndorsedBy []string `json:"endorsed_by,omitzero"`
 	Offer      *Offer   `json:"offer,omitzero"`
+	// ForCovers says what an approval with "for" would cover besides this ticket.
+	ForCovers string `json:"for_covers,omitzero"`
 	// Decision is the approval or the rejection, or the expiry or cancellation that came after.
 	Decision   *Act `json:"decision,omitzero"`
 	Resolution *Act `json:"resolution,omitzero"`
@@ -73,12 +75,13 @@ type Ticket struct {
 
 // Act is a step that someone took on a ticket.
 type Act struct {
-	By     string            `json:"by"`
-	Via    string            `json:"via"`
-	Reason string            `json:"reason,omitzero"`
-	At     time.Time         `json:"at"`
-	Grant  uint64            `json:"grant,omitzero"` // the position of the grant that approved
-	As     events.Resolution `json:"as,omitzero"`
+	By       string            `json:"by"`
+	Via      string            `json:"via"`
+	Reason   string            `json:"reason,omitzero"`
+	At       time.Time         `json:"at"`
+	Grant    uint64            `json:"grant,omitzero"`     // the position of the grant that approved
+	GrantRef string            `json:"grant_ref,omitzero"` // the ticket whose approval made that grant
+	As       events.Resolution `json:"as,omitzero"`
 }
 
 // Offer says that approving a ticket also approves its session's later calls of the same action

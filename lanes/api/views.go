@@ -70,16 +70,6 @@ type SessionProcess struct {
 	Calls uint64 `json:"calls"`
 }
 
-// Grant is an approval that covers a session's later calls.
-type Grant struct {
-	Lane     string            `json:"lane"`
-	Position uint64            `json:"position"`
-	Action   string            `json:"action"`
-	Params   map[string]string `json:"params,omitzero"`
-	By       string            `json:"by"`
-	Until    time.Time         `json:"until"`
-}
-
 // Sessions is a page of sessions, the newest first.
 type Sessions struct {
 	Sessions []Session `json:"sessions"`

@@ -57,3 +57,8 @@ func (c *Client) Resume(ctx context.Context, lane string, why api.Reasoned) erro
 func (c *Client) RevokeSession(ctx context.Context, id string, why api.Reasoned) error {
 	return c.do(ctx, call{op: access.RevokeSession, name: id, body: why})
 }
+
+// RevokeGrant ends the grants that a ticket's approval made, and cancels the unsent tickets that they approved.
+func (c *Client) RevokeGrant(ctx context.Context, ref string, why api.Reasoned) error {
+	return c.do(ctx, call{op: access.RevokeGrant, name: ref, body: why})
+}

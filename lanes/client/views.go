@@ -40,6 +40,16 @@ func (c *Client) Sessions(ctx context.Context, page api.Page) (api.Sessions, err
 	return fetch[api.Sessions](ctx, c, call{op: access.Sessions, page: page})
 }
 
+// Grants lists the approvals that cover later calls.
+func (c *Client) Grants(ctx context.Context) (api.Grants, error) {
+	return fetch[api.Grants](ctx, c, call{op: access.Grants})
+}
+
+// Budgets says what is left of each budget.
+func (c *Client) Budgets(ctx context.Context) (api.Budgets, error) {
+	return fetch[api.Budgets](ctx, c, call{op: access.Budgets})
+}
+
 // Activity lists events, oldest first.
 func (c *Client) Activity(ctx context.Context, filter api.ActivityQuery) (api.Activity, error) {
 	query := url.Values{"lane": {filter.Lane}, "caller": {filter.Caller}, "session": {filter.Session}, "latest": flag(filter.Latest)}

@@ -88,6 +88,7 @@ func (tx *Tx) expire() {
 func (w *writer) append(tx *Tx) error {
 	if tx.violation != nil {
 		w.engine.opts.Logger.Error("a commit broke the rules and was dropped", "error", tx.violation)
+		tx.drop()
 		return tx.violation
 	}
 	if len(tx.records) > 0 {
@@ -117,7 +118,7 @@ func (w *writer) resolveDoubt() (stored bool, _ error) {
 	}
 	if stored = head.Hash == tx.head.Hash; stored {
 		w.apply(tx)
-	} else if head.Position != tx.after {
+	} else if tx.drop(); head.Position != tx.after {
 		w.engine.StopLane(w.name, errWrongHead(w.name, head.Position, tx.after))
 	}
 	w.inDoubt = nil

@@ -24,7 +24,7 @@ func (tx *Tx) dispatch() (again time.Time) {
 			return tx.now
 		}
 		// A ticket that was in flight when the snapshot changed has not been revalidated under it.
-		if t := tx.lane.Ticket(number); t.Attempt > 0 && tx.withdrawIfForbidden(t) {
+		if t := tx.lane.Ticket(number); t.Attempt > 0 && tx.withdrawIfForbidden(t) || tx.withdrawIfDeniedNow(t) {
 			again = tx.now
 		} else {
 			tx.Try(lanes.Dispatch{Ticket: number})

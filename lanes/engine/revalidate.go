@@ -37,6 +37,15 @@ func (tx *Tx) withdrawIfForbidden(t *lanes.Ticket) bool {
 	return why != ""
 }
 
+// withdrawIfDeniedNow keeps a call that was approved before a freeze from being sent during it.
+func (tx *Tx) withdrawIfDeniedNow(t *lanes.Ticket) bool {
+	denial := tx.snapshot.Config.DeniedAt(t.Admission(), routing.Origin{Caller: t.Caller(), Time: tx.now})
+	if denial != nil {
+		tx.Try(lanes.Withdraw{Ticket: t.Number, Reason: "when its turn came, " + denial.Error()})
+	}
+	return denial != nil
+}
+
 // whyForbidden says why a ticket that was accepted earlier may not be sent under s, or gives "".
 func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 	a, agent := t.Admission(), s.Identities.Named(t.Caller())
@@ -81,7 +90,7 @@ func (s *Snapshot) giverRevoked(g lanes.Grant) bool {
 
 // voterRevoked reports whether an approval or endorsement is that of a reviewer who may approve no more.
 func (s *Snapshot) voterRevoked(vote *events.Event) bool {
-	return vote.Via != lanes.ViaPolicy && vote.Via != lanes.ViaGrant && !mayApprove(s.Identities.Named(vote.Actor))
+	return vote.Actor != "" && !mayApprove(s.Identities.Named(vote.Actor))
 }
 
 func mayApprove(id *access.Identity) bool {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/projections"
@@ -15,6 +17,9 @@ type Snapshot struct {
 	Settings   projections.Settings
 	Identities access.Identities
 }
+
+// Now returns the time by the clock that stamps events.
+func (e *Engine) Now() time.Time { return e.opts.Now() }
 
 // Snapshot returns the snapshot in force.
 func (e *Engine) Snapshot() *Snapshot { return e.snapshot.Load() }

@@ -29,7 +29,8 @@ type Tx struct {
 	size      int
 	slots     map[uint64]quota.Flow // by ticket, those held for its dispatches
 	validated bool                  // every unsent ticket has been revalidated under the snapshot
-	violation error                 // the rules refused what they had decided; nothing may be stored
+	onDrop    []func()
+	violation error // the rules refused what they had decided; nothing may be stored
 }
 
 func (w *writer) begin() *Tx {
@@ -68,6 +69,18 @@ func (tx *Tx) LastEvent() *events.Event { return tx.steps[len(tx.steps)-1].Event
 
 // Snapshot returns the snapshot under which the transaction decides.
 func (tx *Tx) Snapshot() *Snapshot { return tx.snapshot }
+
+// Now returns the time of the transaction's events.
+func (tx *Tx) Now() time.Time { return tx.now }
+
+// OnDrop arranges for undo to be called once it is certain that the transaction is not in the log.
+func (tx *Tx) OnDrop(undo func()) { tx.onDrop = append(tx.onDrop, undo) }
+
+func (tx *Tx) drop() {
+	for _, undo := range tx.onDrop {
+		undo()
+	}
+}
 
 // Epoch returns the epoch that the transaction's events carry.
 func (tx *Tx) Epoch() uint64 { return tx.writer.engine.epoch }

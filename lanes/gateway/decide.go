@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -32,7 +33,8 @@ var (
 // else: the call goes when its turn comes.
 func (g *Gateway) Approve(ctx context.Context, who Caller, ref string, d api.Decision) (api.Ticket, error) {
 	return g.decide(ctx, who, ref, d, verb{access.Approve, func(v lanes.Verdict, t *lanes.Ticket) lanes.Command {
-		return lanes.Approve{Verdict: v, SessionOver: !t.Accepted.Scope.IsZero() && g.sessions.IsOver(t.Admission().Session)}
+		session, grants := t.Admission().Session, d.For > 0 || !t.Accepted.Scope.IsZero()
+		return lanes.Approve{Verdict: v, For: time.Duration(d.For), SessionOver: grants && session != nil && g.sessions.IsOver(session)}
 	}})
 }
 
@@ -93,7 +95,13 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 	if !t.State.Open() {
 		return api.Ticket{}, explainRefusal(lanes.ErrNotOpen, t, v.name)
 	}
+	if err := checkFor(decision, v.name, t); err != nil {
+		return api.Ticket{}, err
+	}
 	refused := g.engine.Do(ctx, ref.Lane, engine.Command(v.command(who.Verdict(ref.Ticket, decision), t)))
+	if refused == nil && decision.For > 0 {
+		refused = g.engine.ApplyJobGrants(context.WithoutCancel(ctx), ref.Lane)
+	}
 	switch {
 	case refused == nil:
 		return g.awaitCard(ctx, who, id, ref, 0)

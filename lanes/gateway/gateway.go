@@ -12,6 +12,7 @@ import (
 	"github.com/inturn-gateway/inturn/events/mark"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/admission"
+	"github.com/inturn-gateway/inturn/lanes/budget"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/control"
 	"github.com/inturn-gateway/inturn/lanes/engine"
@@ -82,6 +83,7 @@ type Gateway struct {
 	waiters     *waiters.Tracker
 	feed        feed.Feed
 	quota       quota.Ledger
+	budgets     budget.Ledger
 	unread      quota.Unread
 }
 

@@ -102,7 +102,8 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	g.sessions = control.NewSessions(g.engine, g.index, o.Keys, o.Alive)
 	g.recovery = control.Recovery{Engine: g.engine, Log: o.Store, Index: g.index, Settings: g.settings, Checkpoints: g.checkpoints, Restore: g.restore}
 	g.eraser = control.NewEraser(g.engine, g.index, o.Store, g.checkpoints)
-	g.admitter = &admission.Admitter{Engine: g.engine, Index: g.index, Keys: o.Keys, Quota: &g.quota, Waiters: g.waiters, Sessions: g.sessions, Settings: g.settings}
+	g.budgets.Earlier = g.index.Charges
+	g.admitter = &admission.Admitter{Budgets: &g.budgets, Engine: g.engine, Index: g.index, Keys: o.Keys, Quota: &g.quota, Waiters: g.waiters, Sessions: g.sessions, Settings: g.settings}
 	return nil
 }
 

@@ -26,6 +26,7 @@ type batch struct {
 
 	closed   []entry           // the tickets that closed, each with the id of the event that closed it
 	erasures map[string][]byte // for erasuresBucket
+	charges  map[string]string // for chargesBucket
 	highest  uint64            // of the ticket numbers
 }
 
@@ -51,6 +52,7 @@ type gap struct {
 func newBatch() *batch {
 	return &batch{
 		lanes: map[string]laneState{}, tickets: map[api.Ref]*ticketChange{}, keys: map[events.Pseudonym]api.Ref{}, erasures: map[string][]byte{},
+		charges: map[string]string{},
 	}
 }
 
@@ -69,6 +71,9 @@ func (x *Index) Add(l *lanes.Lane, hash events.Hash, steps ...Step) {
 			b.gaps = append(b.gaps, gap{l.Name, e.Link, e.Position})
 		case events.Erased:
 			b.erase(e)
+		}
+		if e.Admission != nil {
+			x.addCharges(b, e)
 		}
 		if a := e.Admission; a != nil && a.Key != "" {
 			b.keys[x.keyPseudonym(e.Actor, a.Key)] = api.Ref{Lane: l.Name, Ticket: e.Ticket}

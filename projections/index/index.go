@@ -42,6 +42,7 @@ const (
 	settingsBucket        // position in the control lane
 	listsBucket           // list, id of the last entry → entries
 	erasuresBucket        // lane, position of an erased event → its positions, until the store has removed those bodies
+	chargesBucket         // pseudonym of an account, time, id of the acceptance → amount
 )
 
 var (

@@ -10,6 +10,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 // A session's row keeps this many of its latest refs, and of its latest processes.
@@ -186,7 +187,17 @@ func processOf(t *lanes.Ticket) *events.Process {
 
 // grants returns the standing grants, by session.
 func (x *Index) grants(ctx context.Context) (map[string][]api.Grant, error) {
+	all, err := x.Grants(ctx)
 	bySession := map[string][]api.Grant{}
+	for _, g := range all {
+		bySession[g.Session] = append(bySession[g.Session], g)
+	}
+	return bySession, err
+}
+
+// Grants returns the standing grants, by lane.
+func (x *Index) Grants(ctx context.Context) ([]api.Grant, error) {
+	all := []api.Grant{}
 	for _, lane := range x.Active() {
 		for _, g := range x.Meta(lane).Grants {
 			t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: g.Ticket})
@@ -194,14 +205,10 @@ func (x *Index) grants(ctx context.Context) (map[string][]api.Grant, error) {
 			if err := cmp.Or(ignoreDamage(err), ignoreDamage(madeErr)); err != nil {
 				return nil, err
 			}
-			if t == nil || t.Admission() == nil || len(made) == 0 {
-				continue
+			if t != nil && t.Admission() != nil && len(made) > 0 {
+				all = append(all, projections.Grant(g, t, made[0]))
 			}
-			policy := &t.Admission().Policy
-			bySession[g.Session] = append(bySession[g.Session], api.Grant{
-				Lane: lane, Position: g.Position, Action: policy.Action, Params: policy.Params, By: made[0].Actor, Until: g.Until,
-			})
 		}
 	}
-	return bySession, nil
+	return all, nil
 }

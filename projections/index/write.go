@@ -89,6 +89,9 @@ func (w *writer) batch(b *batch) {
 	for _, pseudonym := range slices.SortedFunc(maps.Keys(b.keys), comparePseudonyms) {
 		w.put(keysBucket, pseudonym[:], []byte(b.keys[pseudonym].String()))
 	}
+	for key, amount := range b.charges {
+		w.put(chargesBucket, []byte(key), []byte(amount))
+	}
 	for key, positions := range b.erasures {
 		w.put(erasuresBucket, []byte(key), positions)
 	}

@@ -142,7 +142,9 @@ func (c *card) act(label string, act *api.Act) {
 			words = append(words, part[0], part[1])
 		}
 	}
-	if act.Grant != 0 {
+	if act.GrantRef != "" {
+		words = append(words, "under the grant from "+act.GrantRef)
+	} else if act.Grant != 0 {
 		words = append(words, fmt.Sprintf("under grant %d", act.Grant))
 	}
 	c.fact(label, strings.Join(words, " ")+", "+Span(c.Now.Sub(act.At))+" ago")

@@ -58,6 +58,8 @@ func views() []*Operation {
 		define(access.Sessions, func(c call, in *api.Page) (api.Sessions, error) { return c.gw.Sessions(c.ctx, c.who, *in) }),
 		define(access.Activity, func(c call, in *api.ActivityQuery) (api.Activity, error) { return c.gw.Activity(c.ctx, c.who, *in) }),
 		define(access.History, func(c call, in *api.HistoryQuery) (api.History, error) { return c.gw.History(c.ctx, c.who, *in) }),
+		define(access.Grants, func(c call, _ *Nothing) (api.Grants, error) { return c.gw.Grants(c.ctx, c.who) }),
+		define(access.Budgets, func(c call, _ *Nothing) (api.Budgets, error) { return c.gw.Budgets(c.ctx, c.who) }),
 		define(access.Checkpoint, func(c call, _ *Nothing) (api.Checkpoint, error) { return c.gw.Checkpoint(c.ctx, c.who) }),
 	}
 }
@@ -66,6 +68,7 @@ func onAccess() []*Operation {
 	return []*Operation{
 		command(access.EndSession, func(c call, _ *Nothing) error { return c.gw.EndSession(c.ctx, c.who) }),
 		command(access.RevokeSession, func(c call, in *revocation) error { return c.gw.RevokeSession(c.ctx, c.who, in.ID, in.Reasoned) }),
+		command(access.RevokeGrant, func(c call, in *grantRevocation) error { return c.gw.RevokeGrant(c.ctx, c.who, in.Ref, in.Reasoned) }),
 		define(access.Tokens, func(c call, _ *Nothing) (api.Tokens, error) { return c.gw.Tokens(c.ctx, c.who) }),
 		define(access.CreateToken, func(c call, in *newToken) (api.Token, error) { return c.gw.CreateToken(c.ctx, c.who, in.NewToken) }),
 		command(access.RevokeToken, func(c call, in *named) error { return c.gw.RevokeToken(c.ctx, c.who, in.Name) }),

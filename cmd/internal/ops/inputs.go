@@ -64,6 +64,11 @@ type revocation struct {
 	ID string `json:"id" jsonschema:"The id of the session, from the list of sessions."`
 }
 
+type grantRevocation struct {
+	api.Reasoned
+	Ref string `json:"ref" jsonschema:"The ticket whose approval made the grant, written LANE:TICKET."`
+}
+
 type newToken struct{ api.NewToken }
 
 type newSecret struct {

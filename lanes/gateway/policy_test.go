@@ -102,6 +102,7 @@ func TestACallApprovedBeforeAFreezeIsNotSentDuringIt(t *testing.T) {
 		}
 		w.jump(30 * time.Minute)
 		w.targets.answer("doc-1", events.Evidence{Outcome: events.Failed, Unsent: true})
+		synctest.Wait()
 		w.jump(time.Minute)
 		w.equal("the arrivals", w.targets.arrived("doc-1"), []arrival{{1, 1}})
 		w.equal("the ticket between attempts", w.ticket("doc-1:1").State, lanes.Failed)

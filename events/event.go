@@ -60,6 +60,8 @@ const (
 	SessionRevoked Kind = "session-revoked"
 	ToolsAccepted  Kind = "tools-accepted"
 	SignedOut      Kind = "signed-out"
+	TokenRotated   Kind = "token-rotated"
+	PersonUpdated  Kind = "person-updated"
 )
 
 // Outcome is what the evidence says of a call. On an AttemptEnded event, Failed means that nothing
@@ -142,10 +144,11 @@ type Body struct {
 	Kept   []Kept `json:"kept,omitzero"`   // erased
 	Erased bool   `json:"erased,omitzero"` // this is only what remains of the body
 
-	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked, token-confirmed
+	Token   *Token  `json:"token,omitzero"`   // token-created, token-revoked, token-confirmed, token-rotated
 	Secret  *Secret `json:"secret,omitzero"`  // secret-set, secret-removed
 	Session string  `json:"session,omitzero"` // session-ended, session-revoked: its id
 	SignIn  *SignIn `json:"sign_in,omitzero"` // signed-out
+	Person  *Person `json:"person,omitzero"`  // person-updated
 	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256
 	Tools   *Tools  `json:"tools,omitzero"`   // tools-accepted
 }

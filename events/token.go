@@ -1,6 +1,9 @@
 package events
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Role is what a token may do: ask or decide, never both.
 type Role string
@@ -32,6 +35,16 @@ type Token struct {
 	Roles   []ReviewerRole `json:"roles,omitzero"`   // of a reviewer
 	Targets []string       `json:"targets,omitzero"` // if set, the only targets that an agent may call
 	Actions []string       `json:"actions,omitzero"` // if set, the only actions that an agent may call
+	Lanes   []string       `json:"lanes,omitzero"`   // if set, patterns for the only lanes that a reviewer sees
+	Groups  []string       `json:"groups,omitzero"`  // of a reviewer, whose roles and lanes are included above
+
+	Expires  time.Time `json:"expires,omitzero"`
+	Rotation *Rotation `json:"rotation,omitzero"`
+
+	// Subject is the reviewer's at the OpenID provider.
+	Subject string `json:"subject,omitzero"`
+	// SignsIn says that this is no token but a [Person], and that SHA256 is their key.
+	SignsIn bool `json:"signs_in,omitzero"`
 
 	// A token made at run time lasts no longer than the one that it was made with.
 	CreatedWith string `json:"created_with,omitzero"` // that token's SHA-256
@@ -39,6 +52,30 @@ type Token struct {
 	// Suspended says that a restore has lost the records that may have revoked it.
 	Suspended bool `json:"-"`
 }
+
+// Rotation is what replacing a token's secret has changed. SHA256 goes on naming the token.
+type Rotation struct {
+	Hashes       []string  `json:"hashes"`           // of each new secret, the present one last
+	OverlapUntil time.Time `json:"overlap_until"`    // when the secret before the present one stops working
+	Expires      time.Time `json:"expires,omitzero"` // if set, it takes the place of the token's own
+}
+
+// Hashes returns the SHA-256 of each secret that the token has had, the present one last.
+func (t *Token) Hashes() []string {
+	if t.Rotation == nil {
+		return []string{t.SHA256}
+	}
+	return append([]string{t.SHA256}, t.Rotation.Hashes...)
+}
+
+// Replaced is Hashes without the present one.
+func (t *Token) Replaced() []string {
+	all := t.Hashes()
+	return all[:len(all)-1]
+}
+
+// Hash returns the SHA-256 of the token's present secret.
+func (t *Token) Hash() string { return t.Hashes()[len(t.Replaced())] }
 
 // Has reports whether the token is that of a reviewer with the role.
 func (t *Token) Has(role ReviewerRole) bool { return slices.Contains(t.Roles, role) }

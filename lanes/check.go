@@ -23,7 +23,7 @@ func (l *Lane) check(e *events.Event) error {
 	case events.LaneRegistered, events.Checkpointed, events.Configured, events.Restored, events.TokenCreated,
 		events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved, events.SessionEnded, events.SessionRevoked,
 		events.ToolsAccepted,
-		events.SignedOut:
+		events.SignedOut, events.TokenRotated, events.PersonUpdated:
 		if l.Name != events.ControlLane {
 			return violation(WholeLog, "%s belongs in the control lane", e.Kind)
 		}

@@ -17,9 +17,10 @@ type Grant struct {
 	Scope    events.Pseudonym   `json:"scope"`
 	Job      events.Pseudonym   `json:"job,omitzero"` // the session that it is for, or Agent if it is for all
 	Givers   []events.Pseudonym `json:"givers"`       // the reviewers who gave it
-	// Session and Until are known only to a reader with the key.
-	Session string    `json:"session,omitzero"`
-	Until   time.Time `json:"until,omitzero"`
+	// The rest is known only to a reader with the key.
+	Reviewers events.Reviewers `json:"reviewers,omitzero"` // if its action names a group, which a giver may leave
+	Session   string           `json:"session,omitzero"`
+	Until     time.Time        `json:"until,omitzero"`
 }
 
 // grantOf returns the grant that the event e makes from a ticket.
@@ -39,6 +40,9 @@ func grantOf(t *Ticket, e *events.Event) Grant {
 		}
 	}
 	g.Givers = append(g.Givers, e.By)
+	if a := t.Admission(); a != nil && !g.Scope.IsZero() && events.Reviewers(a.Policy.Reviewers).NamesGroup() {
+		g.Reviewers = a.Policy.Reviewers
+	}
 	return g
 }
 

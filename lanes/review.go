@@ -1,7 +1,6 @@
 package lanes
 
 import (
-	"slices"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -32,15 +31,16 @@ type Verdict struct {
 	Ticket uint64
 	Digest string // optional
 	Reason string
+	Groups []string // of a reviewer
 	// RunTimeReviewer marks a reviewer whose token an admin made. An admin can make any number of them,
 	// under any free name, so they count for no quorum and for no list of reviewers.
 	RunTimeReviewer bool
 }
 
 // Counts refuses a reviewer who may not decide a ticket that has these named reviewers and this quorum.
-func (v Verdict) Counts(named []string, quorum int) error {
+func (v Verdict) Counts(named events.Reviewers, quorum int) error {
 	switch {
-	case len(named) > 0 && !slices.Contains(named, v.By.Name):
+	case !named.Admit(v.By.Name, v.Groups):
 		return ErrNotReviewer
 	case v.RunTimeReviewer && (len(named) > 0 || quorum > 1):
 		return ErrRunTimeReviewer
@@ -103,12 +103,17 @@ func (c Reject) decide(d *decision) error {
 	return nil
 }
 
-// Cancel ends a pending or approved ticket. Once a ticket is dispatched it is too late: the call
-// may have arrived, and only evidence or a resolution can close it.
+// Cancel ends a pending or approved ticket, for its agent or a reviewer whom its action admits. Once
+// a ticket is dispatched it is too late: the call may have arrived, and only evidence or a
+// resolution can close it.
 type Cancel struct{ Verdict }
 
 func (c Cancel) decide(d *decision) error {
-	if _, err := d.find(c.Ticket, c.Digest, State.Unsent); err != nil {
+	t, err := d.find(c.Ticket, c.Digest, State.Unsent)
+	if err == nil && c.By.Name != t.Caller() {
+		err = c.Counts(t.Admission().Policy.Reviewers, 1)
+	}
+	if err != nil {
 		return err
 	}
 	d.emit(events.Cancelled, c.Ticket, c.By, c.Reason)

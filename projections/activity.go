@@ -35,6 +35,18 @@ func Event(e *events.Event) api.Event {
 	return line
 }
 
+// EventOutline is Event for one who sees only the outline of the event's ticket.
+func EventOutline(e *events.Event) api.Event {
+	line := api.Event{
+		ID: e.ID.String(), Lane: e.Lane, Position: e.Position, Time: e.Time, Ticket: e.Ticket, Event: e.Kind,
+		Outcome: e.Outcome, Resolution: e.Resolution, WaitingFor: e.WaitingFor, Withheld: true,
+	}
+	if e.Kind != events.Accepted {
+		line.Actor, line.Via = cmp.Or(e.Actor, e.Via), e.Via
+	}
+	return line
+}
+
 // IsBookkeeping reports whether Activity shows an event only when its lane is asked for.
 func IsBookkeeping(e *events.Event) bool {
 	byRetention := e.Kind == events.Erased && e.By.IsZero()
@@ -47,6 +59,8 @@ func subject(e *events.Event) string {
 		return e.Token.Name
 	case e.Tools != nil:
 		return e.Tools.Target
+	case e.Person != nil:
+		return e.Person.Name
 	case e.Secret != nil:
 		return e.Secret.Name
 	case e.Kind == events.LaneRegistered:

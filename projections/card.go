@@ -6,12 +6,40 @@ import (
 	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
-// Card returns a ticket as people and agents see it. For an open ticket, l is its lane and stopped
-// says whether the gateway as a whole sends nothing.
-func Card(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
+// Card returns as much of a ticket as a view may see, which may be nothing. For an open ticket, l is
+// its lane and stopped says whether the gateway as a whole sends nothing.
+func Card(v access.View, l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
+	switch v.Of(t) {
+	case access.Whole:
+		return wholeCard(l, t, stopped)
+	case access.Outline:
+		return outline(new(wholeCard(l, t, stopped)))
+	default:
+		return api.Ticket{}
+	}
+}
+
+// outline names what it keeps, so that a field added to cards is withheld until it is listed here.
+func outline(c *api.Ticket) api.Ticket {
+	withoutReason := func(a *api.Act) *api.Act {
+		if a == nil {
+			return nil
+		}
+		return &api.Act{By: a.By, Via: a.Via, At: a.At, As: a.As}
+	}
+	return api.Ticket{
+		Ref: c.Ref, Lane: c.Lane, Ticket: c.Ticket, State: c.State, Withheld: true,
+		Note:       "Its action names its reviewers, and only they see its request and its answer.",
+		WaitingFor: c.WaitingFor, Behind: c.Behind, Paused: c.Paused, AcceptedAt: c.AcceptedAt, ChangedAt: c.ChangedAt, ExpiresAt: c.ExpiresAt,
+		Quorum: c.Quorum, Reviewers: c.Reviewers, EndorsedBy: c.EndorsedBy, Decision: withoutReason(c.Decision), Resolution: withoutReason(c.Resolution),
+	}
+}
+
+func wholeCard(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 	accepted := t.Accepted
 	card := api.Ticket{
 		Ref:  api.Ref{Lane: accepted.Lane, Ticket: t.Number}.String(),

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -24,8 +25,8 @@ func EmptyLane(m lanes.Meta) api.Lane {
 	return api.Lane{Lane: m.Name, Unordered: m.Unordered(), Position: m.Position, LastTicket: m.LastTicket, Paused: m.Paused}
 }
 
-// Cards returns a page of the open tickets of lanes, which come in the order of their names.
-func Cards(ordered iter.Seq[*lanes.Lane], page api.Page, stopped bool) (api.Cards, error) {
+// Cards returns a page of the open tickets that a view sees in some lanes, which come in the order of their names.
+func Cards(v access.View, ordered iter.Seq[*lanes.Lane], page api.Page, stopped bool) (api.Cards, error) {
 	var after api.Ref
 	if page.Cursor != "" {
 		var err error
@@ -36,7 +37,7 @@ func Cards(ordered iter.Seq[*lanes.Lane], page api.Page, stopped bool) (api.Card
 	list, weight := api.Cards{Cards: []api.Ticket{}}, 0
 	for l := range ordered {
 		var from uint64
-		if l.Name < after.Lane {
+		if l.Name < after.Lane || !v.HasLane(l.Name) {
 			continue
 		} else if l.Name == after.Lane {
 			from = after.Ticket + 1
@@ -46,7 +47,9 @@ func Cards(ordered iter.Seq[*lanes.Lane], page api.Page, stopped bool) (api.Card
 				list.Next = list.Cards[len(list.Cards)-1].Ref
 				return list, nil
 			}
-			list.Cards, weight = append(list.Cards, Card(l, t, stopped)), weight+Weight(t)
+			if list.Cards = append(list.Cards, Card(v, l, t, stopped)); v.Of(t) == access.Whole {
+				weight += Weight(t)
+			}
 		}
 	}
 	return list, nil

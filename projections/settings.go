@@ -2,6 +2,7 @@ package projections
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -10,20 +11,22 @@ import (
 // Settings is what reviewers and operators have set in the control lane. A Settings never
 // changes; an event makes a new one. The zero value is that of a new gateway.
 type Settings struct {
-	Config          string                   // the SHA-256 of the configuration last recorded
-	Tokens          map[string]events.Token  // those created at run time, by name
-	RevokedTokens   map[string]bool          // by SHA-256, whether created or configured
-	Secrets         map[string]*events.Event // the event that set each, by name
-	RevokedSessions map[string]bool          // by id
-	Tools           map[string]*events.Tools // as they were accepted, by target
-	SignedOut       map[string]time.Time     // by id, when each sign-in that was ended would have run out
+	Config          string                           // the SHA-256 of the configuration last recorded
+	Tokens          map[string]events.Token          // those created at run time, by name
+	RevokedTokens   map[string]bool                  // by SHA-256, whether created or configured
+	Rotated         map[string]events.Token          // by name, as the last rotation left each
+	People          map[events.Account]events.Person // who have signed in through the OpenID provider
+	Secrets         map[string]*events.Event         // the event that set each, by name
+	RevokedSessions map[string]bool                  // by id
+	Tools           map[string]*events.Tools         // as they were accepted, by target
+	SignedOut       map[string]time.Time             // by id, when each sign-in that was ended would have run out
 }
 
 // IsSetting reports whether events of this kind in the control lane change the Settings.
 func IsSetting(kind events.Kind) bool {
 	switch kind {
 	case events.Configured, events.TokenCreated, events.TokenRevoked, events.TokenConfirmed, events.SecretSet, events.SecretRemoved,
-		events.SessionRevoked, events.ToolsAccepted, events.SignedOut, events.Recovered, events.Restored:
+		events.SessionRevoked, events.ToolsAccepted, events.SignedOut, events.TokenRotated, events.PersonUpdated, events.Recovered, events.Restored:
 		return true
 	default:
 		return false
@@ -41,10 +44,16 @@ func (s Settings) After(e *events.Event) Settings {
 		token.SetRoles(token.Roles...) // format 1 has none
 		s.Tokens = with(s.Tokens, token.Name, token)
 	case events.TokenRevoked:
-		s.RevokedTokens = with(s.RevokedTokens, e.Token.SHA256, true)
+		for _, hash := range e.Token.Hashes() {
+			s.RevokedTokens = with(s.RevokedTokens, hash, true)
+		}
 		if s.Tokens[e.Token.Name].SHA256 == e.Token.SHA256 {
 			s.Tokens = without(s.Tokens, e.Token.Name)
 		}
+	case events.TokenRotated:
+		s.Rotated = with(s.Rotated, e.Token.Name, *e.Token)
+	case events.PersonUpdated:
+		s.People = with(s.People, e.Person.Account(), *e.Person)
 	case events.TokenConfirmed:
 		if token, found := s.Tokens[e.Token.Name]; found {
 			token.Suspended = false
@@ -71,6 +80,16 @@ func (s Settings) After(e *events.Event) Settings {
 	return s
 }
 
+// HasReplaced reports whether a rotation has replaced the secret with this SHA-256.
+func (s Settings) HasReplaced(hash string) bool {
+	for _, token := range s.Rotated {
+		if slices.Contains(token.Replaced(), hash) {
+			return true
+		}
+	}
+	return false
+}
+
 func suspended(tokens map[string]events.Token) map[string]events.Token {
 	next := maps.Clone(tokens)
 	for name, token := range next {
@@ -80,8 +99,8 @@ func suspended(tokens map[string]events.Token) map[string]events.Token {
 	return next
 }
 
-func with[V any](m map[string]V, key string, value V) map[string]V {
-	next := make(map[string]V, len(m)+1)
+func with[K comparable, V any](m map[K]V, key K, value V) map[K]V {
+	next := make(map[K]V, len(m)+1)
 	maps.Copy(next, m)
 	next[key] = value
 	return next

@@ -58,7 +58,7 @@ func describeProcess(pid int) *events.Process {
 // connect returns a client whose calls are recorded as made by the given program.
 func connect(program string, options client.Options) (*client.Client, error) {
 	if options.Token == "" {
-		return nil, exitWith(exitRefused, errors.New("INTURN_TOKEN is not set; set it to a token from `inturn init` or `inturn token create`"))
+		return nil, exitWith(exitRefused, errors.New("INTURN_TOKEN is not set; set it to a token from `inturn init`, `inturn token create` or `inturn login`"))
 	}
 	options.UserAgent = program + "/" + currentVersion()
 	gateway, err := client.New(options)

@@ -14,7 +14,7 @@ const module = "github.com/inturn-gateway/inturn/"
 // layers is the table in docs/development.md. A package is in the layer of its longest prefix.
 var layers = []string{
 	"cmd/inturn", "cmd/internal", "harness",
-	"lanes/gateway", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
+	"lanes/gateway", "lanes/sso", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
 	"lanes/policydiff", "lanes/budget", "lanes/client", "projections",
 	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/mcp", "channels/http", "channels/ssh", "channels/postgres", "channels",
 	"lanes/expr", "lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/store", "events",

@@ -53,6 +53,7 @@ Client commands read:
 		newSessionCommand(),
 	})
 	addGroup(root, "Reviewers", []*cobra.Command{
+		newLoginCommand(),
 		newOpenCommand(),
 		newCardsCommand(),
 		newApproveCommand(),

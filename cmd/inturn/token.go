@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -10,11 +11,12 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 func newTokenCommand() *cobra.Command {
-	return newParentCommand("token", "Create, list, revoke and confirm tokens (needs an admin's)",
-		newCreateTokenCommand(), newListTokensCommand(), newRevokeTokenCommand(), newConfirmTokenCommand())
+	return newParentCommand("token", "Create, list, rotate, revoke and confirm tokens (needs an admin's)",
+		newCreateTokenCommand(), newListTokensCommand(), newRotateTokenCommand(), newRevokeTokenCommand(), newConfirmTokenCommand())
 }
 
 func newCreateTokenCommand() *cobra.Command {
@@ -49,6 +51,8 @@ func newCreateTokenCommand() *cobra.Command {
 	// Not StringSlice, which takes an empty value for no limit at all.
 	cmd.Flags().StringArrayVar(&wanted.Targets, "target", nil, "limit an agent to this `TARGET` (repeatable)")
 	cmd.Flags().StringArrayVar(&wanted.Actions, "action", nil, "limit an agent to this `ACTION` (repeatable)")
+	cmd.Flags().StringArrayVar(&wanted.Lanes, "lane", nil, "limit a reviewer to the lanes that match this `PATTERN` (repeatable)")
+	cmd.Flags().DurationVar((*time.Duration)(&wanted.ExpiresIn), "expires", 0, "let the token expire after this long, such as 720h")
 	return cmd
 }
 
@@ -63,17 +67,55 @@ func newListTokensCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printTable(cmd, "tokens", whole(found.Tokens), []string{"NAME", "ROLE", "SOURCE", "TARGETS", "ACTIONS", "ROLES", "CREATED BY"}, func(t api.Token) []string {
+			header := []string{"NAME", "ROLE", "SOURCE", "TARGETS", "ACTIONS", "ROLES", "CREATED BY", "LANES", "GROUPS", "EXPIRES", "LAST USED"}
+			return printTable(cmd, "tokens", whole(found.Tokens), header, func(t api.Token) []string {
 				if t.Suspended {
 					t.Source += ", suspended"
 				}
 				return []string{
 					t.Name, string(t.Role), t.Source, cmp.Or(strings.Join(t.Targets, ","), "all"), cmp.Or(strings.Join(t.Actions, ","), "all"),
 					cmp.Or(access.JoinRoles(t.Roles, ","), "-"), cmp.Or(t.CreatedBy, "-"),
+					cmp.Or(strings.Join(t.Lanes, ","), "all"), cmp.Or(strings.Join(t.Groups, ","), "-"), fromNow(t.ExpiresAt), fromNow(t.LastUsedAt),
 				}
 			})
 		}),
 	}
+}
+
+func fromNow(t time.Time) string {
+	switch left := time.Until(t); {
+	case t.IsZero():
+		return "-"
+	case left > 0:
+		return "in " + text.Span(left)
+	default:
+		return text.Span(-left) + " ago"
+	}
+}
+
+func newRotateTokenCommand() *cobra.Command {
+	var wanted api.Rotation
+	cmd := &cobra.Command{
+		Use:   "rotate NAME",
+		Short: "Replace a token, and let the old one work for a while",
+		Long: `Give an agent or a reviewer a new token, and print it alone on stdout. The old one works for the
+overlap. Tickets, approvals, grants and the tokens made with it all stand.
+
+A reviewer of the configuration rotates their own token, since whoever sees it could vote in their name.`,
+		Example: "  inturn token rotate deploy-bot --overlap 1h",
+		Args:    cobra.ExactArgs(1),
+		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
+			token, err := gateway.RotateToken(cmd.Context(), args[0], wanted)
+			if err != nil {
+				return err
+			}
+			printStatus(cmd, "The new token of %s is shown only this once. The old one works for another %s.", token.Name, text.Span(time.Duration(wanted.Overlap)))
+			return report(cmd, token, "%s", token.Token)
+		}),
+	}
+	cmd.Flags().DurationVar((*time.Duration)(&wanted.Overlap), "overlap", time.Hour, "how long the old token goes on working")
+	cmd.Flags().DurationVar((*time.Duration)(&wanted.ExpiresIn), "expires", 0, "let the token expire after this long (default: as before)")
+	return cmd
 }
 
 func newRevokeTokenCommand() *cobra.Command {

@@ -73,6 +73,9 @@ func (r Revocation) appendLine(b []byte) []byte {
 	if r.Session != "" {
 		return fmt.Appendf(b, "\nsession %s", r.Session)
 	}
+	if r.Replaced {
+		return fmt.Appendf(b, "\nreplaced %s", r.Token)
+	}
 	return fmt.Appendf(b, "\ntoken %s", r.Token)
 }
 
@@ -80,8 +83,8 @@ func parseRevocations(text []byte) (all []Revocation) {
 	for line := range bytes.Lines(text[min(len(text), headerBytes):]) {
 		switch words := strings.Fields(string(line)); {
 		case len(words) != 2:
-		case words[0] == "token":
-			all = append(all, Revocation{Token: words[1]})
+		case words[0] == "token", words[0] == "replaced":
+			all = append(all, Revocation{Token: words[1], Replaced: words[0] == "replaced"})
 		case words[0] == "session":
 			all = append(all, Revocation{Session: words[1]})
 		}

@@ -29,6 +29,8 @@ type Progress struct {
 type Revocation struct {
 	Token   string // its SHA-256
 	Session string // its id
+	// Replaced says that a rotation took this secret from a token that lives on.
+	Replaced bool
 }
 
 // File is an open mark. It is safe for concurrent use.

@@ -19,12 +19,34 @@ type Caller struct {
 
 	identity *Identity // as it was when the caller was authenticated
 	token    *string   // behind a pointer, so that printing a Caller does not show it
+	hash     string    // of the secret that the caller presented
+	signIn   ProviderSignIn
+}
+
+// ProviderSignIn is a person's sign-in through the OpenID provider.
+type ProviderSignIn interface {
+	Key() string // the person's
+	Record() events.SignIn
+	Check() error
+	End()
+	Token(binding string) (string, error)
+}
+
+// ProviderSignIn returns the sign-in that the caller came by, or nil if they hold a token.
+func (c Caller) ProviderSignIn() ProviderSignIn { return c.signIn }
+
+// Credential names what the caller presented. One caller's may end while another's of the same name goes on.
+func (c Caller) Credential() string {
+	if c.signIn != nil {
+		return c.signIn.Record().ID
+	}
+	return c.hash
 }
 
 // Observer returns a caller for the process's own use. It may read and watch, and never decide.
 func Observer() Caller {
 	token := events.Token{Name: lanes.ViaGateway, Role: events.Reviewer, Roles: []events.ReviewerRole{events.Audit}}
-	return Caller{Role: events.Reviewer, identity: &Identity{Token: token, observer: true}}
+	return Caller{Role: events.Reviewer, identity: &Identity{Token: token, View: Everything(), observer: true}}
 }
 
 // Revoked is closed once the caller's token is no longer in force.
@@ -40,14 +62,14 @@ func (c Caller) Actor() lanes.Actor {
 	return lanes.Actor{Name: c.identity.Name, Via: c.Via, Pseudonym: c.identity.Pseudonym}
 }
 
-// Verdict returns the caller's decision on a ticket. The caller must have been authenticated.
-func (c Caller) Verdict(ticket uint64, d api.Decision) lanes.Verdict {
-	v := c.identity.Verdict()
+// Verdict returns the caller's decision on a ticket. id is their identity as it stands.
+func (c Caller) Verdict(id *Identity, ticket uint64, d api.Decision) lanes.Verdict {
+	v := id.Verdict()
 	v.By.Via, v.Ticket, v.Digest, v.Reason = c.Via, ticket, d.Digest, d.Reason
 	return v
 }
 
 // Verdict returns what every decision says of the reviewer who makes it.
 func (id *Identity) Verdict() lanes.Verdict {
-	return lanes.Verdict{By: lanes.Actor{Name: id.Name, Pseudonym: id.Pseudonym}, RunTimeReviewer: id.MadeAtRunTime()}
+	return lanes.Verdict{By: lanes.Actor{Name: id.Name, Pseudonym: id.Pseudonym}, Groups: id.Groups, RunTimeReviewer: id.MadeAtRunTime()}
 }

@@ -56,6 +56,9 @@ func JoinRoles(roles []events.ReviewerRole, separator string) string {
 // Check refuses a token that may not call the operation, with a 403 that names the fix.
 func Check(t *events.Token, o Operation) error {
 	switch callers := o.Callers(); {
+	case limits(t.Lanes) && callers.Include(t) && o.NeedsAllLanes():
+		return api.Errorf(http.StatusForbidden, "%s concerns every lane, and %s has only %s; ask someone who has no lanes limit",
+			o, t.Name, strings.Join(t.Lanes, ", "))
 	case callers.Include(t):
 		return nil
 	case t.Role == events.Agent:
@@ -70,6 +73,9 @@ func Check(t *events.Token, o Operation) error {
 
 func howToGain(t *events.Token, role events.ReviewerRole) string {
 	roles := append(slices.Clone(t.Roles), role)
+	if t.SignsIn {
+		return "an operator can give that role to one of your groups in the configuration"
+	}
 	if t.CreatedBy != "" {
 		return "an admin can revoke this token and make another with `inturn token create " + t.Name + " --roles " + JoinRoles(roles, ",") + "`"
 	}

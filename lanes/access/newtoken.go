@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -21,18 +22,27 @@ const (
 
 // NewToken makes the token that an admin asks for, or refuses it. Only the hash of its secret is in
 // the token.
-func (r Registry) NewToken(asked api.NewToken, maker *Identity) (_ *events.Token, secret string, _ error) {
+func (r Registry) NewToken(asked api.NewToken, maker *Identity, now time.Time) (_ *events.Token, secret string, _ error) {
 	if err := cmp.Or(r.checkNewToken(&asked), checkRoles(&asked)); err != nil {
 		return nil, "", err
 	}
-	secret = madePrefix + strings.ToLower(rand.Text())
+	secret = newSecret()
 	token := &events.Token{
 		Name: asked.Name, Role: asked.Role, SHA256: events.HashToken(secret), Targets: asked.Targets, Actions: asked.Actions,
 		CreatedBy: maker.Name, CreatedWith: maker.SHA256,
 	}
 	token.SetRoles(asked.Roles...)
-	return token, secret, nil
+	var err error
+	if asked.Role == events.Reviewer {
+		if token.Lanes, err = maker.View.lanes.within(asked.Lanes); err != nil {
+			return nil, "", problem.BadInput("%v", err)
+		}
+	}
+	token.Expires, err = expiry(asked.ExpiresIn, maker, now)
+	return token, secret, err
 }
+
+func newSecret() string { return madePrefix + strings.ToLower(rand.Text()) }
 
 func (r Registry) checkNewToken(asked *api.NewToken) error {
 	inForce, _ := r.InForce()
@@ -44,6 +54,8 @@ func (r Registry) checkNewToken(asked *api.NewToken) error {
 		return problem.BadInput(`the role is %.40q; it must be "agent" or "reviewer"`, asked.Role)
 	case asked.Role == events.Reviewer && len(asked.Targets)+len(asked.Actions) > 0:
 		return problem.BadInput("only an agent can be limited to targets and actions; name an action's reviewers in the configuration")
+	case asked.Role == events.Agent && len(asked.Lanes) > 0:
+		return problem.BadInput("only a reviewer can be limited to lanes; limit an agent to targets and actions")
 	case slices.Contains([]string{lanes.ViaPolicy, lanes.ViaGrant, lanes.ViaTimer, lanes.ViaGateway}, asked.Name):
 		return problem.BadInput("%s is what the log calls a part of the gateway; choose another name", asked.Name)
 	case slices.ContainsFunc(r.Configured, sameName):

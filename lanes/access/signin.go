@@ -12,8 +12,8 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-// signInLife is how long a sign-in lasts unless its reviewer signs out.
-const signInLife = 12 * time.Hour
+// SignInLife is how long a sign-in lasts unless its reviewer signs out.
+const SignInLife = 12 * time.Hour
 
 // SignedIn stands in for a reviewer's token in one browser. No node keeps it: any that has the key
 // file can check it, so it outlasts a restart and a takeover. Neither half is of use without the other.
@@ -28,10 +28,10 @@ type signInClaims struct {
 }
 
 // NewSignIn signs in the holder of a token.
-func NewSignIn(secret []byte, id *Identity, now time.Time) (SignedIn, error) {
-	claims, err := json.Marshal(signInClaims{events.SignIn{ID: rand.Text(), Until: now.Add(signInLife).UTC()}, id.Name})
+func NewSignIn(secret []byte, who Caller, now time.Time) (SignedIn, error) {
+	claims, err := json.Marshal(signInClaims{events.SignIn{ID: rand.Text(), Until: now.Add(SignInLife).UTC()}, who.Name})
 	encoded := base64.RawURLEncoding.EncodeToString(claims)
-	return SignedIn{Claims: encoded, Proof: prove(secret, id, encoded)}, err
+	return SignedIn{Claims: encoded, Proof: prove(secret, who.hash, encoded)}, err
 }
 
 // CheckSignIn returns the caller behind a sign-in, and what names it in the log. It refuses one
@@ -43,14 +43,19 @@ func (s Identities) CheckSignIn(secret []byte, given SignedIn, now time.Time) (C
 		return Caller{}, events.SignIn{}, ErrNoToken
 	}
 	id := s.Named(claims.Name)
-	if id == nil || !hmac.Equal([]byte(given.Proof), []byte(prove(secret, id, given.Claims))) || !now.Before(claims.Until) {
+	if id == nil || !now.Before(claims.Until) {
 		return Caller{}, events.SignIn{}, ErrNoToken
 	}
-	return Caller{Name: id.Name, Role: id.Role, identity: id}, claims.SignIn, nil
+	for _, hash := range id.secrets() {
+		if hmac.Equal([]byte(given.Proof), []byte(prove(secret, hash, given.Claims))) {
+			return Caller{Name: id.Name, Role: id.Role, identity: id, hash: hash}, claims.SignIn, nil
+		}
+	}
+	return Caller{}, events.SignIn{}, ErrNoToken
 }
 
-func prove(secret []byte, id *Identity, claims string) string {
+func prove(secret []byte, tokenHash, claims string) string {
 	mac := hmac.New(sha256.New, secret)
-	mac.Write([]byte(id.SHA256 + " " + claims))
+	mac.Write([]byte(tokenHash + " " + claims))
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }

@@ -10,13 +10,14 @@ import (
 func TestASignInNeedsItsKeyItsTokenAndItsTime(t *testing.T) {
 	keys, start := events.NewKeys(), time.Now()
 	inForce := func(tokenOfAlice string) Identities {
-		return Identities{}.Next([]events.Token{
+		return Identities{}.Next(Registry{Configured: []events.Token{
 			{Name: "alice", Role: events.Reviewer, SHA256: events.HashToken(tokenOfAlice)},
 			{Name: "bob", Role: events.Reviewer, SHA256: events.HashToken("b")},
-		}, keys)
+		}}, keys, time.Now)
 	}
 	signIn := func(name string) SignedIn {
-		made, err := NewSignIn(keys.SignInSecret(), inForce("a").Named(name), start)
+		who, _ := inForce("a").Authenticate(name[:1])
+		made, err := NewSignIn(keys.SignInSecret(), who, start)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -30,8 +31,8 @@ func TestASignInNeedsItsKeyItsTokenAndItsTime(t *testing.T) {
 		after  time.Duration
 		want   string
 	}{
-		"just in time":     {inForce("a"), keys, alice, signInLife - time.Second, "alice"},
-		"too late":         {inForce("a"), keys, alice, signInLife, ""},
+		"just in time":     {inForce("a"), keys, alice, SignInLife - time.Second, "alice"},
+		"too late":         {inForce("a"), keys, alice, SignInLife, ""},
 		"a replaced token": {inForce("new"), keys, alice, 0, ""},
 		"a rotated key":    {inForce("a"), keys.Rotated(), alice, 0, ""},
 		"another's proof":  {inForce("a"), keys, SignedIn{alice.Claims, bob.Proof}, 0, ""},

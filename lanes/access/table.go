@@ -49,10 +49,13 @@ const (
 	Budgets     Operation = "budgets"
 
 	SignIn        Operation = "sign-in"
+	BeginSignIn   Operation = "begin-sign-in"
+	FinishSignIn  Operation = "finish-sign-in"
 	EndSession    Operation = "end-session"
 	RevokeSession Operation = "revoke-session"
 	Tokens        Operation = "tokens"
 	CreateToken   Operation = "create-token"
+	RotateToken   Operation = "rotate-token"
 	RevokeToken   Operation = "revoke-token"
 	ConfirmToken  Operation = "confirm-token"
 	Secrets       Operation = "secrets"
@@ -130,10 +133,13 @@ var table = map[Operation]row{
 	Budgets:     {anyOf(review, audit), "GET /v1/budgets", onPage, "Say what is left of each budget."},
 
 	SignIn:        {anyOf(review, audit), "POST /v1/logins", offPage, "Get a link that signs in to the review page once."},
+	BeginSignIn:   {public, "POST /v1/oidc/begin", offPage, "Begin a sign-in through the OpenID provider."},
+	FinishSignIn:  {public, "POST /v1/oidc/token", offPage, "Trade the provider's code for a token."},
 	EndSession:    {agent, "DELETE /v1/session", offPage, "End the session that Inturn-Session names, and its grants."},
 	RevokeSession: {review, "POST /v1/sessions/{id}/revoke", onPage, "Revoke a session and its grants."},
 	Tokens:        {anyOf(admin, audit), "GET /v1/tokens", offPage, "List the agents and reviewers."},
 	CreateToken:   {admin, "POST /v1/tokens", offPage, "Create a token, which is shown this once."},
+	RotateToken:   {anyOf(review, admin, audit), "POST /v1/tokens/{name}/rotate", offPage, "Give a token a new secret. Only an admin may rotate another's."},
 	RevokeToken:   {admin, "DELETE /v1/tokens/{name}", offPage, "Revoke a token and those made with it, on open connections too."},
 	ConfirmToken:  {admin, "POST /v1/tokens/{name}/confirm", offPage, "End the suspension that a restore put on a token."},
 	Secrets:       {anyOf(admin, audit), "GET /v1/secrets", offPage, "List the names in the vault."},
@@ -147,6 +153,12 @@ var table = map[Operation]row{
 	OpenAPI:      {public, "GET /openapi.json", offPage, "Get this document."},
 	ConfigSchema: {public, "GET /config.schema.json", offPage, "Get the JSON Schema of inturn.yaml."},
 }
+
+// allLanes are the operations that read or stop every lane, and so are not for a reviewer with a lanes limit.
+var allLanes = []Operation{Pause, EndPause, ResumeAfterRestore, RevokeSession, Export}
+
+// NeedsAllLanes reports whether a lanes limit rules the operation out.
+func (o Operation) NeedsAllLanes() bool { return slices.Contains(allLanes, o) }
 
 // Operations returns the operations that have a route, by name.
 func Operations() []Operation {

@@ -9,23 +9,38 @@ import (
 
 // Registry is all that decides which tokens are in force.
 type Registry struct {
-	Configured []events.Token
-	Created    map[string]events.Token // at run time, by name
-	Revoked    map[string]bool         // by SHA-256
+	Configured []events.Token // one without a SHA256 is a reviewer who only signs in
+	Groups     []Group
+	Issuer     string // of the OpenID provider, if there is one
+
+	People  map[events.Account]events.Person
+	Rotated map[string]events.Token // by name, as the last rotation left each
+	Created map[string]events.Token // at run time, by name
+	Revoked map[string]bool         // by SHA-256
 }
 
-// InForce returns the tokens that work, those of the configuration first. It also returns the
-// orphans: tokens made with one that has since been revoked or taken out of the configuration, or
-// with another orphan. They do not work.
+// InForce returns the tokens that work: those of the configuration, those that stand for people who
+// may sign in, and those made at run time. It also returns the orphans: tokens made with one that
+// has since been revoked or taken out of the configuration, or with another orphan. They do not work.
 func (r Registry) InForce() (tokens, orphans []events.Token) {
 	byName, hashes := map[string]events.Token{}, map[string]bool{}
 	add := func(t events.Token) {
-		if _, taken := byName[t.Name]; !taken && !hashes[t.SHA256] && !r.Revoked[t.SHA256] {
+		t = r.rotated(t)
+		if _, taken := byName[t.Name]; !taken && !hashes[t.SHA256] && !r.isRevoked(&t) {
 			tokens, byName[t.Name], hashes[t.SHA256] = append(tokens, t), t, true
 		}
 	}
 	for _, t := range r.Configured {
-		add(t)
+		if t.SHA256 == "" {
+			byName[t.Name] = t
+		} else {
+			add(t)
+		}
+	}
+	for _, person := range r.People {
+		if t, admitted := r.tokenOf(&person); admitted {
+			tokens, hashes[t.SHA256] = append(tokens, t), true
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Created)) {
 		orphans = append(orphans, r.Created[name])

@@ -131,7 +131,7 @@ func (ad *Admitter) dependencies(ctx context.Context, c *Call) (refs []string, _
 		}
 		if _, t, err := ad.Engine.Ticket(ctx, ref); err != nil {
 			return nil, err
-		} else if t == nil || !c.Identity.Sees(t) {
+		} else if t == nil || c.Identity.View.Of(t) != access.Whole {
 			return nil, problem.BadInput("after names %s, which is not a ticket of yours; name only refs that you were given", ref)
 		}
 		if !slices.Contains(refs, ref.String()) {

@@ -50,15 +50,33 @@ type NewToken struct {
 	Roles   []events.ReviewerRole `json:"roles,omitzero"` // of a reviewer; the default is review
 	Targets []string              `json:"targets,omitzero"`
 	Actions []string              `json:"actions,omitzero"`
+	Lanes   []string              `json:"lanes,omitzero"` // of a reviewer; the default is those of the token's maker
+	// ExpiresIn is how long the token lives. It never outlives the token that makes it.
+	ExpiresIn events.Duration `json:"expires_in,omitzero"`
+}
+
+// MaxOverlap is the longest time for which a rotated token's old secret goes on working.
+const MaxOverlap = 30 * 24 * time.Hour
+
+// Rotation asks for a new secret for a token.
+type Rotation struct {
+	Overlap   events.Duration `json:"overlap,omitzero"`    // how long the old secret goes on working
+	ExpiresIn events.Duration `json:"expires_in,omitzero"` // if set, the token's new life
 }
 
 // Token is an identity that the gateway accepts.
 type Token struct {
 	NewToken
-	Source    string `json:"source"`              // "config" or "created"
+	Source    string `json:"source"`              // "config", "created" or "oidc"
 	CreatedBy string `json:"created_by,omitzero"` // whose token it was made with, and ends with
 	Suspended bool   `json:"suspended,omitzero"`  // by a restore, until an admin confirms it
-	Token     string `json:"token,omitzero"`      // shown once, when it is created
+	Token     string `json:"token,omitzero"`      // shown once, when it is created or rotated
+
+	Groups       []string  `json:"groups,omitzero"`
+	Subject      string    `json:"oidc_subject,omitzero"`
+	ExpiresAt    time.Time `json:"expires_at,omitzero"`
+	OverlapUntil time.Time `json:"overlap_until,omitzero"` // while the secret before a rotation still works
+	LastUsedAt   time.Time `json:"last_used_at,omitzero"`  // as far as this node knows
 }
 
 // Tokens lists identities by name.

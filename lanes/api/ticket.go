@@ -50,6 +50,8 @@ type Ticket struct {
 	// WhileConnected says that the call is sent only while its caller waits for it.
 	WhileConnected bool `json:"while_connected,omitzero"`
 
+	// Withheld says that the action names other reviewers, so that only the ticket's state and who decides it are given.
+	Withheld bool `json:"withheld,omitzero"`
 	// Erased says that the request or the answer has been erased.
 	Erased bool `json:"erased,omitzero"`
 
@@ -61,6 +63,8 @@ type Ticket struct {
 	Reviewers  []string `json:"reviewers,omitzero"` // if set, the only ones who may decide
 	EndorsedBy []string `json:"endorsed_by,omitzero"`
 	Offer      *Offer   `json:"offer,omitzero"`
+	// QuorumUnreachable says that too few reviewers are left who could approve this pending ticket.
+	QuorumUnreachable bool `json:"quorum_unreachable,omitzero"`
 	// ForCovers says what an approval with "for" would cover besides this ticket.
 	ForCovers string `json:"for_covers,omitzero"`
 	// Decision is the approval or the rejection, or the expiry or cancellation that came after.

@@ -33,6 +33,8 @@ type Status struct {
 	Name   string                `json:"name"` // of the caller
 	Role   events.Role           `json:"role"`
 	Roles  []events.ReviewerRole `json:"roles,omitzero"` // of a reviewer
+	Groups []string              `json:"groups,omitzero"`
+	Lanes  []string              `json:"lanes,omitzero"` // if set, patterns for the only lanes that the reviewer sees
 	Paused bool                  `json:"paused"`
 	Damage string                `json:"damage,omitzero"` // to the control lane, which stops all sending
 }
@@ -105,6 +107,8 @@ type Event struct {
 	Actor  string `json:"actor,omitzero"`
 	Via    string `json:"via,omitzero"`
 	Reason string `json:"reason,omitzero"`
+
+	Withheld bool `json:"withheld,omitzero"` // as on its ticket
 }
 
 // Activity is a page of events, oldest first. An event's id is a cursor too: it gives the events

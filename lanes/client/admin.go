@@ -19,6 +19,11 @@ func (c *Client) Tokens(ctx context.Context) (api.Tokens, error) {
 	return fetch[api.Tokens](ctx, c, call{op: access.Tokens})
 }
 
+// RotateToken gives an identity a new secret. Its answer is the only place where that is ever shown.
+func (c *Client) RotateToken(ctx context.Context, name string, rotation api.Rotation) (api.Token, error) {
+	return fetch[api.Token](ctx, c, call{op: access.RotateToken, name: name, body: rotation})
+}
+
 // RevokeToken ends an identity, on every interface at once.
 func (c *Client) RevokeToken(ctx context.Context, name string) error {
 	return c.do(ctx, call{op: access.RevokeToken, name: name})

@@ -63,6 +63,12 @@ func (at location) nodeAddress(address string) {
 
 func routingDigest(file *configFile, tokens []events.Token) (string, error) {
 	shared := map[string]any{"tokens": tokens}
+	for name, g := range file.Groups {
+		shared["group "+name] = g
+	}
+	if o := file.OIDC; o != nil {
+		shared["oidc"] = []string{o.Issuer, o.GroupsClaim}
+	}
 	for name, t := range file.Targets {
 		shared["target "+name] = []any{t.Unmatched, t.rulesFile, t.channelKeys.Shared()}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/config/secret"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 	"github.com/inturn-gateway/inturn/lanes/routing"
@@ -31,6 +32,8 @@ type Config struct {
 	Cluster  *Cluster // nil: a single gateway
 
 	Tokens    []events.Token // agents and reviewers, by name
+	Groups    []access.Group // by name
+	OIDC      *OIDC          // nil: no single sign-on
 	Notices   []Notice
 	Limits    Limits
 	Retention Retention

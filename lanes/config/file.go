@@ -22,6 +22,8 @@ type configFile struct {
 
 	Agents    map[string]agentFile    `json:"agents,omitzero" jsonschema:"Who may ask, by name."`
 	Reviewers map[string]reviewerFile `json:"reviewers,omitzero" jsonschema:"Who may decide, by name."`
+	Groups    map[string]groupFile    `json:"groups,omitzero" jsonschema:"Teams of reviewers, by name."`
+	OIDC      *OIDC                   `json:"oidc,omitzero" jsonschema:"The OpenID provider through which reviewers sign in."`
 	Targets   map[string]*targetFile  `json:"targets,omitzero" jsonschema:"Remote systems, by name."`
 	Actions   map[string]*actionFile  `json:"actions,omitzero" jsonschema:"Kinds of call, by name."`
 	Notices   []Notice                `json:"notices,omitzero" jsonschema:"Who hears of cards and held lanes."`
@@ -35,11 +37,15 @@ type agentFile struct {
 	Token   tokenFile     `json:"token"`
 	Targets yamlfile.List `json:"targets,omitzero" jsonschema:"The only targets that this agent may call."`
 	Actions yamlfile.List `json:"actions,omitzero" jsonschema:"The only actions that this agent may call."`
+	Expires string        `json:"expires,omitzero" jsonschema:"When the token stops working: a date, or a time such as 2027-06-01T12:00:00Z."`
 }
 
 type reviewerFile struct {
-	Token tokenFile             `json:"token"`
-	Roles []events.ReviewerRole `json:"roles,omitzero" jsonschema:"What this reviewer may do. Default: review, or all three for the only reviewer."`
+	Token   *tokenFile            `json:"token,omitzero" jsonschema:"It may be left out if oidc_subject is given."`
+	Roles   []events.ReviewerRole `json:"roles,omitzero" jsonschema:"What this reviewer may do. Default: review, or all three for the only reviewer."`
+	Lanes   yamlfile.List         `json:"lanes,omitzero" jsonschema:"The lanes that this reviewer sees, with * for any text."`
+	Subject string                `json:"oidc_subject,omitzero" jsonschema:"This reviewer's subject at the OpenID provider, so that their token and their sign-in are one person."`
+	Expires string                `json:"expires,omitzero" jsonschema:"When the token stops working: a date, or a time such as 2027-06-01T12:00:00Z."`
 }
 
 type tokenFile struct {
@@ -74,7 +80,7 @@ type actionFile struct {
 
 // rulesFile holds the keys that a target hands down to its actions and to unmatched calls.
 type rulesFile struct {
-	Reviewers  yamlfile.List   `json:"reviewers,omitzero" jsonschema:"The only reviewers who may decide."`
+	Reviewers  yamlfile.List   `json:"reviewers,omitzero" jsonschema:"The only reviewers who may see and decide: names, or group:NAME."`
 	Quorum     int             `json:"quorum,omitzero" jsonschema:"How many different reviewers must approve. Default: 1."`
 	Expires    events.Duration `json:"expires,omitzero" jsonschema:"How long a ticket may stay pending. Default: 1h."`
 	StaleAfter events.Duration `json:"stale_after,omitzero" jsonschema:"How long an approval holds while the ticket is unsent. Default: 4h."`

@@ -79,6 +79,8 @@ func (at location) build(file *configFile) {
 	at.listeners(file)
 	c.Limits = at.in("limits").limits(file.Limits)
 	c.Retention = at.in("retention").retention(file.Retention)
+	c.OIDC = at.in("oidc").oidc(file.OIDC)
+	at.groups(file)
 	c.Notices = file.Notices
 	for i, notice := range c.Notices {
 		at.in("notices").in(strconv.Itoa(i)).notice(notice)

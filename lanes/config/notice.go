@@ -1,13 +1,19 @@
 package config
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
+)
 
 // Notice is a receiver of notices: Webhook with Secret, or Slack.
 type Notice struct {
-	Webhook string       `json:"webhook,omitzero" jsonschema:"A URL that receives signed Standard Webhooks."`
-	Secret  *Secret      `json:"secret,omitzero" jsonschema:"The webhook's signing secret: whsec_ and base64."`
-	Slack   *Secret      `json:"slack,omitzero" jsonschema:"The URL of a Slack incoming webhook, which is a secret."`
-	Kinds   []NoticeKind `json:"kinds,omitzero" jsonschema:"What to tell this receiver of. Default: everything."`
+	Webhook string        `json:"webhook,omitzero" jsonschema:"A URL that receives signed Standard Webhooks."`
+	Secret  *Secret       `json:"secret,omitzero" jsonschema:"The webhook's signing secret: whsec_ and base64."`
+	Slack   *Secret       `json:"slack,omitzero" jsonschema:"The URL of a Slack incoming webhook, which is a secret."`
+	Kinds   []NoticeKind  `json:"kinds,omitzero" jsonschema:"What to tell this receiver of. Default: everything."`
+	Lanes   yamlfile.List `json:"lanes,omitzero" jsonschema:"The only lanes that it hears of, with * for any text."`
+	Groups  yamlfile.List `json:"groups,omitzero" jsonschema:"It hears only of the cards that one of these groups decides."`
 }
 
 // NoticeKind is something that a reviewer should hear of.
@@ -31,6 +37,8 @@ func (n Notice) Wants(kind NoticeKind) bool {
 }
 
 func (at location) notice(n Notice) {
+	at.lanes(n.Lanes)
+	at.in("groups").Known("group", n.Groups, at.config.groupNames())
 	switch {
 	case (n.Webhook == "") == (n.Slack == nil):
 		at.Errorf("give either webhook or slack")

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
@@ -35,17 +36,23 @@ func (at location) reviewers(p *events.Policy, file *rulesFile) {
 	if file.Reviewers != nil {
 		p.Reviewers = slices.Compact(slices.Sorted(slices.Values(file.Reviewers)))
 	}
-	if p.Reviewers != nil && p.Quorum > len(p.Reviewers) {
+	if p.Reviewers != nil && p.Quorum > events.Reviewers(p.Reviewers).Most() {
 		at.in("quorum").Errorf("%d approvals cannot come from %d reviewers; lower quorum or add to reviewers", p.Quorum, len(p.Reviewers))
 	}
-	listed := slices.DeleteFunc(slices.Clone(at.config.Tokens), func(t events.Token) bool { return !t.Has(events.Review) })
-	if file.Quorum > max(1, len(listed)) && p.Reviewers == nil {
+	listed := slices.DeleteFunc(at.config.Callers(), func(t events.Token) bool { return !t.Has(events.Review) })
+	if file.Quorum > max(1, len(listed)) && p.Reviewers == nil && at.config.OIDC == nil {
 		at.in("quorum").Warnf("only reviewers in this file count for a quorum, and it lists %d who may decide; add to reviewers", len(listed))
 	}
 	for _, name := range file.Reviewers {
 		at := at.in("reviewers")
+		if group, isGroup := strings.CutPrefix(name, events.GroupPrefix); isGroup {
+			at.Known("group", []string{group}, at.config.groupNames())
+			continue
+		}
 		at.Name(name)
 		switch i := slices.IndexFunc(at.config.Tokens, func(t events.Token) bool { return t.Name == name }); {
+		case i < 0 && at.config.Group(name) != nil:
+			at.Errorf("%s is a group; write %q", name, events.GroupPrefix+name)
 		case i < 0:
 			at.Warnf("this file has no reviewer %q; nobody can decide under that name until it is listed under reviewers", name)
 		case at.config.Tokens[i].Role != events.Reviewer:

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
@@ -21,15 +22,28 @@ func (at location) tokens(file *configFile) {
 		at, agent := at.in("agents").in(name), file.Agents[name]
 		at.in("targets").Known("target", agent.Targets, names(file.Targets))
 		at.in("actions").Known("action", agent.Actions, names(file.Actions))
-		at.token(events.Token{Name: name, Role: events.Agent, Targets: agent.Targets, Actions: agent.Actions}, agent.Token)
+		at.token(events.Token{Name: name, Role: events.Agent, Targets: agent.Targets, Actions: agent.Actions, Expires: at.expiry(agent.Expires)}, &agent.Token)
 	}
 	for _, name := range names(file.Reviewers) {
 		at, reviewer := at.in("reviewers").in(name), file.Reviewers[name]
 		if reviewer.Roles == nil && len(file.Reviewers) == 1 {
 			reviewer.Roles = events.ReviewerRoles()
 		}
-		token := events.Token{Name: name, Role: events.Reviewer}
+		token := events.Token{Name: name, Role: events.Reviewer, Lanes: at.lanes(reviewer.Lanes), Subject: reviewer.Subject, Expires: at.expiry(reviewer.Expires)}
 		token.SetRoles(reviewer.Roles...)
+		for i := range at.config.Groups {
+			if g := &at.config.Groups[i]; slices.Contains(g.Members, name) {
+				token = g.Join(token)
+			}
+		}
+		switch {
+		case reviewer.Subject != "" && file.OIDC == nil:
+			at.in("oidc_subject").Errorf("the file names no OpenID provider; add oidc with its issuer and client_id, or remove this key")
+		case reviewer.Token == nil && reviewer.Subject == "":
+			at.Errorf(`the key "token" is missing; add it, or oidc_subject for someone who only signs in`)
+		case reviewer.Token == nil:
+			at.Refuse("is about a token, and this reviewer has none", "expires")
+		}
 		at.token(token, reviewer.Token)
 		if at.in("token").Has("file") {
 			at.in("token").Warnf("an agent that can read this file can approve its own calls; keep only the token's sha256")
@@ -44,23 +58,40 @@ func (at location) tokens(file *configFile) {
 // missingRoles warns of work that no reviewer may do, and suggests one who could.
 func (at location) missingRoles(example string) {
 	const fix = "give one the role, as in %s: {token: …, roles: [review, admin]}"
-	if !access.Anyone(at.config.Tokens, access.CreateToken) {
+	if !access.Anyone(at.config.Callers(), access.CreateToken) {
 		at.Warnf("no reviewer has the role admin, so nobody can manage tokens or secrets, back up or recover; "+fix, example)
 	}
-	if !access.Anyone(at.config.Tokens, access.Approve) {
+	if !access.Anyone(at.config.Callers(), access.Approve) {
 		at.Warnf("no reviewer has the role review, so there may be nobody to approve a call; "+fix, example)
 	}
 }
 
-func (at location) token(t events.Token, file tokenFile) {
+// expiry reads the key expires below this location. A date means its start, in UTC.
+func (at location) expiry(text string) time.Time {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		if moment, err := time.Parse(layout, text); err == nil {
+			return moment.UTC()
+		}
+	}
+	if text != "" {
+		at.in("expires").Errorf("%q is not a date or a time; write it as 2027-06-01 or 2027-06-01T12:00:00Z", text)
+	}
+	return time.Time{}
+}
+
+func (at location) token(t events.Token, file *tokenFile) {
 	at.Name(t.Name)
-	t.SHA256 = at.in("token").tokenHash(file)
+	if file != nil {
+		t.SHA256 = at.in("token").tokenHash(*file)
+	}
 	for _, other := range at.config.Tokens {
 		switch {
 		case other.Name == t.Name:
 			at.Errorf("an agent has this name too, and nobody may both ask and decide; rename one")
 		case other.SHA256 == t.SHA256 && t.SHA256 != "":
 			at.in("token").Errorf("%s %s has the same token; give each its own", other.Role, other.Name)
+		case other.Subject == t.Subject && t.Subject != "":
+			at.in("oidc_subject").Errorf("%s has the same subject, and one person is one reviewer; keep one entry", other.Name)
 		}
 	}
 	at.config.Tokens = append(at.config.Tokens, t)

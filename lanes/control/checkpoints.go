@@ -14,6 +14,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/engine"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
@@ -93,7 +94,7 @@ func (c *Checkpoints) Attach(ctx context.Context, e *engine.Engine, x *index.Ind
 // verifyStored stops the control lane if it lacks the record that was signed, as when its end is cut off.
 func (c *Checkpoints) verifyStored(ctx context.Context, x *index.Index) error {
 	if c.stored == nil {
-		if len(x.Lanes(api.Page{Limit: 1}).Lanes) > 0 { // the first lane comes only after the first checkpoint
+		if len(x.Lanes(access.Everything(), api.Page{Limit: 1}).Lanes) > 0 { // the first lane comes only after the first checkpoint
 			c.engine.StopLane(events.ControlLane, errors.New("the signed checkpoint is missing from the data folder"))
 		}
 		return nil

@@ -64,6 +64,9 @@ func revocationsOf(ctx context.Context, x *index.Index) (revoked []mark.Revocati
 	for hash := range settings.RevokedTokens {
 		revoked = append(revoked, mark.Revocation{Token: hash})
 	}
+	for _, token := range settings.Rotated {
+		revoked = append(revoked, mark.Replaced(&token)...)
+	}
 	for id := range settings.RevokedSessions {
 		revoked = append(revoked, mark.Revocation{Session: id})
 	}
@@ -78,10 +81,11 @@ func (r *Restore) Pending() bool { return r.pending.Load() }
 func (r *Restore) WithRevocations(s projections.Settings) projections.Settings {
 	tokens, sessions := map[string]bool{}, map[string]bool{}
 	for _, revoked := range r.mark.Revocations() {
-		if revoked.Token != "" {
-			tokens[revoked.Token] = true
-		} else {
+		switch {
+		case revoked.Token == "":
 			sessions[revoked.Session] = true
+		case !revoked.Replaced || !s.HasReplaced(revoked.Token): // if its rotation is lost, the old secret must not come back
+			tokens[revoked.Token] = true
 		}
 	}
 	maps.Copy(tokens, s.RevokedTokens)

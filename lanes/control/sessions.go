@@ -89,7 +89,7 @@ func (s *Sessions) Watch(session *events.Session) {
 
 // WatchLastRun watches the sessions that were active when the gateway last stopped.
 func (s *Sessions) WatchLastRun(ctx context.Context) {
-	earlier, _ := s.index.Sessions(ctx, api.Page{Limit: watchedSessions}) // those missed only look active for longer
+	earlier, _ := s.index.Sessions(ctx, access.Everything(), api.Page{Limit: watchedSessions}) // those missed only look active for longer
 	for _, session := range slices.Backward(earlier.Sessions) {
 		if session.State == api.SessionActive {
 			s.Watch(&events.Session{ID: session.ID, Process: session.Process})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
@@ -71,7 +72,7 @@ func (e *Engine) inspectIdle(mayStart chan<- struct{}) {
 	defer release()
 	started := time.Now()
 	for page := (api.Page{Limit: 16}); e.ctx.Err() == nil && time.Since(started) < inspectAtMost; {
-		indexed := e.opts.Index.Lanes(page)
+		indexed := e.opts.Index.Lanes(access.Everything(), page)
 		for _, l := range indexed.Lanes {
 			if err := e.inspect(e.ctx, l.Lane); err != nil && e.ctx.Err() == nil {
 				e.opts.Logger.Warn("a lane could not be inspected", "lane", l.Lane, "error", err)

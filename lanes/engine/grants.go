@@ -9,11 +9,7 @@ import (
 
 // Reviewer implements [lanes.Reviewers].
 func (s *Snapshot) Reviewer(giver events.Pseudonym) (lanes.Verdict, bool) {
-	id := s.Identities.WithPseudonym(giver)
-	if !mayApprove(id) {
-		return lanes.Verdict{}, false
-	}
-	return id.Verdict(), true
+	return s.Identities.Verdict(giver)
 }
 
 // ApplyJobGrants approves the waiting tickets of a lane that a job's grant covers, in as many

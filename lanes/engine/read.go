@@ -7,6 +7,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
 )
@@ -34,6 +35,18 @@ func (e *Engine) Lanes(from string) iter.Seq[*lanes.Lane] {
 				return
 			}
 		}
+	}
+}
+
+// LanesIn is Lanes for those of a view.
+func (e *Engine) LanesIn(v access.View, from string) iter.Seq[*lanes.Lane] {
+	named := func(from string) iter.Seq2[string, *lanes.Lane] {
+		return func(yield func(string, *lanes.Lane) bool) {
+			e.Lanes(from)(func(l *lanes.Lane) bool { return yield(l.Name, l) })
+		}
+	}
+	return func(yield func(*lanes.Lane) bool) {
+		access.InView(v, from, named)(func(_ string, l *lanes.Lane) bool { return yield(l) })
 	}
 }
 

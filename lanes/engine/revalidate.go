@@ -6,7 +6,6 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
-	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
@@ -25,7 +24,7 @@ func (tx *Tx) revalidate() {
 		}
 	}
 	tx.Try(lanes.EndGrants{By: Self, Reason: "its agent or session was revoked", Where: tx.snapshot.holderRevoked})
-	tx.Try(lanes.EndGrants{By: Self, Reason: "a reviewer who gave it was revoked or lost the role review", Where: tx.snapshot.giverRevoked})
+	tx.Try(lanes.EndGrants{By: Self, Reason: "a reviewer who gave it was revoked or lost the role review, the lane or the group", Where: tx.giverRevoked})
 	tx.validated = true
 }
 
@@ -55,8 +54,9 @@ func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 	if a.Session != nil && s.Settings.RevokedSessions[a.Session.ID] {
 		return "its session was revoked"
 	}
-	if slices.ContainsFunc(t.Votes, s.voterRevoked) || t.Decision != nil && s.voterRevoked(t.Decision) {
-		return "a reviewer who approved it was revoked or lost the role review"
+	revoked := func(vote *events.Event) bool { return s.voterRevoked(vote, a.Policy.Reviewers) }
+	if slices.ContainsFunc(t.Votes, revoked) || t.Decision != nil && revoked(t.Decision) {
+		return "a reviewer who approved it was revoked or lost the role review, the lane or the group"
 	}
 	if a.Policy.Tool != "" && a.Policy.ToolDigest != s.Settings.Tools[a.Call.Target].Named(a.Policy.Tool).Digest {
 		return "its tool has changed since the call was asked for"
@@ -82,17 +82,14 @@ func (s *Snapshot) holderRevoked(g lanes.Grant) bool {
 }
 
 // giverRevoked reports whether a reviewer who gave a grant may approve no more.
-func (s *Snapshot) giverRevoked(g lanes.Grant) bool {
+func (tx *Tx) giverRevoked(g lanes.Grant) bool {
 	return len(g.Givers) == 0 || slices.ContainsFunc(g.Givers, func(giver events.Pseudonym) bool {
-		return !mayApprove(s.Identities.WithPseudonym(giver))
+		return tx.snapshot.Identities.Approver(giver, tx.lane.Name, g.Reviewers) == nil
 	})
 }
 
 // voterRevoked reports whether an approval or endorsement is that of a reviewer who may approve no more.
-func (s *Snapshot) voterRevoked(vote *events.Event) bool {
-	return vote.Actor != "" && !mayApprove(s.Identities.Named(vote.Actor))
-}
-
-func mayApprove(id *access.Identity) bool {
-	return id != nil && access.Approve.Callers().Include(&id.Token)
+func (s *Snapshot) voterRevoked(vote *events.Event, named events.Reviewers) bool {
+	voter := s.Identities.Named(vote.Actor)
+	return vote.Actor != "" && (voter == nil || s.Identities.Approver(voter.Pseudonym, vote.Lane, named) == nil)
 }

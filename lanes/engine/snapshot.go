@@ -29,13 +29,14 @@ func (e *Engine) Snapshot() *Snapshot { return e.snapshot.Load() }
 func (e *Engine) Install(cfg *config.Config, targets Channels, settings projections.Settings) {
 	old := e.Snapshot().Identities
 	next := &Snapshot{Config: cfg, Channels: targets, Settings: settings}
-	tokens, _ := next.Tokens().InForce()
-	next.Identities = old.Next(tokens, e.opts.Keys)
+	next.Identities = old.Next(next.Tokens(), e.opts.Keys, e.opts.Now)
 	e.snapshot.Store(next)
-	old.AnnounceRevoked(next.Identities)
+	old.AnnounceChanges(next.Identities)
 }
 
 // Tokens returns all that decides which tokens are in force. It needs only Config and Settings.
 func (s *Snapshot) Tokens() access.Registry {
-	return access.Registry{Configured: s.Config.Tokens, Created: s.Settings.Tokens, Revoked: s.Settings.RevokedTokens}
+	r := s.Config.Registry()
+	r.Created, r.Revoked, r.Rotated, r.People = s.Settings.Tokens, s.Settings.RevokedTokens, s.Settings.Rotated, s.Settings.People
+	return r
 }

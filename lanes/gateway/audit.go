@@ -27,7 +27,7 @@ func (g *Gateway) Activity(ctx context.Context, who Caller, q api.ActivityQuery)
 			return api.Activity{}, err
 		}
 	}
-	page, err := fresh.Activity(ctx, q)
+	page, err := fresh.Activity(ctx, id.View, q)
 	return page, problem.Unreadable(err)
 }
 

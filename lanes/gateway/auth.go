@@ -1,9 +1,13 @@
 package gateway
 
 import (
+	"cmp"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
+	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/lanes/sso"
+	"net/http"
 )
 
 // Authenticate returns the caller whom a token names.
@@ -12,6 +16,9 @@ func (g *Gateway) Authenticate(token string) (Caller, error) {
 		return Caller{}, err
 	}
 	who, err := g.identities().Authenticate(token)
+	if err != nil && sso.IsToken(token) {
+		who, err = g.authenticatePerson(token, "")
+	}
 	if err == nil {
 		err = g.Authorize(who, access.Status)
 	}
@@ -37,7 +44,7 @@ func (g *Gateway) authorize(who Caller, op access.Operation) (*access.Identity, 
 	if err != nil {
 		return nil, err
 	}
-	if id.MadeAtRunTime() && g.engine.ControlDamaged() { // its revocation may be among the lost records
+	if (id.MadeAtRunTime() || id.SignsIn) && g.engine.ControlDamaged() { // its revocation may be among the lost records
 		return nil, problem.Damaged(events.ControlLane, "only the configuration's tokens work meanwhile")
 	}
 	if op == access.Submit && g.restore.Pending() { // its number could be one that the log has lost
@@ -45,6 +52,18 @@ func (g *Gateway) authorize(who Caller, op access.Operation) (*access.Identity, 
 	}
 	if err := access.Check(&id.Token, op); err != nil {
 		return nil, err
+	}
+	return id, nil
+}
+
+// authorizeIn is authorize for an operation on a lane. A lane outside the caller's view does not exist for them.
+func (g *Gateway) authorizeIn(who Caller, op access.Operation, lane string) (*access.Identity, error) {
+	id, err := g.authorize(who, op)
+	if err = cmp.Or(err, checkLaneName(lane)); err != nil {
+		return nil, err
+	}
+	if !id.View.HasLane(lane) || !g.engine.Exists(lane) {
+		return nil, api.Errorf(http.StatusNotFound, "there is no lane %s; `inturn lanes` lists them", lane)
 	}
 	return id, nil
 }

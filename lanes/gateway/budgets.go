@@ -13,12 +13,16 @@ import (
 
 // Budgets says what is left of each budget, by action. One that each agent has apart is listed for each.
 func (g *Gateway) Budgets(_ context.Context, who Caller) (api.Budgets, error) {
-	if err := g.Authorize(who, access.Budgets); err != nil {
+	caller, err := g.authorize(who, access.Budgets)
+	if err != nil {
 		return api.Budgets{}, err
 	}
 	snapshot, list := g.engine.Snapshot(), api.Budgets{Budgets: []api.Budget{}}
 	for _, name := range slices.Sorted(maps.Keys(snapshot.Config.Actions)) {
 		action := snapshot.Config.Actions[name]
+		if !caller.View.MaySee(action.Lane, action.Policy.Reviewers) { // what is left tells the amounts of its calls
+			continue
+		}
 		for i := range action.Budgets {
 			b := &action.Budgets[i]
 			if !b.ByCaller {

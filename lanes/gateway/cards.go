@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 
 	"github.com/inturn-gateway/inturn/lanes"
@@ -25,13 +26,35 @@ func (g *Gateway) Cards(ctx context.Context, who Caller, lane string, page api.P
 		return api.Cards{}, err
 	}
 	after, _ := api.ParseRef(page.Cursor) // projections.Cards refuses a bad one
-	return projections.Cards(func(yield func(*lanes.Lane) bool) {
-		for l := range g.engine.Lanes(cmp.Or(lane, after.Lane)) {
+	list, err := projections.Cards(id.View, func(yield func(*lanes.Lane) bool) {
+		for l := range g.engine.LanesIn(id.View, cmp.Or(lane, after.Lane)) {
 			if lane != "" && l.Name != lane || !yield(l) {
 				return
 			}
 		}
 	}, page, g.engine.Halted())
+	for i := range list.Cards {
+		g.checkQuorum(&list.Cards[i])
+	}
+	return list, err
+}
+
+// card returns as much of a ticket as a caller may see.
+func (g *Gateway) card(id *access.Identity, l *lanes.Lane, t *lanes.Ticket) api.Ticket {
+	card := projections.Card(id.View, l, t, g.engine.Halted())
+	g.checkQuorum(&card)
+	return card
+}
+
+// checkQuorum says on a pending card if too few are left who could approve it.
+func (g *Gateway) checkQuorum(card *api.Ticket) {
+	if card.State != lanes.Pending {
+		return
+	}
+	if found := g.identities().Electorate.Count(card.Lane, card.Reviewers, card.Quorum, g.opts.Now()); found < card.Quorum {
+		card.QuorumUnreachable = true
+		card.Note = fmt.Sprintf("Its quorum cannot be met: it needs %d, and %d can approve it. It will expire unless an operator adds a reviewer.", card.Quorum, found)
+	}
 }
 
 // Shown tells the gateway that a front end has delivered cards to a reviewer. It does not wait, and
@@ -42,7 +65,7 @@ func (g *Gateway) Shown(who Caller, cards ...api.Ticket) {
 	}
 	last := map[string]uint64{}
 	for i := range cards {
-		if card := &cards[i]; card.State == lanes.Pending {
+		if card := &cards[i]; card.State == lanes.Pending && !card.Withheld {
 			last[card.Lane] = max(last[card.Lane], card.Ticket)
 		}
 	}
@@ -53,8 +76,9 @@ func (g *Gateway) Shown(who Caller, cards ...api.Ticket) {
 	}
 }
 
-// Watch yields each change to a lane from now on. It ends with ctx, when the caller is revoked or
-// the gateway stops, or when the reader has fallen far behind; then list the cards and watch again.
+// Watch yields each change to the caller's lanes from now on. It ends with ctx, when the caller is
+// revoked or may see something else, when the gateway stops, or when the reader has fallen far
+// behind; then list the cards and watch again.
 func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], error) {
 	id, err := g.authorize(who, access.Changes)
 	if err != nil {
@@ -65,7 +89,7 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 		return nil, problem.ErrStopping
 	default:
 	}
-	subscription := g.feed.Subscribe()
+	subscription := g.feed.Subscribe(id.View)
 	stop := context.AfterFunc(ctx, subscription.Close)
 	deliver := func(c feed.Change, yield func(api.Change) bool) bool {
 		if c.Weight > quota.SmallAnswer {
@@ -76,7 +100,7 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 			defer release()
 		}
 		subscription.Done(c)
-		return yield(g.render(c))
+		return yield(g.render(id, c))
 	}
 	return func(yield func(api.Change) bool) {
 		defer subscription.Close()
@@ -84,10 +108,10 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 		for {
 			select {
 			case c, ok := <-subscription.Changes():
-				if !ok || g.Authorize(who, access.Changes) != nil || !deliver(c, yield) {
+				if now, err := g.authorize(who, access.Changes); !ok || err != nil || now.Changed() != id.Changed() || !deliver(c, yield) {
 					return
 				}
-			case <-who.Revoked():
+			case <-id.Changed():
 				return
 			case <-g.engine.Drained():
 				return
@@ -96,10 +120,13 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 	}, nil
 }
 
-func (g *Gateway) render(c feed.Change) api.Change {
+func (g *Gateway) render(id *access.Identity, c feed.Change) api.Change {
+	if !id.View.HasLane(c.Lane.Name) { // the control lane, of which everyone may know that it sends nothing
+		return api.Change{Lane: api.Lane{Lane: c.Lane.Name, Paused: c.Lane.Paused}, Cards: []api.Ticket{}}
+	}
 	view := api.Change{Lane: g.summary(c.Lane), Cards: make([]api.Ticket, len(c.Tickets))}
 	for i, t := range c.Tickets {
-		view.Cards[i] = projections.Card(c.Lane, t, g.engine.Halted())
+		view.Cards[i] = g.card(id, c.Lane, t)
 	}
 	return view
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,12 +52,15 @@ func (g *Gateway) Cancel(ctx context.Context, who Caller, ref string, d api.Deci
 
 // Resolve closes an unknown ticket on a reviewer's word and frees its lane. It sends nothing again.
 func (g *Gateway) Resolve(ctx context.Context, who Caller, name string, r api.Resolution) (api.Ticket, error) {
-	err := g.Authorize(who, access.Resolve)
+	id, err := g.authorize(who, access.Resolve)
 	if err == nil && r.As != events.Applied && r.As != events.NotApplied && r.As != events.Abandon {
 		err = problem.BadInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
 	}
 	ref, refErr := api.ParseRef(name)
 	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a resolution"), refErr); err != nil {
+		return api.Ticket{}, err
+	}
+	if _, err := g.findToDecide(ctx, id, ref, access.Resolve); err != nil {
 		return api.Ticket{}, err
 	}
 	if r.Reason, err = g.engine.CheckResolvable(ctx, ref, r); err != nil {
@@ -73,10 +77,11 @@ func (g *Gateway) MayDecide(who Caller, card *api.Ticket) error {
 	if card.State == lanes.Unknown {
 		op = access.Resolve
 	}
-	if err := g.Authorize(who, op); err != nil {
+	id, err := g.authorize(who, op)
+	if err != nil {
 		return err
 	}
-	if err := who.Verdict(card.Ticket, api.Decision{}).Counts(card.Reviewers, card.Quorum); err != nil {
+	if err := who.Verdict(id, card.Ticket, api.Decision{}).Counts(card.Reviewers, card.Quorum); err != nil {
 		return notEntitled(err, card.Reviewers, op, card.Ref)
 	}
 	return nil
@@ -88,7 +93,7 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 	if err = cmp.Or(err, refErr, g.checkReason(who, decision.Reason)); err != nil {
 		return api.Ticket{}, err
 	}
-	_, t, err := g.find(ctx, id, ref)
+	t, err := g.findToDecide(ctx, id, ref, v.name)
 	if err != nil {
 		return api.Ticket{}, err
 	}
@@ -98,7 +103,7 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 	if err := checkFor(decision, v.name, t); err != nil {
 		return api.Ticket{}, err
 	}
-	refused := g.engine.Do(ctx, ref.Lane, engine.Command(v.command(who.Verdict(ref.Ticket, decision), t)))
+	refused := g.engine.Do(ctx, ref.Lane, engine.Command(v.command(who.Verdict(id, ref.Ticket, decision), t)))
 	if refused == nil && decision.For > 0 {
 		refused = g.engine.ApplyJobGrants(context.WithoutCancel(ctx), ref.Lane)
 	}
@@ -112,6 +117,19 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 		return api.Ticket{}, err
 	}
 	return api.Ticket{}, explainRefusal(refused, t, v.name)
+}
+
+// findToDecide refuses at once a caller who sees only a ticket's outline, as later refusals tell more of it.
+func (g *Gateway) findToDecide(ctx context.Context, id *access.Identity, ref api.Ref, op access.Operation) (*lanes.Ticket, error) {
+	_, t, err := g.find(ctx, id, ref)
+	switch {
+	case err != nil || id.View.Of(t) == access.Whole:
+		return t, err
+	case id.MadeAtRunTime() && slices.Contains(t.Admission().Policy.Reviewers, id.Name):
+		return nil, explainRefusal(lanes.ErrRunTimeReviewer, t, op)
+	default:
+		return nil, explainRefusal(lanes.ErrNotReviewer, t, op)
+	}
 }
 
 // explainRefusal says why the rules refused to act on a ticket, which now stands as t.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/projections"
 )
 
 // Erase erases the request and the answer of a closed ticket, and returns what remains. Nobody is
@@ -30,5 +29,5 @@ func (g *Gateway) Erase(ctx context.Context, who Caller, name string, r api.Reas
 	if err != nil {
 		return api.Ticket{}, err
 	}
-	return projections.Card(nil, t, false), nil
+	return g.card(id, nil, t), nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/engine"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
 	"github.com/inturn-gateway/inturn/lanes/quota"
+	"github.com/inturn-gateway/inturn/lanes/sso"
 	"github.com/inturn-gateway/inturn/lanes/waiters"
 	"github.com/inturn-gateway/inturn/projections/feed"
 	"github.com/inturn-gateway/inturn/projections/index"
@@ -74,6 +75,7 @@ type Gateway struct {
 	admitter    *admission.Admitter
 	settings    *control.Settings
 	sessions    *control.Sessions
+	sso         *sso.Service
 	checkpoints *control.Checkpoints
 	recovery    control.Recovery
 	restore     *control.Restore

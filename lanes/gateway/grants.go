@@ -16,10 +16,11 @@ import (
 
 // Grants lists the standing grants, by lane.
 func (g *Gateway) Grants(ctx context.Context, who Caller) (api.Grants, error) {
-	if err := g.Authorize(who, access.Grants); err != nil {
+	id, err := g.authorize(who, access.Grants)
+	if err != nil {
 		return api.Grants{}, err
 	}
-	grants, err := g.freshIndex().Grants(ctx)
+	grants, err := g.freshIndex().Grants(ctx, id.View)
 	return api.Grants{Grants: grants}, problem.Unreadable(err)
 }
 
@@ -31,8 +32,12 @@ func (g *Gateway) RevokeGrant(ctx context.Context, who Caller, name string, r ap
 	if err = cmp.Or(err, refErr, g.checkReason(who, r.Reason)); err != nil {
 		return err
 	}
-	if _, _, err := g.find(ctx, id, ref); err != nil {
+	_, t, err := g.find(ctx, id, ref)
+	if err != nil {
 		return err
+	}
+	if err := id.Verdict().Counts(t.Admission().Policy.Reviewers, 1); err != nil {
+		return notEntitled(err, t.Admission().Policy.Reviewers, "revoke the grants of", ref.String())
 	}
 	err = g.engine.Do(ctx, ref.Lane, engine.Command(lanes.RevokeGrants{By: who.Actor(), Reason: r.Reason, Ticket: ref.Ticket}))
 	if errors.Is(err, lanes.ErrNotOpen) {

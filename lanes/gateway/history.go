@@ -20,7 +20,7 @@ func (g *Gateway) History(ctx context.Context, who Caller, q api.HistoryQuery) (
 	if err := g.unread.HoldAnswer(ctx, &id.Token); err != nil {
 		return api.History{}, err
 	}
-	found, err := g.freshIndex().History(ctx, &q)
+	found, err := g.freshIndex().History(ctx, id.View, &q)
 	if err != nil {
 		return api.History{}, problem.Unreadable(err)
 	}
@@ -32,8 +32,8 @@ func (g *Gateway) History(ctx context.Context, who Caller, q api.HistoryQuery) (
 				return api.History{}, err
 			}
 		}
-		if t != nil && id.Sees(t) && index.Selects(q.State, t.State) {
-			page.Tickets = append(page.Tickets, projections.Card(l, t, g.engine.Halted()))
+		if t != nil && index.Selects(q.State, t.State) {
+			page.Tickets = append(page.Tickets, g.card(id, l, t))
 		}
 	}
 	return page, nil

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -47,11 +46,4 @@ func checkLaneName(lane string) error {
 		return problem.BadInput("%.200q is not a lane's name, which holds only a-z, 0-9, - and _; `inturn lanes` lists them", lane)
 	}
 	return nil
-}
-
-func (g *Gateway) checkLaneExists(lane string) error {
-	if err := checkLaneName(lane); err != nil || g.engine.Exists(lane) {
-		return err
-	}
-	return api.Errorf(http.StatusNotFound, "there is no lane %s; `inturn lanes` lists them", lane)
 }

@@ -25,7 +25,8 @@ func (g *Gateway) Resume(ctx context.Context, who Caller, lane string, r api.Rea
 
 func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused bool, reason string) error {
 	lane = cmp.Or(lane, events.ControlLane)
-	if err := cmp.Or(g.Authorize(who, g.pauseOperation(lane, paused)), g.checkLaneExists(lane), g.checkReason(who, reason)); err != nil {
+	_, err := g.authorizeIn(who, g.pauseOperation(lane, paused), lane)
+	if err = cmp.Or(err, g.checkReason(who, reason)); err != nil {
 		return err
 	}
 	return g.engine.SetPause(ctx, lane, lanes.SetPause{By: who.Actor(), Paused: paused, Reason: reason})
@@ -49,7 +50,8 @@ func (g *Gateway) pauseOperation(lane string, paused bool) access.Operation {
 // Recover starts a damaged lane again from its last sound record. Its open tickets become unknown.
 // Recovering the control lane also ends the tokens created at run time and leaves the gateway paused.
 func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Recovery) (api.Lane, error) {
-	if err := cmp.Or(g.Authorize(who, access.Recover), g.checkLaneExists(lane), g.requireReason(who, r.Reason, "a recovery")); err != nil {
+	_, err := g.authorizeIn(who, access.Recover, lane)
+	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a recovery")); err != nil {
 		return api.Lane{}, err
 	}
 	if err := g.recovery.Recover(ctx, lane, lanes.Recover{By: who.Actor(), Reason: r.Reason, LastTicket: r.LastTicket}); err != nil {
@@ -62,19 +64,20 @@ func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Re
 	return g.summary(l), nil
 }
 
-// Lanes lists every lane by name.
+// Lanes lists the caller's lanes by name.
 func (g *Gateway) Lanes(_ context.Context, who Caller, page api.Page) (api.Lanes, error) {
-	if err := g.Authorize(who, access.Lanes); err != nil {
+	id, err := g.authorize(who, access.Lanes)
+	if err != nil {
 		return api.Lanes{}, err
 	}
-	result := g.freshIndex().Lanes(page)
+	result := g.freshIndex().Lanes(id.View, page)
 	for i, indexed := range result.Lanes {
 		if l := g.engine.Lane(indexed.Lane); l != nil {
 			result.Lanes[i] = g.summary(l)
 		}
 	}
 	isControl := func(l api.Lane) bool { return l.Lane == events.ControlLane }
-	if page.Cursor == "" && g.engine.ControlDamaged() && !slices.ContainsFunc(result.Lanes, isControl) {
+	if page.Cursor == "" && id.View.AllLanes() && g.engine.ControlDamaged() && !slices.ContainsFunc(result.Lanes, isControl) {
 		result.Lanes = slices.Insert(result.Lanes, 0, g.summary(g.engine.Lane(events.ControlLane)))
 	}
 	return result, nil
@@ -82,11 +85,12 @@ func (g *Gateway) Lanes(_ context.Context, who Caller, page api.Page) (api.Lanes
 
 // ActiveLanes lists the lanes that have open tickets, or are paused or damaged.
 func (g *Gateway) ActiveLanes(_ context.Context, who Caller) ([]api.Lane, error) {
-	if err := g.Authorize(who, access.Lanes); err != nil {
+	id, err := g.authorize(who, access.Lanes)
+	if err != nil {
 		return nil, err
 	}
 	active := []api.Lane{}
-	for l := range g.engine.Lanes("") {
+	for l := range g.engine.LanesIn(id.View, "") {
 		if l.Len() > 0 || l.Paused && l.Name != events.ControlLane || g.engine.Damage(l.Name) != "" {
 			active = append(active, g.summary(l))
 		}

@@ -45,6 +45,7 @@ func Start(ctx context.Context, o Options) (*Gateway, error) {
 	}
 	g.engine.StartSending()
 	g.engine.Go(g.maintain)
+	g.engine.Go(func() { g.sso.Run(g.ctx) })
 	g.engine.Go(func() { g.eraser.Run(g.ctx, g.opts.Now, g.opts.Logger) })
 	return g, nil
 }
@@ -98,7 +99,7 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	g.settings = control.NewSettings(g.engine)
+	g.settings, g.sso = control.NewSettings(g.engine), g.newSSO()
 	g.sessions = control.NewSessions(g.engine, g.index, o.Keys, o.Alive)
 	g.recovery = control.Recovery{Engine: g.engine, Log: o.Store, Index: g.index, Settings: g.settings, Checkpoints: g.checkpoints, Restore: g.restore}
 	g.eraser = control.NewEraser(g.engine, g.index, o.Store, g.checkpoints)
@@ -149,6 +150,9 @@ func (g *Gateway) maintain() {
 			return
 		}
 		g.engine.WithdrawHungUp()
+		if round%saveUseEvery == 0 {
+			g.saveLastUse()
+		}
 		var err error
 		if round%checkpointEvery == 0 && !g.engine.ControlDamaged() {
 			err = g.sessions.EndDead(g.ctx)
@@ -183,6 +187,7 @@ func (g *Gateway) Close() error {
 	defer g.release()
 	g.cancel()
 	g.engine.Stop()
+	g.saveLastUse()
 	var err error
 	if !g.engine.ControlDamaged() {
 		_, err = g.checkpoints.Sign()

@@ -26,8 +26,8 @@ func (g *Gateway) CancelRange(ctx context.Context, who Caller, lane string, r ap
 // decideRange may take several commits. It goes from the last ticket to the first, because
 // stopping the first ones could release a later one that the range was meant to stop.
 func (g *Gateway) decideRange(ctx context.Context, who Caller, op access.Operation, lane string, r api.Range, v verb) (api.RangeResult, error) {
-	id, err := g.authorize(who, op)
-	if err = cmp.Or(err, g.checkLaneExists(lane), g.checkReason(who, r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
+	id, err := g.authorizeIn(who, op, lane)
+	if err = cmp.Or(err, g.checkReason(who, r.Reason)); err == nil && (r.From == 0 || r.To < r.From) {
 		err = problem.BadInput("the range %d to %d is empty; tickets count from 1, and from comes before to", r.From, r.To)
 	}
 	result := api.RangeResult{Stopped: []string{}, Skipped: []api.Skipped{}}
@@ -37,8 +37,8 @@ func (g *Gateway) decideRange(ctx context.Context, who Caller, op access.Operati
 		err = g.engine.Do(ctx, lane, &engine.Request{Decide: func(tx *engine.Tx) error {
 			from := max(r.From, startOfLast(tx.Lane(), r, perCommit))
 			for t := range tx.Lane().Copy().Tickets(from) {
-				if t.Number <= r.To && id.Sees(t) {
-					decideOne(tx, &part, v, who.Verdict(t.Number, api.Decision{Reason: r.Reason}), t)
+				if t.Number <= r.To {
+					decideOne(tx, &part, v, who.Verdict(id, t.Number, api.Decision{Reason: r.Reason}), t)
 				}
 			}
 			r.To = from - 1

@@ -14,22 +14,24 @@ import (
 
 // Sessions lists agent processes with their calls and grants, the newest first.
 func (g *Gateway) Sessions(ctx context.Context, who Caller, page api.Page) (api.Sessions, error) {
-	if err := g.Authorize(who, access.Sessions); err != nil {
+	id, err := g.authorize(who, access.Sessions)
+	if err != nil {
 		return api.Sessions{}, err
 	}
-	sessions, err := g.freshIndex().Sessions(ctx, page)
+	sessions, err := g.freshIndex().Sessions(ctx, id.View, page)
 	return sessions, problem.Unreadable(err)
 }
 
 // Session returns one session.
 func (g *Gateway) Session(ctx context.Context, who Caller, id string) (api.Session, error) {
-	if err := g.Authorize(who, access.Sessions); err != nil {
+	caller, err := g.authorize(who, access.Sessions)
+	if err != nil {
 		return api.Session{}, err
 	}
-	if g.freshIndex().SessionState(id) == "" {
+	session, err := g.freshIndex().Session(ctx, caller.View, id)
+	if err == nil && session.ID == "" {
 		return api.Session{}, control.NoSession(id)
 	}
-	session, err := g.index.Session(ctx, id)
 	return session, problem.Unreadable(err)
 }
 

@@ -1,21 +1,25 @@
 package gateway
 
 import (
+	"crypto/rand"
 	"encoding/binary"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/engine"
+	"github.com/inturn-gateway/inturn/lanes/sso"
 )
 
 // SignIn gives a reviewer what stands in for their token in a browser. It writes nothing, so it
 // works on a gateway that needs a reviewer because it cannot write.
 func (g *Gateway) SignIn(who Caller) (access.SignedIn, error) {
-	id, err := g.authorize(who, access.SignIn)
-	if err != nil {
+	if err := g.Authorize(who, access.SignIn); err != nil {
 		return access.SignedIn{}, err
 	}
-	return access.NewSignIn(g.signInSecret(), id, g.opts.Now())
+	if in := who.ProviderSignIn(); in != nil {
+		return bindToBrowser(in, rand.Text())
+	}
+	return access.NewSignIn(g.signInSecret(), who, g.opts.Now())
 }
 
 // AuthenticateSignIn is Authenticate for a sign-in.
@@ -30,6 +34,9 @@ func (g *Gateway) SignOut(given access.SignedIn, via string) error {
 	if err != nil {
 		return err
 	}
+	if in := who.ProviderSignIn(); in != nil && in.Record().ID == signIn.ID { // no token of inturn login shares it
+		defer in.End()
+	}
 	who.Via = via
 	return g.settings.Change(who.Actor(), events.SignedOut, func(*engine.Snapshot) (events.Body, error) {
 		return events.Body{SignIn: &signIn}, nil
@@ -39,6 +46,13 @@ func (g *Gateway) SignOut(given access.SignedIn, via string) error {
 func (g *Gateway) checkSignIn(given access.SignedIn) (Caller, events.SignIn, error) {
 	if err := g.engine.CheckLease(); err != nil {
 		return Caller{}, events.SignIn{}, err
+	}
+	if sso.IsToken(given.Proof) && given.Claims != "" {
+		who, err := g.authenticatePerson(given.Proof, given.Claims)
+		if err != nil {
+			return Caller{}, events.SignIn{}, err
+		}
+		return who, events.SignIn{ID: given.Claims, Until: who.ProviderSignIn().Record().Until}, nil
 	}
 	now := g.engine.Snapshot()
 	who, signIn, err := now.Identities.CheckSignIn(g.signInSecret(), given, g.opts.Now())

@@ -16,7 +16,7 @@ func (g *Gateway) Status(_ context.Context, who Caller) (api.Status, error) {
 		return api.Status{}, err
 	}
 	return api.Status{
-		Name: id.Name, Role: id.Role, Roles: id.Roles,
+		Name: id.Name, Role: id.Role, Roles: id.Roles, Groups: id.Groups, Lanes: id.View.Limit(),
 		Paused: g.engine.Lane(events.ControlLane).Paused, Damage: g.engine.Damage(events.ControlLane),
 	}, nil
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/admission"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/waiters"
 )
 
@@ -82,11 +84,22 @@ func (g *Gateway) admit(ctx context.Context, call *admission.Call) (admitted adm
 	}
 }
 
-// Catalog lists the targets and actions that an agent may use.
+// Catalog lists the targets and actions that an agent may use, or whose calls may come into a reviewer's lanes.
 func (g *Gateway) Catalog(_ context.Context, who Caller) (api.Catalog, error) {
 	id, err := g.authorize(who, access.Actions)
 	if err != nil {
 		return api.Catalog{}, err
 	}
-	return g.Config().Catalog(id.Token), nil
+	return catalogOf(g.Config(), id), nil
+}
+
+func catalogOf(cfg *config.Config, id *access.Identity) api.Catalog {
+	catalog := cfg.Catalog(id.Token)
+	if id.View.Limit() != nil {
+		catalog.Actions = slices.DeleteFunc(catalog.Actions, func(a api.Action) bool { return !id.View.MayReach(a.Lane) })
+		catalog.Targets = slices.DeleteFunc(catalog.Targets, func(t api.Target) bool {
+			return !id.View.HasLane(t.Name) && !slices.ContainsFunc(catalog.Actions, func(a api.Action) bool { return a.Target == t.Name })
+		})
+	}
+	return catalog
 }

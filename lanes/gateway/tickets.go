@@ -83,11 +83,14 @@ func (g *Gateway) Tickets(ctx context.Context, who Caller, state api.State, page
 
 // find looks up a ticket on behalf of a caller. One that the caller may not see is not found.
 func (g *Gateway) find(ctx context.Context, id *access.Identity, ref api.Ref) (*lanes.Lane, *lanes.Ticket, error) {
+	if id.Role == events.Reviewer && !id.View.HasLane(ref.Lane) { // before the lane can say that it is damaged
+		return nil, nil, noTicket(id, ref)
+	}
 	if err := g.unread.HoldAnswer(ctx, &id.Token); err != nil {
 		return nil, nil, err
 	}
 	l, t, err := g.engine.Ticket(ctx, ref)
-	if err == nil && (t == nil || !id.Sees(t)) {
+	if err == nil && (t == nil || id.View.Of(t) == access.Hidden) {
 		err = noTicket(id, ref)
 	}
 	if err != nil || projections.Weight(t) <= quota.SmallAnswer {
@@ -110,7 +113,8 @@ func (g *Gateway) awaitCard(ctx context.Context, who Caller, id *access.Identity
 		waiting, done := context.WithTimeout(ctx, wait)
 		g.engine.AwaitSettled(waiting, ref)
 		done()
-		if _, err := g.identities().Identify(who); err != nil { // revoked meanwhile
+		var err error
+		if id, err = g.identities().Identify(who); err != nil { // it may have been revoked or limited meanwhile
 			return api.Ticket{}, err
 		}
 	}
@@ -127,5 +131,5 @@ func (g *Gateway) deliver(ctx context.Context, id *access.Identity, l *lanes.Lan
 		g.waiters.LoadLastRun(ctx, g.engine, t.Accepted.Lane)
 		g.waiters.Delivered(ctx, t)
 	}
-	return projections.Card(l, t, g.engine.Halted())
+	return g.card(id, l, t)
 }

@@ -17,11 +17,11 @@ import (
 func (g *Gateway) CreateToken(_ context.Context, who Caller, asked api.NewToken) (api.Token, error) {
 	var made api.Token
 	err := g.changeSetting(who, access.CreateToken, events.TokenCreated, func(s *engine.Snapshot, maker *access.Identity) (events.Body, error) {
-		token, secret, err := s.Tokens().NewToken(asked, maker)
+		token, secret, err := s.Tokens().NewToken(asked, maker, g.opts.Now())
 		if err = cmp.Or(err, checkTokenLimits(&asked, s.Config)); err != nil {
 			return events.Body{}, err
 		}
-		made = describeToken(token)
+		made = g.describeToken(token)
 		made.Token = secret
 		return events.Body{Token: token}, nil
 	})
@@ -53,20 +53,52 @@ func (g *Gateway) Tokens(_ context.Context, who Caller) (api.Tokens, error) {
 	}
 	var result api.Tokens
 	for _, id := range g.identities().All() {
-		result.Tokens = append(result.Tokens, describeToken(&id.Token))
+		token := g.describeToken(&id.Token)
+		token.LastUsedAt = g.lastUse(id)
+		result.Tokens = append(result.Tokens, token)
 	}
 	return result, nil
 }
 
-func describeToken(t *events.Token) api.Token {
+func (g *Gateway) describeToken(t *events.Token) api.Token {
 	token := api.Token{
-		NewToken: api.NewToken{Name: t.Name, Role: t.Role, Roles: t.Roles, Targets: t.Targets, Actions: t.Actions},
-		Source:   "config", CreatedBy: t.CreatedBy, Suspended: t.Suspended,
+		NewToken: api.NewToken{Name: t.Name, Role: t.Role, Roles: t.Roles, Targets: t.Targets, Actions: t.Actions, Lanes: t.Lanes},
+		Source:   "config", CreatedBy: t.CreatedBy, Suspended: t.Suspended, Groups: t.Groups, Subject: t.Subject, ExpiresAt: t.Expires,
 	}
 	if t.CreatedBy != "" {
 		token.Source = "created"
+	} else if t.SignsIn {
+		token.Source = "oidc"
+	}
+	if r := t.Rotation; r != nil && g.opts.Now().Before(r.OverlapUntil) {
+		token.OverlapUntil = r.OverlapUntil
 	}
 	return token
+}
+
+// RotateToken gives a token a new secret, and lets the old one work for the overlap. It cancels nothing.
+func (g *Gateway) RotateToken(_ context.Context, who Caller, name string, asked api.Rotation) (api.Token, error) {
+	var made api.Token
+	err := g.changeSetting(who, access.RotateToken, events.TokenRotated, func(s *engine.Snapshot, by *access.Identity) (events.Body, error) {
+		id := s.Identities.Named(name)
+		if err := access.CheckRotator(by, name); err != nil || id == nil {
+			return events.Body{}, cmp.Or(err, noToken(name))
+		}
+		if id.SHA256 == by.SHA256 && who.Credential() != id.Hash() { // or whoever holds a leaked secret could take the token back
+			return events.Body{}, api.Errorf(http.StatusForbidden, "this token of %s has been rotated already; use the new one", name)
+		}
+		token, secret, err := access.Rotate(id, by, asked, g.opts.Now())
+		if err != nil {
+			return events.Body{}, err
+		}
+		made = g.describeToken(token)
+		made.Token = secret
+		return events.Body{Token: token}, nil
+	})
+	if err != nil {
+		return api.Token{}, err
+	}
+	return made, nil
 }
 
 // RevokeToken ends a token for good, even if the configuration still lists it, and with it the tokens

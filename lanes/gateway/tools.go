@@ -24,7 +24,7 @@ func (g *Gateway) Tools(ctx context.Context, who Caller, target string, q api.To
 	if err != nil {
 		return api.Tools{}, err
 	}
-	if !slices.ContainsFunc(s.Config.Catalog(id.Token).Targets, func(t api.Target) bool { return t.Name == target }) {
+	if !slices.ContainsFunc(catalogOf(s.Config, id).Targets, func(t api.Target) bool { return t.Name == target }) {
 		return api.Tools{}, api.Errorf(http.StatusForbidden, "%s may not call the target %s; `inturn actions` lists what it may", id.Name, target)
 	}
 	offered := s.Settings.Tools[target]

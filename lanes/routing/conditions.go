@@ -94,8 +94,7 @@ func (r requirement) and(c *Condition) requirement {
 
 // exceeds reports whether r asks for something that other does not.
 func (r requirement) exceeds(other requirement) bool {
-	missing := func(name string) bool { return !slices.Contains(r.reviewers, name) }
-	narrower := r.reviewers != nil && (other.reviewers == nil || slices.ContainsFunc(other.reviewers, missing))
+	narrower := r.reviewers != nil && (len(r.reviewers) == 0 || r.reviewers.Excludes(other.reviewers))
 	return r.approval.StricterThan(other.approval) || r.approval != events.Allow && (r.quorum > other.quorum || narrower)
 }
 
@@ -155,7 +154,7 @@ func (table *Table) applyConditions(m *match, policy *events.Policy, facts *expr
 		return nil, channels.Deny(policy.Action, "the action %s is denied, apart from calls that meet one of its conditions%s", policy.Action, failures(found))
 	case merged.approval == events.Deny:
 		return nil, channels.Deny(policy.Action, "the call is denied because %s", strings.Join(because, ", and "))
-	case merged.approval != events.Allow && merged.reviewers != nil && len(merged.reviewers) < merged.quorum:
+	case merged.approval != events.Allow && merged.reviewers != nil && merged.reviewers.Most() < merged.quorum:
 		return nil, channels.Deny(policy.Action, "nobody could approve the call: %s, and too few reviewers are in all their lists", strings.Join(because, ", and "))
 	}
 	policy.Approval, policy.Quorum, policy.Reviewers = merged.approval, merged.quorum, merged.reviewers

@@ -10,7 +10,7 @@ import (
 // approvers is who has to approve a call: quorum different reviewers, from those named if any are.
 type approvers struct {
 	quorum    int
-	reviewers []string // sorted
+	reviewers events.Reviewers // sorted
 }
 
 func approversOf(p *events.Policy) approvers { return approvers{p.Quorum, p.Reviewers} }
@@ -23,11 +23,11 @@ func (t *Target) unmatchedApprovers(m *match) approvers {
 		if least.reviewers == nil {
 			least = all
 		} else {
-			least.quorum = min(all.quorum, len(least.reviewers))
+			least.quorum = min(all.quorum, least.reviewers.Most())
 		}
 	}
 	own := approvers{max(m.needs.quorum, least.quorum), m.needs.reviewers}
-	if len(own.reviewers) < own.quorum {
+	if own.reviewers.Most() < own.quorum {
 		own.reviewers = least.reviewers
 	}
 	return own
@@ -43,7 +43,7 @@ func approversOfAny(actions []*channels.Action) approvers {
 		}
 	}
 	slices.Sort(all.reviewers)
-	if all.reviewers = slices.Compact(all.reviewers); len(all.reviewers) < all.quorum {
+	if all.reviewers = slices.Compact(all.reviewers); all.reviewers.Most() < all.quorum {
 		all.reviewers = nil
 	}
 	return all
@@ -51,12 +51,6 @@ func approversOfAny(actions []*channels.Action) approvers {
 
 // and returns who satisfies both p and q, and reports whether anyone does.
 func (p approvers) and(q approvers) (approvers, bool) {
-	if p.reviewers == nil {
-		p, q = q, p
-	}
-	both := approvers{max(p.quorum, q.quorum), slices.Clone(p.reviewers)}
-	if q.reviewers != nil {
-		both.reviewers = slices.DeleteFunc(both.reviewers, func(name string) bool { return !slices.Contains(q.reviewers, name) })
-	}
-	return both, p.reviewers == nil || len(both.reviewers) >= both.quorum
+	both := approvers{max(p.quorum, q.quorum), p.reviewers.And(q.reviewers)}
+	return both, both.reviewers == nil || both.reviewers.Most() >= both.quorum
 }

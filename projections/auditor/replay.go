@@ -12,6 +12,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
@@ -51,26 +52,26 @@ func (v *Views) At() events.ID { return v.index.Through() }
 
 // Cards returns a page of open tickets, and the cursor of the next.
 func (v *Views) Cards(ctx context.Context, page api.Page) ([]api.Ticket, string, error) {
-	list, err := v.index.Cards(ctx, "", page)
+	list, err := v.index.Cards(ctx, access.Everything(), "", page)
 	return list.Cards, list.Next, err
 }
 
 // Lanes returns a page of lanes, and the cursor of the next.
 func (v *Views) Lanes(_ context.Context, page api.Page) ([]api.Lane, string, error) {
-	list := v.index.Lanes(page)
+	list := v.index.Lanes(access.Everything(), page)
 	leftOut := func(l api.Lane) bool { return len(v.lanes) > 0 && !slices.Contains(v.lanes, l.Lane) }
 	return slices.DeleteFunc(list.Lanes, leftOut), list.Next, nil
 }
 
 // Sessions returns a page of sessions, and the cursor of the next.
 func (v *Views) Sessions(ctx context.Context, page api.Page) ([]api.Session, string, error) {
-	list, err := v.index.Sessions(ctx, page)
+	list, err := v.index.Sessions(ctx, access.Everything(), page)
 	return list.Sessions, list.Next, err
 }
 
 // Activity returns a page of events, and the cursor of the next.
 func (v *Views) Activity(ctx context.Context, page api.Page) ([]api.Event, string, error) {
-	list, err := v.index.Activity(ctx, api.ActivityQuery{Page: page})
+	list, err := v.index.Activity(ctx, access.Everything(), api.ActivityQuery{Page: page})
 	return list.Events, list.Next, err
 }
 

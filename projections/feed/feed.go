@@ -10,6 +10,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
@@ -39,18 +40,19 @@ type Change struct {
 // Subscription receives the changes from Subscribe until Close.
 type Subscription struct {
 	feed    *Feed
+	view    access.View
 	changes chan Change
 	backlog int // the weight of the changes that are not Done; guarded by the feed's lock
 }
 
-// Subscribe starts a subscription.
-func (f *Feed) Subscribe() *Subscription {
+// Subscribe starts a subscription to the lanes of a view, and to the pause of the gateway.
+func (f *Feed) Subscribe(v access.View) *Subscription {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.subscriptions == nil {
 		f.subscriptions = map[*Subscription]bool{}
 	}
-	s := &Subscription{feed: f, changes: make(chan Change, maxBacklog)}
+	s := &Subscription{feed: f, view: v, changes: make(chan Change, maxBacklog)}
 	f.subscriptions[s] = true
 	return s
 }
@@ -95,9 +97,11 @@ func (f *Feed) Publish(before, after *lanes.Lane, steps []index.Step) {
 		c.Weight += projections.Weight(t)
 	}
 	for s := range f.subscriptions {
-		if len(s.changes) == cap(s.changes) || s.backlog > maxBacklogBytes {
+		switch {
+		case after.Name != events.ControlLane && !s.view.HasLane(after.Name):
+		case len(s.changes) == cap(s.changes) || s.backlog > maxBacklogBytes:
 			f.drop(s)
-		} else {
+		default:
 			s.backlog += c.Weight
 			s.changes <- c
 		}

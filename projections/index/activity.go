@@ -8,6 +8,7 @@ import (
 	"github.com/oklog/ulid/v2"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -15,20 +16,20 @@ import (
 // fetchSize is how many events are held with their bodies at once while a page is made.
 const fetchSize = 128
 
-// Activity returns a page of events in the order of their ids.
-func (x *Index) Activity(ctx context.Context, q api.ActivityQuery) (api.Activity, error) {
+// Activity returns a page of the events that a view sees, in the order of their ids.
+func (x *Index) Activity(ctx context.Context, v access.View, q api.ActivityQuery) (api.Activity, error) {
 	from, err := parseCursor(q.Cursor)
 	if err != nil {
 		return api.Activity{}, err
 	}
-	entries, more := x.selectEvents(q, from)
+	entries, more := x.selectEvents(v, q, from)
 	page, weight := api.Activity{Events: make([]api.Event, 0, len(entries))}, 0
 	for part := range slices.Chunk(entries, fetchSize) {
 		if weight > api.PageBytes {
 			more = true
 			break
 		}
-		lines, err := x.lines(ctx, part)
+		lines, err := x.lines(ctx, v, part)
 		if err != nil {
 			return api.Activity{}, err
 		}
@@ -45,7 +46,7 @@ func (x *Index) Activity(ctx context.Context, q api.ActivityQuery) (api.Activity
 }
 
 // selectEvents walks the narrowest list that the query names.
-func (x *Index) selectEvents(q api.ActivityQuery, from events.ID) (entries []entry, more bool) {
+func (x *Index) selectEvents(v access.View, q api.ActivityQuery, from events.ID) (entries []entry, more bool) {
 	l := allEvents()
 	switch {
 	case q.Session != "":
@@ -61,35 +62,9 @@ func (x *Index) selectEvents(q api.ActivityQuery, from events.ID) (entries []ent
 		if q.Session != "" && q.Caller != "" && !x.sessionIsOf(tx, q.Session, q.Caller) {
 			return nil
 		}
-		return first(walkIn(tx, l, q.Lane, from, q.Latest), q.Size()+1)
+		return first(walkIn(tx, l, scope{v, q.Lane}, from, q.Latest), q.Size()+1)
 	})
 	return entries[:min(len(entries), q.Size())], len(entries) > q.Size()
-}
-
-func (x *Index) lines(ctx context.Context, entries []entry) (lines []api.Event, _ error) {
-	positions := map[string][]uint64{}
-	for _, e := range entries {
-		positions[e.lane] = append(positions[e.lane], e.number)
-	}
-	for lane, wanted := range positions {
-		slices.Sort(wanted)
-		found, err := x.events(ctx, lane, wanted)
-		if ignoreDamage(err) != nil {
-			return nil, err
-		}
-		for _, e := range found {
-			line := projections.Event(e)
-			if e.Session != "" { // the event holds only the id, which tells a reader nothing
-				session, err := x.sessionWithID(ctx, e.Session)
-				if err != nil {
-					return nil, err
-				}
-				line.Caller, line.Subject = session.Agent, session.Name
-			}
-			lines = append(lines, line)
-		}
-	}
-	return lines, nil
 }
 
 func parseCursor(cursor string) (events.ID, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -18,16 +19,16 @@ const smallBatch = 23
 func (h *history) answers(x *Index) map[string]any {
 	ctx, all := h.t.Context(), api.Page{Limit: api.MaxPageSize}
 	found := map[string]any{
-		"through": x.Through(), "active": x.Active(), "lanes": x.Lanes(all), "cards": must(x.Cards(ctx, "", all)),
-		"sessions": must(x.Sessions(ctx, all)), "activity": must(x.Activity(ctx, api.ActivityQuery{Page: all})),
+		"through": x.Through(), "active": x.Active(), "lanes": x.Lanes(access.Everything(), all), "cards": must(x.Cards(ctx, access.Everything(), "", all)),
+		"sessions": must(x.Sessions(ctx, access.Everything(), all)), "activity": must(x.Activity(ctx, access.Everything(), api.ActivityQuery{Page: all})),
 	}
 	for n := range historyLanes {
 		lane := laneName(n)
-		found[lane] = []any{x.Meta(lane), x.Head(lane), x.Damage(lane), must(x.Activity(ctx, api.ActivityQuery{Page: all, Lane: lane}))}
+		found[lane] = []any{x.Meta(lane), x.Head(lane), x.Damage(lane), must(x.Activity(ctx, access.Everything(), api.ActivityQuery{Page: all, Lane: lane}))}
 	}
 	for n := range historyAgents {
 		agent := agentName(n)
-		found[agent] = must(x.Activity(ctx, api.ActivityQuery{Page: all, Caller: agent}))
+		found[agent] = must(x.Activity(ctx, access.Everything(), api.ActivityQuery{Page: all, Caller: agent}))
 		for _, state := range append(lanes.States(), "", "open") {
 			found[agent+" "+string(state)] = must(x.TicketsOf(h.keys.ActorPseudonym(agent), state, "", steps))
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/search"
@@ -36,15 +37,15 @@ type Found struct {
 	SearchedTo time.Time
 }
 
-// History searches the tickets that are written in the index.
-func (x *Index) History(ctx context.Context, q *api.HistoryQuery) (Found, error) {
+// History searches the tickets that are written in the index, as far as a view sees them.
+func (x *Index) History(ctx context.Context, v access.View, q *api.HistoryQuery) (Found, error) {
 	if q.Cursor != "" && q.Text != "" { // the recent ones have been looked at
-		return x.search(ctx, q, 16*firstWindow)
+		return x.search(ctx, v, q, 16*firstWindow)
 	}
-	return x.search(ctx, q, firstWindow)
+	return x.search(ctx, v, q, firstWindow)
 }
 
-func (x *Index) search(ctx context.Context, q *api.HistoryQuery, size int) (Found, error) {
+func (x *Index) search(ctx context.Context, v access.View, q *api.HistoryQuery, size int) (Found, error) {
 	before, err := parseCursor(q.Cursor)
 	if err != nil {
 		return Found{}, err
@@ -52,7 +53,7 @@ func (x *Index) search(ctx context.Context, q *api.HistoryQuery, size int) (Foun
 	if until := firstIDAt(q.Until); !q.Until.IsZero() && (before.IsZero() || until.Compare(before) < 0) {
 		before = until
 	}
-	s := &searcher{Index: x, query: q, before: before}
+	s := &searcher{Index: x, view: v, query: q, before: before}
 	if q.Text != "" {
 		s.text = search.For(q.Text)
 	}
@@ -89,6 +90,7 @@ var errSlowWindow = errors.New("the window has too many large tickets")
 // searcher is one call of History.
 type searcher struct {
 	*Index
+	view  access.View
 	query *api.HistoryQuery
 	text  *search.Text // nil if the query has none
 	body  []byte
@@ -153,7 +155,7 @@ func (s *searcher) nextWindow(size int) []examined {
 		l = agentTickets(s.key.ActorPseudonym(s.query.Caller))
 	}
 	return view(s.Index, func(tx reader) (window []examined) {
-		for e := range walkIn(tx, l, s.query.Lane, s.before, true) {
+		for e := range walkIn(tx, l, scope{s.view, s.query.Lane}, s.before, true) {
 			if len(window) == size || e.id.Compare(since) < 0 {
 				break
 			}
@@ -218,11 +220,23 @@ func (s *searcher) take(ctx context.Context, t *examined) error {
 		if ignoreDamage(err) != nil {
 			return err
 		}
-		matches := s.text == nil || s.text.InRef(api.Ref{Lane: t.lane, Ticket: t.number}) || slices.ContainsFunc(history, s.text.In)
-		if ticket := lanes.Fold(history); matches && ticket != nil && err == nil {
+		if ticket := lanes.Fold(history); ticket != nil && err == nil && s.matches(ticket, history) {
 			s.found.Tickets, s.weight = append(s.found.Tickets, ticket), s.weight+projections.Weight(ticket)
 		}
 	}
 	s.before, s.found.SearchedTo = t.id, t.id.Timestamp().UTC()
 	return nil
+}
+
+// matches goes only by what the view sees, or a search could spell out the rest.
+func (s *searcher) matches(t *lanes.Ticket, history []*events.Event) bool {
+	byRef := s.text == nil || s.text.InRef(projections.Ref(t))
+	switch s.view.Of(t) {
+	case access.Whole:
+		return byRef || slices.ContainsFunc(history, s.text.In)
+	case access.Outline:
+		return byRef && s.query.Caller == ""
+	default:
+		return false
+	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -115,13 +116,13 @@ func (x *Index) CheckTail(ctx context.Context, lane string, records uint64) erro
 	return &events.DamageError{Lane: lane, Position: last.Position + 1, Cause: cause}
 }
 
-// Lanes returns a page of lanes. The control lane is among them only if it is damaged.
-func (x *Index) Lanes(page api.Page) api.Lanes {
+// Lanes returns a page of a view's lanes. The control lane is among them only if it is damaged.
+func (x *Index) Lanes(v access.View, page api.Page) api.Lanes {
 	return view(x, func(tx reader) api.Lanes {
 		list := api.Lanes{Lanes: []api.Lane{}}
-		for k, v := range tx.within(lanesBucket, nil, lanePrefix(page.Cursor)) {
-			row, damage := decode[laneRow](v), decode[Damage](tx.get(damageBucket, k))
-			if row == nil || damage == nil && string(k) == events.ControlLane {
+		for name, encoded := range lanesIn(tx, v, string(lanePrefix(page.Cursor))) {
+			row, damage := decode[laneRow](encoded), decode[Damage](tx.get(damageBucket, []byte(name)))
+			if row == nil || damage == nil && name == events.ControlLane {
 				continue
 			}
 			if len(list.Lanes) == page.Size() {
@@ -138,7 +139,7 @@ func (x *Index) Lanes(page api.Page) api.Lanes {
 }
 
 // Cards returns a page of the open tickets of one lane or, given "", of all.
-func (x *Index) Cards(ctx context.Context, lane string, page api.Page) (api.Cards, error) {
+func (x *Index) Cards(ctx context.Context, v access.View, lane string, page api.Page) (api.Cards, error) {
 	var active []*lanes.Lane
 	for _, name := range x.Active() {
 		if lane != "" && name != lane {
@@ -150,5 +151,5 @@ func (x *Index) Cards(ctx context.Context, lane string, page api.Page) (api.Card
 		}
 		active = append(active, l)
 	}
-	return projections.Cards(slices.Values(active), page, x.Meta(events.ControlLane).Paused)
+	return projections.Cards(v, slices.Values(active), page, x.Meta(events.ControlLane).Paused)
 }

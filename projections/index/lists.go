@@ -157,41 +157,6 @@ func chunksBack(tx reader, l list, from events.ID) iter.Seq2[[]byte, []byte] {
 	return tx.below(listsBucket, l.prefix(), below)
 }
 
-// walkIn is walk for the entries of one lane or, given "", of all. Where many of other lanes come
-// in a row, the lane's own list says how far to jump.
-func walkIn(tx reader, l list, lane string, from events.ID, backwards bool) iter.Seq[entry] {
-	const worthAJump = 256
-	return func(yield func(entry) bool) {
-		for {
-			others := 0
-			for e := range walk(tx, l, from, backwards) {
-				if from = e.id; lane == "" || e.lane == lane {
-					if others = 0; !yield(e) {
-						return
-					}
-				} else if others++; others == worthAJump {
-					break
-				}
-			}
-			if others < worthAJump {
-				return
-			}
-			next := firstID(walk(tx, laneEvents(lane), from, backwards))
-			if next.IsZero() {
-				return
-			}
-			from = firstID(walk(tx, l, next, !backwards)) // the last one short of it
-		}
-	}
-}
-
-func firstID(entries iter.Seq[entry]) events.ID {
-	for e := range entries {
-		return e.id
-	}
-	return events.ID{}
-}
-
 func (l list) sessionID() string {
 	prefix := l.prefix()
 	return string(prefix[1 : len(prefix)-1])

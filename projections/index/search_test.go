@@ -11,6 +11,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -40,7 +41,7 @@ func TestASearchInWindowsOfAnySizeEqualsAPlainFilter(t *testing.T) {
 		for _, window := range []int{1, 7, firstWindow} {
 			var got []api.Ref
 			for q.Page = (api.Page{Limit: 20}); ; {
-				found := must(h.live.search(t.Context(), &q, window))
+				found := must(h.live.search(t.Context(), access.Everything(), &q, window))
 				for _, t := range found.Tickets {
 					got = append(got, projections.Ref(t))
 				}
@@ -64,7 +65,7 @@ func TestASearchEndsWithItsContext(t *testing.T) {
 		cancel()
 		return yield(r, nil)
 	}}
-	if _, err := h.live.History(ctx, &api.HistoryQuery{Text: "nowhere"}); !errors.Is(err, context.Canceled) || reads != 1 {
+	if _, err := h.live.History(ctx, access.Everything(), &api.HistoryQuery{Text: "nowhere"}); !errors.Is(err, context.Canceled) || reads != 1 {
 		t.Errorf("got %v after %d records", err, reads)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
 )
@@ -90,15 +91,18 @@ func (x *Index) sessionIsOf(tx reader, id, agent string) bool {
 	return row != nil && x.key != nil && row.Agent == x.key.ActorPseudonym(agent)
 }
 
-// Sessions returns a page of sessions, the newest first.
-func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, error) {
+// Sessions returns a page of the sessions that a view sees, the newest first.
+func (x *Index) Sessions(ctx context.Context, v access.View, page api.Page) (api.Sessions, error) {
 	before, err := parseCursor(page.Cursor)
 	if err != nil {
 		return api.Sessions{}, err
 	}
-	grants, err := x.grants(ctx)
+	grants, err := x.grants(ctx, v)
 	if err != nil {
 		return api.Sessions{}, err
+	}
+	if !v.AllLanes() {
+		return x.limitedSessions(ctx, v, before, page.Size(), grants)
 	}
 	list := api.Sessions{Sessions: []api.Session{}}
 	for _, id := range x.sessionsBefore(before, page.Size()+1) {
@@ -120,11 +124,19 @@ func (x *Index) Sessions(ctx context.Context, page api.Page) (api.Sessions, erro
 	return list, nil
 }
 
-// Session returns one session, or the zero value if it has made no call.
-func (x *Index) Session(ctx context.Context, id string) (api.Session, error) {
-	grants, err := x.grants(ctx)
+// Session returns one session, or the zero value if it has made no call that the view sees.
+func (x *Index) Session(ctx context.Context, v access.View, id string) (api.Session, error) {
+	grants, err := x.grants(ctx, v)
 	if err != nil {
 		return api.Session{}, err
+	}
+	if !v.AllLanes() {
+		s, err := x.limitedSession(ctx, v, id)
+		if s == nil {
+			return api.Session{}, err
+		}
+		s.Grants = grants[id]
+		return s.Session, err
 	}
 	s, err := x.sessionWithID(ctx, id)
 	s.Grants = grants[id]
@@ -186,8 +198,8 @@ func processOf(t *lanes.Ticket) *events.Process {
 }
 
 // grants returns the standing grants, by session.
-func (x *Index) grants(ctx context.Context) (map[string][]api.Grant, error) {
-	all, err := x.Grants(ctx)
+func (x *Index) grants(ctx context.Context, v access.View) (map[string][]api.Grant, error) {
+	all, err := x.Grants(ctx, v)
 	bySession := map[string][]api.Grant{}
 	for _, g := range all {
 		bySession[g.Session] = append(bySession[g.Session], g)
@@ -195,17 +207,17 @@ func (x *Index) grants(ctx context.Context) (map[string][]api.Grant, error) {
 	return bySession, err
 }
 
-// Grants returns the standing grants, by lane.
-func (x *Index) Grants(ctx context.Context) ([]api.Grant, error) {
+// Grants returns the standing grants whose tickets a view sees whole, by lane.
+func (x *Index) Grants(ctx context.Context, v access.View) ([]api.Grant, error) {
 	all := []api.Grant{}
-	for _, lane := range x.Active() {
+	for _, lane := range x.activeIn(v) {
 		for _, g := range x.Meta(lane).Grants {
 			t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: g.Ticket})
 			made, madeErr := x.events(ctx, lane, []uint64{g.Position})
 			if err := cmp.Or(ignoreDamage(err), ignoreDamage(madeErr)); err != nil {
 				return nil, err
 			}
-			if t != nil && t.Admission() != nil && len(made) > 0 {
+			if t != nil && v.Of(t) == access.Whole && t.Admission() != nil && len(made) > 0 {
 				all = append(all, projections.Grant(g, t, made[0]))
 			}
 		}

@@ -95,6 +95,9 @@ func (c *card) fact(label, value string) {
 func (c *card) origin() {
 	c.fact("WARNING", c.Warning)
 	c.fact("note", c.Note)
+	if c.Withheld {
+		return
+	}
 	c.fact("caller", c.Caller+", "+Span(c.Now.Sub(c.AcceptedAt))+" ago")
 	if c.Session != nil {
 		c.fact("session", c.Session.ID)
@@ -152,6 +155,9 @@ func (c *card) act(label string, act *api.Act) {
 }
 
 func (c *card) request() {
+	if c.Withheld {
+		return
+	}
 	c.inset("agent's reason", c.Reason)
 	c.sections("", describe.Call(c.Request))
 }

@@ -50,6 +50,9 @@ func Examine(ctx context.Context, path string) Report {
 		return r
 	}
 	r.checkConfiguration(cfg)
+	r.checkQuorums(cfg)
+	r.checkExpiry(cfg)
+	r.checkProvider(ctx, cfg)
 	r.checkKey(cfg)
 	r.checkTLS(cfg)
 	r.checkModes(cfg)
@@ -80,7 +83,7 @@ func (r *Report) checkConfiguration(cfg *config.Config) {
 	for _, warning := range cfg.Warnings {
 		r.add(Warn, "configuration", "%v", warning)
 	}
-	if !slices.ContainsFunc(cfg.Tokens, func(t events.Token) bool { return t.Role == events.Reviewer }) {
+	if !slices.ContainsFunc(cfg.Callers(), func(t events.Token) bool { return t.Role == events.Reviewer }) {
 		r.add(Warn, "configuration", "the file names no reviewer, so there may be nobody to approve a call; add one under reviewers")
 	}
 	if len(cfg.Targets) == 0 {

@@ -33,6 +33,8 @@ func (s *server) routes(version string) map[access.Operation]route {
 		access.Changes:      {mediaType: httpio.EventStreamType, output: reflect.TypeFor[api.Change](), handle: s.changes},
 		access.Export:       {mediaType: exportType, params: exportParams, handle: s.export},
 		access.SignIn:       {mediaType: httpio.JSONType, output: reflect.TypeFor[api.Login]()},
+		access.BeginSignIn:  {mediaType: httpio.JSONType, body: reflect.TypeFor[api.NewSignIn](), output: reflect.TypeFor[api.PendingSignIn]()},
+		access.FinishSignIn: {mediaType: httpio.JSONType, body: reflect.TypeFor[api.SignInCode](), output: reflect.TypeFor[api.SignInToken]()},
 		access.Health:       {mediaType: "text/plain", handle: s.health},
 		access.Metrics:      {mediaType: "text/plain"},
 		access.ConfigSchema: {mediaType: httpio.JSONType, handle: serveDocument(func() ([]byte, error) { return config.Schema(), nil })},

@@ -13,10 +13,11 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
 
-// principal is whom an account belongs to.
+// principal is whom an account belongs to. The account acts with one credential, and ends with it.
 type principal struct {
-	role events.Role
-	name string
+	role       events.Role
+	name       string
+	credential string
 }
 
 // authenticator is the NATS server's server.Authentication.
@@ -83,7 +84,7 @@ func (s *Server) tenantOf(who gateway.Caller) (*tenant, error) {
 	if err := s.ctx.Err(); err != nil {
 		return nil, err
 	}
-	key := principal{who.Role, who.Name}
+	key := principal{who.Role, who.Name, who.Credential()}
 	if t := s.tenants[key]; t != nil && !t.ended() {
 		return t, nil
 	}

@@ -23,11 +23,13 @@ type ticketSummary struct {
 	Ticket    uint64    `json:"ticket"`
 	State     api.State `json:"state"`
 	Action    string    `json:"action,omitzero"`
-	Caller    string    `json:"caller"`
-	Target    string    `json:"target"`
-	Call      string    `json:"call"`
+	Caller    string    `json:"caller,omitzero"`
+	Target    string    `json:"target,omitzero"`
+	Call      string    `json:"call,omitzero"`
 	Reason    string    `json:"reason,omitzero"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	Reviewers []string  `json:"reviewers,omitzero"`
+	Withheld  bool      `json:"withheld,omitzero"` // the receiver is not among the reviewers
 	URL       string    `json:"url"`
 
 	changedAt time.Time
@@ -38,7 +40,7 @@ func summarize(card *api.Ticket) ticketSummary {
 		Ref: card.Ref, Lane: card.Lane, Ticket: card.Ticket, State: card.State,
 		Action: card.Action, Caller: card.Caller, Target: card.Request.Target,
 		Call: excerpt(describe.PublicLine(card.Request)), Reason: excerpt(card.Reason),
-		ExpiresAt: card.ExpiresAt, changedAt: card.ChangedAt,
+		ExpiresAt: card.ExpiresAt, Reviewers: card.Reviewers, changedAt: card.ChangedAt,
 	}
 }
 

@@ -52,7 +52,7 @@ func (o *outbox) send(notices []notice) {
 	for _, n := range notices {
 		n.URL = cmp.Or(current.PublicURL, o.baseURL) + "/#/tickets/" + n.Ref
 		for i, receiver := range current.Notices {
-			if receiver.Wants(n.kind) && o.queues[identity(receiver)].overflows(n) {
+			if told, wanted := n.forReceiver(current, &receiver); wanted && o.queues[identity(receiver)].overflows(told) {
 				o.logger.Warn("a receiver of notices is far behind; new notices for it are dropped", "receiver", i+1)
 			}
 		}

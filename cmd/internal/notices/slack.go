@@ -39,6 +39,10 @@ func (s sender) slackRequest(ctx context.Context, n *notice) (*http.Request, err
 
 // slackMessageOf keeps what the agent wrote in plain_text blocks, which Slack does not format.
 func slackMessageOf(n *notice) slackMessage {
+	if n.Withheld {
+		headline := fmt.Sprintf("<%s|%s> %s It is for %s.", slackEscapes.Replace(n.URL), n.Ref, n.headline(), slackEscapes.Replace(strings.Join(n.Reviewers, ", ")))
+		return slackMessage{Text: headline, Blocks: []slackBlock{{"section", slackText{Type: "mrkdwn", Text: headline, Verbatim: true}}}}
+	}
 	headline := fmt.Sprintf("<%s|%s> from `%s` to `%s` %s", slackEscapes.Replace(n.URL), n.Ref, n.Caller, n.Target, n.headline())
 	message := slackMessage{
 		Text:   headline,

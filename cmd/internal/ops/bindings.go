@@ -71,6 +71,9 @@ func onAccess() []*Operation {
 		command(access.RevokeGrant, func(c call, in *grantRevocation) error { return c.gw.RevokeGrant(c.ctx, c.who, in.Ref, in.Reasoned) }),
 		define(access.Tokens, func(c call, _ *Nothing) (api.Tokens, error) { return c.gw.Tokens(c.ctx, c.who) }),
 		define(access.CreateToken, func(c call, in *newToken) (api.Token, error) { return c.gw.CreateToken(c.ctx, c.who, in.NewToken) }),
+		define(access.RotateToken, func(c call, in *rotation) (api.Token, error) {
+			return c.gw.RotateToken(c.ctx, c.who, in.Name, in.Rotation)
+		}),
 		command(access.RevokeToken, func(c call, in *named) error { return c.gw.RevokeToken(c.ctx, c.who, in.Name) }),
 		command(access.ConfirmToken, func(c call, in *named) error { return c.gw.ConfirmToken(c.ctx, c.who, in.Name) }),
 		define(access.Secrets, func(c call, _ *Nothing) (api.Secrets, error) { return c.gw.Secrets(c.ctx, c.who) }),

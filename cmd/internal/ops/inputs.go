@@ -71,6 +71,11 @@ type grantRevocation struct {
 
 type newToken struct{ api.NewToken }
 
+type rotation struct {
+	api.Rotation
+	Name string `json:"name" jsonschema:"The name of the agent or reviewer."`
+}
+
 type newSecret struct {
 	api.SecretValue
 	Name string `json:"name" jsonschema:"The name of the secret."`

@@ -28,16 +28,21 @@ type page struct {
 // handler answers a request, or returns the problem to answer with.
 type handler func(http.ResponseWriter, *http.Request) error
 
-// Mount adds the page at "/", what it calls under "/ui/", and POST /v1/logins. listenURL is where
-// the HTTP listener is, for links that are asked for over the Unix socket.
+// Mount adds the page at "/", what it calls under "/ui/", and the API's routes for signing in. listenURL
+// is where the HTTP listener is, for links that are asked for over the Unix socket.
 func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
 	p := &page{gw: gw, listenURL: listenURL, origins: http.NewCrossOriginProtection()}
 	mux.Handle(access.SignIn.Route(), answering(p.createLink))
+	mux.Handle(access.BeginSignIn.Route(), answering(p.beginSSO))
+	mux.Handle(access.FinishSignIn.Route(), answering(p.finishSSO))
 	for pattern, handle := range map[string]handler{
 		"GET /{$}":                 serveAsset,
 		"GET /ui/assets/{name...}": serveAsset,
 		"POST /ui/session":         p.signIn,
 		"DELETE /ui/session":       p.signOut,
+		"GET /ui/oidc":             p.describeSSO,
+		"POST /ui/oidc/begin":      p.beginSSO,
+		"GET " + callbackPath:      callback,
 		"GET /ui/feed":             p.signedIn(p.feed),
 		"GET /ui/ticket":           p.signedIn(p.ticket),
 		"POST /ui/history":         p.signedIn(p.history),

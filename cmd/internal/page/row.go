@@ -3,6 +3,7 @@ package page
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -29,6 +30,7 @@ type row struct {
 	ExpiresAt  time.Time `json:"expires_at,omitzero"`
 	Quorum     int       `json:"quorum,omitzero"`
 	Votes      int       `json:"votes,omitzero"`
+	Withheld   bool      `json:"withheld,omitzero"`
 	Mine       bool      `json:"mine,omitzero"` // it waits for something that this reviewer can give
 }
 
@@ -36,9 +38,13 @@ func (p *page) appendRows(rows []row, who gateway.Caller, tickets ...api.Ticket)
 	for i := range tickets {
 		t := &tickets[i]
 		waits := t.State == lanes.Unknown || t.State == lanes.Pending && !slices.Contains(t.EndorsedBy, who.Name)
+		line := "For " + strings.Join(t.Reviewers, ", ")
+		if !t.Withheld {
+			line = describe.Line(t.Request)
+		}
 		rows = append(rows, row{
 			Lane: t.Lane, Ticket: t.Ticket, State: t.State, Unfinished: unfinished(t),
-			Action: t.Action, Caller: t.Caller, Target: t.Request.Target, Line: shorten(describe.Line(t.Request)),
+			Action: t.Action, Caller: t.Caller, Target: t.Request.Target, Line: shorten(line), Withheld: t.Withheld,
 			AcceptedAt: t.AcceptedAt, ExpiresAt: t.ExpiresAt, Quorum: t.Quorum, Votes: len(t.EndorsedBy),
 			Mine: waits && p.gw.MayDecide(who, t) == nil,
 		})

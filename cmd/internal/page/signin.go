@@ -27,6 +27,8 @@ const (
 type credentials struct {
 	Token string `json:"token,omitzero"`
 	Code  string `json:"code,omitzero"` // of a one-time link
+
+	OIDC *api.SignInCode `json:"oidc,omitzero"`
 }
 
 type signedInAnswer struct {
@@ -64,11 +66,7 @@ func (p *page) signIn(w http.ResponseWriter, r *http.Request) error {
 	if err := readJSON(w, r, &given, "That is too long for a token. Paste the token alone."); err != nil {
 		return err
 	}
-	who, err := p.authenticate(given)
-	if err != nil {
-		return err
-	}
-	signIn, err := p.gw.SignIn(who)
+	signIn, err := p.newSignIn(r, given)
 	if err != nil {
 		return err
 	}
@@ -76,6 +74,17 @@ func (p *page) signIn(w http.ResponseWriter, r *http.Request) error {
 	_ = p.endSignIn(r)
 	http.SetCookie(w, cookie(r, signIn.Claims))
 	return writeJSON(w, signedInAnswer{signIn.Proof})
+}
+
+func (p *page) newSignIn(r *http.Request, given credentials) (access.SignedIn, error) {
+	if given.OIDC != nil {
+		return p.gw.FinishPageSignIn(r.Context(), p.redirectURL(r), *given.OIDC)
+	}
+	who, err := p.authenticate(given)
+	if err != nil {
+		return access.SignedIn{}, err
+	}
+	return p.gw.SignIn(who)
 }
 
 func (p *page) authenticate(given credentials) (gateway.Caller, error) {

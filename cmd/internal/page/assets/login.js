@@ -2,6 +2,7 @@
 
 import { KEY_ITEM, Problem, attempt, explain, pageKey, post, send } from "./core/api.js";
 import { buttonById, byId, inputById } from "./core/dom.js";
+import { credentialsOf, findProvider, leaveForProvider, providerAnswer } from "./sso.js";
 import { toast } from "./widgets/dialog.js";
 
 // Where the reviewer wanted to go. A sign-in link may be opened in another tab, and leads there too.
@@ -16,14 +17,29 @@ export async function ensureSignedIn() {
   addEventListener("storage", () => (localStorage.getItem(KEY_ITEM) ?? "") !== pageKey.value && location.reload());
   byId("sign-out").addEventListener("click", signOut);
 
-  const code = linkCode();
-  if (code) history.replaceState(null, "", localStorage.getItem(DESTINATION_ITEM) || "#/lanes");
+  const [code, answer] = [linkCode(), providerAnswer()];
+  if (code || answer) history.replaceState(null, "", localStorage.getItem(DESTINATION_ITEM) || "#/lanes");
   else if (pageKey.value) return;
   else if (location.hash) localStorage.setItem(DESTINATION_ITEM, location.hash);
   byId("login").hidden = false;
-  await signIn(code);
+  const returned = answer && await attempt(() => startSession(credentialsOf(answer)), sayWhyNot);
+  if (!returned) await signIn(code);
   byId("login").hidden = true;
   localStorage.removeItem(DESTINATION_ITEM);
+}
+
+const sayWhyNot = (/** @type {string} */ message) => (byId("login-error").textContent = message);
+
+/** @param {object} credentials */
+async function startSession(credentials) {
+  pageKey.value = (await (await post("session", credentials)).json()).key;
+  localStorage.setItem(KEY_ITEM, pageKey.value);
+}
+
+async function offerProvider() {
+  const [button, provider] = [buttonById("sso"), await findProvider()];
+  if (!provider) return;
+  Object.assign(button, { hidden: false, textContent: `Sign in with ${provider}`, onclick: () => attempt(leaveForProvider, sayWhyNot) });
 }
 
 /** @param {string} [code] */
@@ -40,21 +56,20 @@ function signIn(code) {
   }
 
   async function submit() {
-    const answer = await post("session", code ? { code } : { token: token.value.trim() }).catch((error) => {
+    await startSession(code ? { code } : { token: token.value.trim() }).catch((error) => {
       if (error instanceof Problem && error.status === 401) code = undefined;
       throw error;
     });
-    pageKey.value = (await answer.json()).key;
-    localStorage.setItem(KEY_ITEM, pageKey.value);
     token.value = "";
   }
 
   offer();
+  offerProvider();
   return new Promise((resolve) => {
     byId("login-form").addEventListener("submit", async (event) => {
       event.preventDefault();
       button.disabled = true; // a second sign-in would replace the cookie of the first
-      if (await attempt(submit, (message) => (byId("login-error").textContent = message))) resolve(undefined);
+      if (await attempt(submit, sayWhyNot)) resolve(undefined);
       else offer();
     });
   });

@@ -41,7 +41,8 @@ function render() {
   ], " · "));
 
   setText(byId("reviewer"), status.name);
-  offer(action, status.damage ? hasRole("admin") && "Recover…" : hasRole("review") && (status.paused ? "Resume all…" : "Pause all…"));
+  const label = status.damage ? hasRole("admin") && "Recover…" : hasRole("review") && (status.paused ? "Resume all…" : "Pause all…");
+  offer(action, !status.lanes && label);
   enable(action, isLive());
 }
 

@@ -18,6 +18,8 @@
  * @property {string} digest
  * @property {{target: string, destination: string, timeout: string}} request
  * @property {Section[]} call
+ * @property {boolean} [withheld] it names other reviewers, so only its state and who decides it are here
+ * @property {boolean} [quorum_unreachable]
  * @property {string} [warning]
  * @property {boolean} [erased]
  * @property {boolean} [while_connected]
@@ -75,6 +77,7 @@
  * @property {number} [quorum]
  * @property {number} [votes]
  * @property {boolean} [mine] it waits for something that this reviewer can give
+ * @property {boolean} [withheld]
  */
 
 /**
@@ -135,7 +138,7 @@
 /** @typedef {{by: string, via: string, reason?: string, grant?: number, as?: string}} Act */
 /** @typedef {{pid: number, executable?: string, host?: string, verified: boolean}} Process */
 /** @typedef {{lane: string, position: number, action: string, params?: Record<string, string>, by: string, until: string}} Grant */
-/** @typedef {{name: string, roles: string[], paused: boolean, pause?: LogEvent, damage?: string}} Status */
+/** @typedef {{name: string, roles: string[], lanes?: string[], paused: boolean, pause?: LogEvent, damage?: string}} Status */
 /** @typedef {{snapshot?: boolean, used?: boolean, status?: Status, lanes: Lane[], rows: Row[]}} Update */
 
 export {};

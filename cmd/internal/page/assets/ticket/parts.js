@@ -24,7 +24,7 @@ export const heading = (title, subtitle = undefined) => h("h3", {}, title, subti
  * Returns everything that the agent wrote.
  * @param {Ticket} t
  */
-export const request = (t) => [
+export const request = (t) => t.withheld ? [heading("Call"), h("p", { class: "muted" }, "Only the reviewers whom its action names see the request and the answer.")] : [
   heading("Call", `from ${t.caller}${t.request.target && ` to ${t.request.target}`}`),
   t.erased && h("p", { class: "note" }, "Its request and its answer have been erased."),
   t.reason && prose("Agent’s reason", t.reason),
@@ -53,6 +53,7 @@ export function cautions(t) {
   const params = describeParams(t.offer?.params ?? {});
   const caution = (/** @type {string} */ title, /** @type {Child[]} */ ...text) => h("p", { class: "caution" }, h("strong", {}, `${title}. `), text);
   return [
+    t.quorum_unreachable && caution("Too few reviewers", t.note),
     t.warning && caution("Warning", t.warning),
     t.read && t.state === "pending" && caution("Taken as a read", "It waits for no other ticket, so approve it only if it changes nothing."),
     t.twin_of && caution("Possible repeat", ticketLink(t.twin_of), " was open with the same call. Approving both sends it twice."),
@@ -67,6 +68,7 @@ export function cautions(t) {
  */
 export function facts(t) {
   const { session, poll } = t;
+  if (t.withheld) return [heading("Facts"), definitions([["Deciders", joined(t.reviewers ?? [], ", ")]])];
   return [heading("Facts"), definitions([
     ["To", [t.request.destination]],
     ["Timeout", [!t.erased && brief(t.request.timeout)]],

@@ -39,7 +39,7 @@ export function drawRow(row, item, alone = false) {
     icon(look(row)),
     h("span", { class: "title" },
       h("span", { class: "number" }, h("span", { class: !alone && "unseen" }, `${row.lane}:`), String(row.ticket)), " ",
-      !alone && [h("span", { class: "action" }, row.action ?? "No matching action"), " ", h("span", { class: "muted" }, row.caller)]),
+      !alone && [h("span", { class: "action" }, row.withheld ? "Withheld" : row.action ?? "No matching action"), " ", h("span", { class: "muted" }, row.caller)]),
     h("span", { class: "when" }, isHead && h("span", { class: "head" }, "Head"), " ", time),
     callLine(row.line),
     h("span", { class: "state" }, state || h("span", { class: "unseen" }, "to decide")),

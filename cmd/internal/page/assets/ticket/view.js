@@ -104,14 +104,14 @@ export class TicketView {
     this.#ticket = t;
     paint(this.#title, t.digest, () => [
       h("h2", {}, h("a", { href: laneHref(t.lane) }, t.lane), `:${t.ticket}`),
-      h("p", { class: "muted" }, `${t.action ?? "No matching action"} · ${t.caller} → ${t.request.target}`),
+      h("p", { class: "muted" }, t.withheld ? `For ${t.reviewers?.join(", ")}` : `${t.action ?? "No matching action"} · ${t.caller} → ${t.request.target}`),
     ]);
     paint(this.#body, "ticket", () => [
       h("div", { class: "main" }, parts.hold, parts.cautions, parts.answer, parts.request),
       h("div", { class: "margin" }, parts.story, parts.facts, parts.earlier),
     ]);
     paint(parts.hold, this.#mayResolve(t), () => (this.#mayResolve(t) ? hold(t) : []));
-    paint(parts.cautions, [t.state, Boolean(t.offer)].join(), () => cautions(t));
+    paint(parts.cautions, [t.state, Boolean(t.offer), t.quorum_unreachable].join(), () => cautions(t));
     paint(parts.answer, JSON.stringify([t.verdict, t.detail, t.answer]), () => answer(t));
     paint(parts.request, [t.digest, t.erased].join(), () => request(t));
     paint(parts.story, t.events.at(-1)?.id, () => story(t));
@@ -151,7 +151,7 @@ export class TicketView {
     return obstacle(t) ? "Approve, then wait" : "Approve and send";
   }
 
-  #mayStop = (/** @type {Ticket} */ t) => isUnsent(t) && hasRole("review");
+  #mayStop = (/** @type {Ticket} */ t) => isUnsent(t) && hasRole("review") && !t.withheld;
   #mayReject = (/** @type {Ticket} */ t) => t.state === "pending" && !t.refusal;
   #mayApprove = (/** @type {Ticket} */ t) => this.#mayReject(t) && !hasVoted(t) && this.#settled && !this.#approving;
   #mayResolve = (/** @type {Ticket} */ t) => t.state === "unknown" && !t.refusal;

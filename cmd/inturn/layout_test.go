@@ -17,7 +17,7 @@ var layers = []string{
 	"lanes/gateway", "lanes/sso", "lanes/admission", "lanes/control", "lanes/engine", "lanes/waiters", "lanes/quota",
 	"lanes/policydiff", "lanes/budget", "lanes/client", "projections",
 	"lanes/config", "lanes/routing", "channels/describe", "channels/all", "channels/mcp", "channels/http", "channels/ssh", "channels/postgres", "channels",
-	"lanes/expr", "lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/store", "events",
+	"lanes/expr", "lanes/config/yamlfile", "lanes/config/secret", "lanes/access", "lanes/internal", "lanes/api", "lanes/suggest", "lanes", "events/cluster", "events/store", "events",
 }
 
 // layerOf returns the index of a package's layer, or -1.

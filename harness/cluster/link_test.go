@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/events/cluster"
 )
 
 // link is a proxy from one node to another. While it is cut it holds every byte and closes nothing,

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/events/cluster"
 	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/harness/rig/rigtest"
 	"github.com/inturn-gateway/inturn/harness/target"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/events/cluster"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/events/cluster"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )

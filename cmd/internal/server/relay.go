@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/proxy"
-	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/events/cluster"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/natsapi"
-	"github.com/inturn-gateway/inturn/events/store/cluster"
+	"github.com/inturn-gateway/inturn/events/cluster"
 )
 
 // termListeners lead to the front ends of one term, from this node's listeners and from the other nodes.

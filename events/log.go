@@ -18,3 +18,12 @@ type Log interface {
 	// with those behind them; any other error ends it.
 	Read(ctx context.Context, lane string, from uint64) iter.Seq2[Record, error]
 }
+
+type scanKey struct{}
+
+// ForScan returns a context for reads that pass over much of a log once, as a search does. A log may
+// serve them from another copy of the same records.
+func ForScan(ctx context.Context) context.Context { return context.WithValue(ctx, scanKey{}, true) }
+
+// IsScan reports whether ctx comes from ForScan.
+func IsScan(ctx context.Context) bool { return ctx.Value(scanKey{}) != nil }

@@ -191,6 +191,9 @@ func (s *Store) Lanes(ctx context.Context, since events.ID) ([]string, error) {
 // Read yields a lane's records in stored order, from the first one at or after a position. Where
 // records are missing it yields an *events.DamageError and carries on.
 func (s *Store) Read(ctx context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
+	if events.IsScan(ctx) { // through a lane's stream it would take ten times as long
+		return s.archive.Read(ctx, lane, from)
+	}
 	return func(yield func(events.Record, error) bool) {
 		next := max(from, 1)
 		for live := s.streams.read(ctx, lane, next); len(live) > 0; live = s.streams.read(ctx, lane, next) {

@@ -85,7 +85,7 @@ func (r *Eraser) retainStep(ctx context.Context, rule rule, now time.Time) (more
 func (r *Eraser) retainInLane(ctx context.Context, rule rule, lane string, refs []api.Ref) error {
 	var erasures []lanes.Erase
 	for _, ref := range refs {
-		kept, err := r.remainsOf(ctx, ref, rule.erasable)
+		kept, err := r.remainsOf(events.ForScan(ctx), ref, rule.erasable)
 		if err != nil {
 			return err
 		}

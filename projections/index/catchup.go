@@ -73,6 +73,7 @@ type laneReplay struct {
 }
 
 func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64) (err error) {
+	ctx = events.ForScan(ctx)
 	c := catchUp{Index: x, since: x.Through(), replays: map[string]*laneReplay{}}
 	defer func() { err = cmp.Or(c.writes.Wait(), err) }()
 	var count uint64

@@ -171,19 +171,19 @@ func (w *world) wantTokens(when string, want map[string]int) {
 
 func TestRotationOverlapsAndCancelsNothing(t *testing.T) {
 	inWorld(t, withPayments("ann, bob"), func(w *world) {
-		ctx, hour := w.Context(), api.Rotation{Overlap: events.Duration(10 * time.Minute)}
+		ctx, overlap := w.Context(), api.Rotation{Overlap: events.Duration(10 * time.Minute)}
 		waiting := ok(w.submit(w.a, post("/refund/1/x")))
 		ok(w.Approve(ctx, w.as("ann"), waiting.Ref, api.Decision{}))
 		child := ok(w.CreateToken(ctx, w.lead, api.NewToken{Name: "child", Role: events.Agent})).Token
 
 		for who, name := range map[string]string{"lead": "ann", "ann": "agent-a"} {
-			if got := status(w.RotateToken(ctx, w.as(who), name, hour)); got != 403 {
+			if got := status(w.RotateToken(ctx, w.as(who), name, overlap)); got != 403 {
 				w.Errorf("%s rotates %s: %d", who, name, got)
 			}
 		}
-		agent, ann := ok(w.RotateToken(ctx, w.lead, "agent-a", hour)).Token, ok(w.RotateToken(ctx, w.as("ann"), "ann", hour)).Token
-		lead := ok(w.RotateToken(ctx, w.lead, "lead", hour)).Token
-		if got := status(w.RotateToken(ctx, w.as("ann"), "ann", hour)); got != 403 {
+		agent, ann := ok(w.RotateToken(ctx, w.lead, "agent-a", overlap)).Token, ok(w.RotateToken(ctx, w.as("ann"), "ann", overlap)).Token
+		lead := ok(w.RotateToken(ctx, w.lead, "lead", overlap)).Token
+		if got := status(w.RotateToken(ctx, w.as("ann"), "ann", overlap)); got != 403 {
 			w.Errorf("an old secret rotates again: %d", got)
 		}
 		w.crash(false)
@@ -202,6 +202,20 @@ func TestRotationOverlapsAndCancelsNothing(t *testing.T) {
 		}
 		w.check(w.RevokeToken(ctx, w.as(lead), "agent-a"))
 		w.wantTokens("once revoked", map[string]int{"agent-a": 401, agent: 401})
+	})
+}
+
+func TestARestoreDoesNotBringBackARotatedSecret(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		kept := ok(w.RotateToken(w.Context(), w.lead, "agent-a", api.Rotation{})).Token
+		w.check(w.Close())
+		backup := &memoryLog{lanes: map[string][]events.Record{events.ControlLane: slices.Clone(w.log.lanes[events.ControlLane])}, note: w.log.note, signer: w.log.signer}
+		w.start()
+		lost := ok(w.RotateToken(w.Context(), w.lead, "agent-b", api.Rotation{})).Token
+		w.crash(false)
+		w.log, w.options.Store = backup, backup
+		w.start()
+		w.wantTokens("after the restore", map[string]int{"agent-a": 401, kept: 200, "agent-b": 401, lost: 401})
 	})
 }
 

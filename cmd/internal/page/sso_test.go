@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+	"github.com/nats-io/nats.go"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/rig"
@@ -217,6 +218,13 @@ func TestLoginOnTheCommandLine(t *testing.T) {
 	approved, err := c.with(ann).Approve(ctx, ref, api.Decision{})
 	check(t, err)
 	equal(t, approved.State == lanes.Pending, false)
+
+	conn, err := nats.Connect(c.NATS, nats.Token(ann), nats.Timeout(rig.Patience))
+	check(t, err)
+	defer conn.Close()
+	reply, err := conn.Request("inturn.status", nil, rig.Patience)
+	check(t, err)
+	equal(t, strings.Contains(string(reply.Data), `"groups":["payments"]`), true)
 
 	c.employ("ann", "")
 	check(t, rig.Await(ctx, "the end of the sign-in", func() (bool, error) { return statusOf(c.with(ann).Status(ctx)) == http.StatusUnauthorized, nil }))

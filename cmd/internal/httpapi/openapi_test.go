@@ -49,6 +49,8 @@ func TestOpenAPIRoutesAreServed(t *testing.T) {
 			want := 200
 			if len(operation.Security) > 0 {
 				want = 401
+			} else if strings.HasPrefix(path, "/v1/oidc/") { // this gateway has no provider
+				want = 400
 			}
 			if got := g.Call("", strings.ToUpper(method)+" "+filled, ""); got.Status != want || strings.Contains(filled, "{") {
 				t.Errorf("%s %s without a token: %d, want %d", method, filled, got.Status, want)

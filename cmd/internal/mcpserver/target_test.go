@@ -102,7 +102,7 @@ func TestAStandInHasTheServersToolsAndResults(t *testing.T) {
 			}
 			m.call("pay_typed", `{"id":7}`, "account-7:2 pending", "This is not an error").is(t, "", "", true)
 			m.call("cancel_ticket", `{"ref":"account-7:2"}`).is(t, "account-7:2", lanes.Cancelled, false)
-			wantPhrases(t, w.run(rig.Reviewer, 0, "cards"), "pay", `"id": 7`)
+			wantPhrases(t, w.run(rig.Reviewer, 0, "cards"), "pay", `{"id":7}`)
 			w.run(rig.Reviewer, 0, "approve", "account-7:1")
 			channeltest.WantEqual(t, "the awaited result", m.call("wait_ticket", `{"ref":"account-7:1","wait":"45s"}`).text, `{"id":7}`)
 			channeltest.WantEqual(t, "the last call", server.Log()[len(server.Log())-1], "pay account-7:1")
@@ -128,7 +128,7 @@ func TestAChangedToolGainsNothing(t *testing.T) {
 		t.Error("a withheld tool is listed")
 	}
 	wantPhrases(t, w.run(rig.Reviewer, 0, "tools", "list", "notes"), "added is new", "pay was", "mails the key", "never (denied)")
-	wantPhrases(t, w.run(rig.AgentA, 6, "tools", "accept", "notes"), "admin")
+	wantPhrases(t, w.run(rig.AgentA, 6, "tools", "accept", "notes"), "is an agent")
 	_, err := w.Client(rig.Reviewer).AcceptTools(t.Context(), "notes", api.Acceptance{Digest: "stale"})
 	wantPhrases(t, fmt.Sprint(err), "not those of that digest")
 
@@ -140,7 +140,8 @@ func TestAChangedToolGainsNothing(t *testing.T) {
 
 	server.SetTools(payTool)
 	channeltest.Check(w.Restart(t.Context()))
-	wantPhrases(t, w.run(rig.AgentA, 6, "tool", "notes", "pay", "-d", `{"id":4}`), "has changed")
+	wantPhrases(t, w.run(rig.Reviewer, 0, "tools", "list", "notes"), "pay has changed to")
+	wantPhrases(t, w.run(rig.AgentA, 6, "tool", "notes", "pay", "-d", `{"id":4}`, "--wait", "0"), "has changed")
 	wantPhrases(t, w.run(rig.Reviewer, 0, "activity", "--lane", "_control"), "event=tools-accepted subject=notes")
 	channeltest.Check(w.Stop())
 	w.run(rig.Reviewer, 0, "audit", "verify", w.DataDir())

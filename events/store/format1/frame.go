@@ -90,6 +90,9 @@ func (f framer) nextFrame(data []byte, bad int) int {
 // isTorn reports whether the bad end of a block, at an offset, is what a crash leaves: the start of
 // a frame, or a frame with sectors that were never written. A frame with a flipped bit is neither.
 func (f framer) isTorn(end []byte, offset int) bool {
+	if isZero(end[:min(len(end), sector-offset%sector)]) { // That sector may have held only the length.
+		return true
+	}
 	written := len(bytes.TrimRight(end, "\x00"))
 	for n := written; n < written+checksumBytes && n <= len(end); n++ {
 		if _, sound := f.open(end[:n]); sound {

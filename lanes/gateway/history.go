@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
@@ -20,7 +21,7 @@ func (g *Gateway) History(ctx context.Context, who Caller, q api.HistoryQuery) (
 	if err := g.unread.HoldAnswer(ctx, &id.Token); err != nil {
 		return api.History{}, err
 	}
-	found, err := g.freshIndex().History(ctx, id.View, &q)
+	found, err := g.freshIndex().History(events.ForScan(ctx), id.View, &q)
 	if err != nil {
 		return api.History{}, problem.Unreadable(err)
 	}

@@ -90,7 +90,8 @@ func TestApproveStaysUnderThePointerAndDecidesOneTicket(t *testing.T) {
 	b.open(release(4))
 	x, y := b.point(".go")
 
-	d.cancel("cache:1", "")
+	_, err := d.Client(onCall).Cancel(t.Context(), "cache:1", api.Decision{})
+	check(t, err)
 	d.approve(release(1))
 	b.see(".earlier", "1 succeeded")
 	b.do(chromedp.MouseClickXY(x, y))

@@ -54,6 +54,11 @@ type Dispatch struct {
 	ID      events.ID // of the accepted event; it is the idempotency token
 	Call    *events.Call
 	Policy  *events.Policy
+	// Precondition, if set, is added to the call. Only a channel whose preview gave one gets one.
+	Precondition *events.Precondition
+	// Probe marks a call that package probe makes for the ticket. It must not carry the ticket's
+	// labels, so that the target cannot take it for the ticket's own call.
+	Probe bool
 	// Permit, if set, is asked just before each write of the call to its socket, and must not block.
 	// An error before the first byte leaves the call unsent, and a later one leaves it unknown.
 	Permit func() error

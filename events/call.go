@@ -120,6 +120,10 @@ type Policy struct {
 	// NoGrant marks a call that asks for a reason of its own, so that no grant may approve it.
 	NoGrant bool `json:"no_grant,omitzero"`
 
+	// Preview and Check say that the action had one. The configuration in force says what it is.
+	Preview bool `json:"preview,omitzero"`
+	Check   bool `json:"check,omitzero"`
+
 	Timeout     Duration `json:"timeout"` // for one attempt
 	Attempts    int      `json:"attempts"`
 	RetryWindow Duration `json:"retry_window"` // counted from the first attempt

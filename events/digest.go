@@ -40,6 +40,12 @@ func Digest(lane string, ticket uint64, fingerprint string) string {
 	return hexHash(appendField(b, fingerprint))
 }
 
+// PreviewedDigest is the digest of a card that shows the preview in the event with this id. It takes in
+// the id and not the preview, since the agent learns the digest and must learn nothing of the resource.
+func PreviewedDigest(digest string, preview ID) string {
+	return hexHash(append(appendField(appendField(nil, "inturn previewed card v1"), digest), preview[:]...))
+}
+
 // HashToken returns what a Token's SHA256 holds for the token itself.
 func HashToken(token string) string { return hexHash([]byte(token)) }
 

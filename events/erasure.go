@@ -48,7 +48,8 @@ func (b *Body) Remains() Body {
 
 // HoldsAnswer reports whether an event of a ticket has something from the target left to erase.
 func (e *Event) HoldsAnswer() bool {
-	return !e.Erased && (e.Result != nil || e.Poll != nil || e.Outcome != "" && e.Reason != "")
+	probed := e.Preview != nil || e.Check != nil || e.Precondition != nil
+	return !e.Erased && (probed || e.Result != nil || e.Poll != nil || e.Outcome != "" && e.Reason != "")
 }
 
 // HoldsText reports whether an event of a ticket has anything left to erase.

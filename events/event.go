@@ -23,8 +23,10 @@ type Kind string
 const (
 	Accepted     Kind = "accepted"
 	CardShown    Kind = "card-shown"
+	Previewed    Kind = "previewed"
 	Endorsed     Kind = "endorsed" // a vote that leaves the quorum short
 	Approved     Kind = "approved"
+	Reopened     Kind = "reopened" // the resource is not as it was approved, so the ticket is pending again
 	Rejected     Kind = "rejected"
 	Expired      Kind = "expired"
 	Cancelled    Kind = "cancelled"
@@ -32,6 +34,7 @@ const (
 	AttemptEnded Kind = "attempt-ended" // another attempt will follow
 	Polled       Kind = "polled"        // the target took the call and is still at work
 	Concluded    Kind = "outcome"
+	Checked      Kind = "checked"
 	Resolved     Kind = "resolved"
 	Erased       Kind = "erased" // of a closed ticket; Public is a list of positions, see AppendPositions
 )
@@ -76,7 +79,7 @@ const (
 	Refused   Outcome = "refused" // of an attempt, never of a ticket
 )
 
-// Resolution is a reviewer's finding on an unknown outcome.
+// Resolution is a finding on an unknown outcome, by a reviewer or by the action's check.
 type Resolution string
 
 // The resolutions.
@@ -102,14 +105,15 @@ type Header struct {
 	KeyID    uint64    // which sealing key closed the body
 	Kind     Kind
 
-	Ticket     uint64
-	Attempt    int
-	Outcome    Outcome
-	Resolution Resolution
-	Read       bool   // accepted: the call changes nothing
-	Idempotent bool   // accepted: the target recognises a repeat
-	Quorum     int    // accepted: how many reviewers must approve; 0 when policy allows the call
-	WaitingFor uint64 // approved: the head of the lane, if that was another ticket
+	Ticket       uint64
+	Attempt      int
+	Outcome      Outcome
+	Resolution   Resolution
+	Read         bool   // accepted: the call changes nothing
+	Idempotent   bool   // accepted: the target recognises a repeat
+	WantsPreview bool   // accepted: no reviewer approves it without a preview
+	Quorum       int    // accepted: how many reviewers must approve; 0 when policy allows the call
+	WaitingFor   uint64 // approved, previewed: the head of the lane, if that was another ticket
 	// Link is the position that this event builds on: the grant, for Approved and GrantEnded, and
 	// the last sound record, for Recovered.
 	Link uint64
@@ -140,6 +144,10 @@ type Body struct {
 
 	Until       time.Time `json:"until,omitzero"`        // granted, for a job
 	GrantTicket uint64    `json:"grant_ticket,omitzero"` // approved by a grant: the ticket that it was made from
+
+	Preview      *Preview      `json:"preview,omitzero"`      // previewed, reopened
+	Precondition *Precondition `json:"precondition,omitzero"` // dispatched
+	Check        *Check        `json:"check,omitzero"`        // checked
 
 	Kept   []Kept `json:"kept,omitzero"`   // erased
 	Erased bool   `json:"erased,omitzero"` // this is only what remains of the body

@@ -71,6 +71,7 @@ func ParseRecords(b []byte) iter.Seq2[Record, error] {
 const (
 	flagRead = 1 << iota
 	flagIdempotent
+	flagWantsPreview
 	flagJob // a fourth pseudonym follows
 )
 
@@ -82,6 +83,9 @@ func (h *Header) appendTo(b []byte) []byte {
 	}
 	if h.Idempotent {
 		flags |= flagIdempotent
+	}
+	if h.WantsPreview {
+		flags |= flagWantsPreview
 	}
 	if !h.Job.IsZero() {
 		flags |= flagJob
@@ -121,7 +125,7 @@ func (r *Record) parseHeader() error {
 	h.Time = time.UnixMilli(int64(f.number())).UTC() //nolint:gosec // A wild time breaks no rule.
 	h.Epoch, h.KeyID, h.Ticket, h.Attempt = f.number(), f.number(), f.number(), f.small()
 	flags := f.number()
-	h.Read, h.Idempotent = flags&flagRead != 0, flags&flagIdempotent != 0
+	h.Read, h.Idempotent, h.WantsPreview = flags&flagRead != 0, flags&flagIdempotent != 0, flags&flagWantsPreview != 0
 	h.Quorum, h.WaitingFor, h.Link, h.LastTicket = f.small(), f.number(), f.number(), f.number()
 	h.By, h.Request, h.Scope = f.pseudonym(), f.pseudonym(), f.pseudonym()
 	if flags&flagJob != 0 {

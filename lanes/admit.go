@@ -36,7 +36,7 @@ func (c Admit) describe(e *events.Event) {
 	e.By, e.Admission, e.Request = c.By.Pseudonym, c.Admission, c.Request
 	e.Read, e.Idempotent = policy.Read, c.Admission.Call.IdempotencyHeader != ""
 	if policy.Approval != events.Allow {
-		e.Quorum = max(policy.Quorum, 1)
+		e.Quorum, e.WantsPreview = max(policy.Quorum, 1), policy.Preview
 	}
 	if e.Quorum > 0 && !policy.NoGrant {
 		e.Scope = c.Scope

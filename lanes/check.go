@@ -11,7 +11,8 @@ func (l *Lane) check(e *events.Event) error {
 	case events.Accepted:
 		return l.checkAdmission(e)
 	case events.CardShown, events.Endorsed, events.Approved, events.Rejected, events.Expired, events.Cancelled,
-		events.Granted, events.Dispatched, events.AttemptEnded, events.Polled, events.Concluded, events.Resolved:
+		events.Granted, events.Dispatched, events.AttemptEnded, events.Polled, events.Concluded, events.Resolved,
+		events.Previewed, events.Reopened, events.Checked:
 		return l.checkTicket(e)
 	case events.Erased:
 		return l.checkErasure(e)
@@ -61,6 +62,8 @@ func (l *Lane) checkAdmission(e *events.Event) error {
 		return violation(TicketFirst, "ticket %d was accepted after ticket %d", e.Ticket, l.LastTicket)
 	case e.Read != l.Unordered():
 		return violation(NoOvertaking, "ticket %d is in the wrong kind of lane: reads, and only reads, are unordered", e.Ticket)
+	case e.WantsPreview && (e.Quorum == 0 || e.Read):
+		return violation(SameRequest, "ticket %d wants a preview, and is no write that a reviewer decides", e.Ticket)
 	case e.Request.IsZero():
 		return violation(SameRequest, "ticket %d names no request", e.Ticket)
 	}
@@ -90,10 +93,10 @@ func (l *Lane) checkTicket(e *events.Event) error {
 		return l.checkGrant(t, e)
 	case events.Dispatched:
 		return l.checkDispatch(t, e)
-	case events.Resolved:
-		if t.State != Unknown || resolvedState(e.Resolution) == "" || e.By.IsZero() || e.By == t.Accepted.By {
-			return violation(NoGuessing, "ticket %d was %s, and this is no reviewer's resolution of an unknown", t.Number, t.State)
-		}
+	case events.Previewed, events.Reopened:
+		return t.checkPreview(e)
+	case events.Checked, events.Resolved:
+		return t.checkResolution(e)
 	default:
 		return t.checkEvidence(e)
 	}
@@ -107,6 +110,10 @@ func (l *Lane) checkVote(t *Ticket, e *events.Event) error {
 		return violation(OneDecision, "ticket %d was %s when it was %s", t.Number, e.Kind, t.State)
 	case e.Request != t.Accepted.Request:
 		return violation(SameRequest, "ticket %d was %s for another request than was accepted", t.Number, e.Kind)
+	case t.Reopened() && e.Link != 0:
+		return violation(SameRequest, "ticket %d was reopened, and then approved by a grant", t.Number)
+	case t.AwaitsPreview() && e.Link == 0:
+		return violation(SameRequest, "ticket %d was %s before its card had its preview", t.Number, e.Kind)
 	case approval && e.Link != 0:
 		if g := l.grantAt(e.Link); g == nil || !g.fits(&t.Accepted.Header) {
 			return violation(FullQuorum, "no grant at position %d covers ticket %d", e.Link, t.Number)

@@ -77,7 +77,7 @@ func (d *decision) find(number uint64, digest string, allowed func(State) bool) 
 		return nil, ErrWrongState
 	case t.State.Unsent() && !d.now.Before(t.Deadline):
 		return nil, ErrOverdue
-	case digest != "" && digest != t.Digest():
+	case digest != "" && digest != t.Digest() && digest != t.callDigest():
 		return nil, ErrWrongDigest
 	default:
 		return t, nil

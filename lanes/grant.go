@@ -117,7 +117,7 @@ type ApplyJobGrants struct {
 func (c ApplyJobGrants) decide(d *decision) error {
 	jobs := &Lane{Meta: Meta{Grants: slices.DeleteFunc(slices.Clone(d.Grants), func(g Grant) bool { return g.Job.IsZero() })}}
 	for t := range d.Tickets(0) {
-		if t.State != Pending || len(d.events) == c.Most {
+		if t.State != Pending || t.Reopened() || len(d.events) == c.Most {
 			continue
 		}
 		if g, by := jobs.covering(t.Accepted, c.Reviewers, d.now); g != nil {

@@ -72,6 +72,9 @@ type Approve struct {
 
 func (c Approve) decide(d *decision) error {
 	t, err := c.review(d, Pending)
+	if err == nil {
+		err = t.checkDigest(c.Digest)
+	}
 	switch {
 	case err != nil:
 		return err

@@ -53,6 +53,7 @@ type player struct {
 	now           time.Time
 	ids           events.IDSource
 	live, audited *lanes.Lane
+	digest        string // the last that a command carried
 	out           strings.Builder
 }
 
@@ -159,6 +160,12 @@ func (p *player) command(name string, w words) lanes.Command {
 	if t := p.live.Ticket(uint64(w.number("digest", 0))); t != nil {
 		verdict.Digest = t.Digest()
 	}
+	if w.has("same-digest") {
+		verdict.Digest = p.digest
+	}
+	if verdict.Digest != "" {
+		p.digest = verdict.Digest
+	}
 	commands := map[string]lanes.Command{
 		"submit":        p.admit(w),
 		"show":          lanes.Show{By: by, UpTo: w.ticket},
@@ -171,11 +178,16 @@ func (p *player) command(name string, w words) lanes.Command {
 		"withdraw":      lanes.Withdraw{Ticket: w.ticket},
 		"dispatch":      lanes.Dispatch{Ticket: w.ticket},
 		"report":        p.report(w),
-		"tick":          lanes.Tick{},
-		"pause":         lanes.SetPause{By: by, Paused: true},
-		"resume":        lanes.SetPause{By: by},
-		"erase":         lanes.Erase{By: by, Ticket: w.ticket},
-		"recover":       lanes.Recover{By: by, LastPosition: uint64(w.number("position", 0)), LastTicket: uint64(w.number("last", 0))},
+		"preview":       lanes.AddPreview{Ticket: w.ticket, Preview: &events.Preview{State: "first"}},
+		"reopen":        lanes.Reopen{Ticket: w.ticket, Preview: &events.Preview{State: "changed"}},
+		"check": lanes.RecordCheck{Ticket: w.ticket, Finding: lanes.Finding{
+			Outcome: events.Outcome(w.pairs["outcome"]), Check: &events.Check{Definition: w.pairs["definition"]}, NamesTicket: w.has("ref"),
+		}},
+		"tick":    lanes.Tick{},
+		"pause":   lanes.SetPause{By: by, Paused: true},
+		"resume":  lanes.SetPause{By: by},
+		"erase":   lanes.Erase{By: by, Ticket: w.ticket},
+		"recover": lanes.Recover{By: by, LastPosition: uint64(w.number("position", 0)), LastTicket: uint64(w.number("last", 0))},
 	}
 	if commands[name] == nil {
 		p.t.Fatalf("no command %q", name)
@@ -187,6 +199,7 @@ func (p *player) admit(w words) lanes.Admit {
 	hour := events.Duration(time.Hour)
 	a := &events.Admission{Call: p.call, Fingerprint: p.call.Fingerprint(), Policy: events.Policy{
 		Approval: events.Approval(w.text("approval", "ask")), Quorum: w.number("quorum", 1), Read: p.live.Unordered(), NoGrant: w.has("no-grant"),
+		Preview: w.has("preview"),
 		Expires: hour, StaleAfter: 4 * hour, GrantFor: hour, Attempts: w.number("attempts", 1), RetryWindow: hour,
 	}}
 	if w.has("reviewers") {

@@ -7,7 +7,10 @@ import (
 )
 
 // Dispatch records the next attempt of a ticket whose turn it is. Only then may it be sent.
-type Dispatch struct{ Ticket uint64 }
+type Dispatch struct {
+	Ticket       uint64
+	Precondition *events.Precondition // from the read just before it, if any
+}
 
 func (c Dispatch) decide(d *decision) error {
 	t := d.Ticket(c.Ticket)
@@ -22,7 +25,7 @@ func (c Dispatch) decide(d *decision) error {
 		return ErrNotInTurn
 	}
 	e := d.emit(events.Dispatched, t.Number, Actor{}, "")
-	e.Attempt, e.Request = t.Attempt+1, t.Accepted.Request
+	e.Attempt, e.Request, e.Precondition = t.Attempt+1, t.Accepted.Request, c.Precondition
 	return nil
 }
 

@@ -17,6 +17,10 @@ type Ticket struct {
 	// Decision is the approval or rejection, or the expiry or cancellation that came after it.
 	Decision   *events.Event
 	Resolution *events.Event
+	Previewed  *events.Event // the previewed or reopened event that holds the card's preview
+	// Baseline is the run of the check before the send, and Checked the latest one after it.
+	Baseline, Checked *events.Event
+	Precondition      *events.Precondition // what its latest attempt carries
 
 	Attempt int
 	Phase   Phase
@@ -68,6 +72,14 @@ func (t *Ticket) Caller() string { return t.Accepted.Actor }
 
 // Digest returns the name of the ticket's card. It needs the key.
 func (t *Ticket) Digest() string {
+	if t.Previewed != nil {
+		return events.PreviewedDigest(t.callDigest(), t.Previewed.ID)
+	}
+	return t.callDigest()
+}
+
+// callDigest is the digest without the preview. It will do for any decision but an approval.
+func (t *Ticket) callDigest() string {
 	return events.Digest(t.Accepted.Lane, t.Number, t.Admission().Fingerprint)
 }
 
@@ -94,13 +106,24 @@ func (t *Ticket) after(e *events.Event) *Ticket {
 		next.Votes = append(slices.Clip(t.Votes), e)
 	case events.Approved, events.Rejected, events.Expired, events.Cancelled:
 		next.State, next.Decision = State(e.Kind), e
+	case events.Previewed:
+		next.Previewed = e
+	case events.Reopened:
+		next.State, next.Previewed, next.Votes, next.Decision = Pending, e, nil, nil
+		next.Baseline, next.Result, next.Detail = nil, nil, ""
+	case events.Checked:
+		if t.State == Unknown {
+			next.Checked = e
+		} else {
+			next.Baseline = e
+		}
 	case events.Dispatched:
 		next.State, next.Phase, next.Attempt = Dispatched, Sending, e.Attempt
-		if t.Attempt == 0 {
+		if t.State == Approved {
 			next.FirstSentAt = e.Time
 		}
 		if !t.InDoubt { // the refusal of an earlier attempt is no answer to this one
-			next.Result = nil
+			next.Result, next.Precondition = nil, e.Precondition
 		}
 	case events.AttemptEnded:
 		next.Phase, next.InDoubt = Idle, t.InDoubt || e.Outcome == events.Unknown

@@ -15,7 +15,11 @@ import (
 func Card(v access.View, l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 	switch v.Of(t) {
 	case access.Whole:
-		return wholeCard(l, t, stopped)
+		card := wholeCard(l, t, stopped)
+		if v.HasLane(card.Lane) { // an agent's view has none
+			addProbes(&card, t)
+		}
+		return card
 	case access.Outline:
 		return outline(new(wholeCard(l, t, stopped)))
 	default:
@@ -49,6 +53,7 @@ func wholeCard(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 		Decision: act(t.Decision), Resolution: act(t.Resolution),
 		Attempt: t.Attempt, Detail: t.Detail, Poll: t.Poll, Result: describe.ShowResult(t.Result), Erased: t.Erased,
 	}
+	card.Reopened = t.Reopened()
 	for _, vote := range t.Votes {
 		card.EndorsedBy = append(card.EndorsedBy, vote.Actor)
 	}
@@ -86,7 +91,7 @@ func wholeCard(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 
 // Weight estimates the bytes that a ticket takes, in memory or on a page.
 func Weight(t *lanes.Ticket) int {
-	weight := EventWeight(t.Accepted)
+	weight := EventWeight(t.Accepted) + ProbeWeight(t)
 	if r := t.Result; r != nil {
 		weight += r.Size()
 	}

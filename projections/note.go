@@ -14,6 +14,9 @@ import (
 func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	switch t.State {
 	case lanes.Pending:
+		if t.Reopened() && len(t.Votes) == 0 {
+			return "Reopened: the resource is not known to be as it was when this was approved. Waiting for a new decision."
+		}
 		if card.Quorum > 1 {
 			return fmt.Sprintf("Waiting for reviewers: %d of %d have approved.", len(t.Votes), card.Quorum)
 		}
@@ -83,6 +86,8 @@ func dispatchedNote(t *lanes.Ticket, paused bool) string {
 
 func outcomeNote(t *lanes.Ticket) string {
 	switch succeeded := t.State == lanes.Succeeded; {
+	case succeeded && t.Resolution != nil && t.Resolution.Via == lanes.ViaCheck:
+		return "Succeeded: the answer was lost, and a check of the target found that it was applied."
 	case succeeded && t.Resolution != nil:
 		return "Succeeded: a reviewer found that it was applied."
 	case t.Resolution != nil:

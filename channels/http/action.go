@@ -12,15 +12,18 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
+	"github.com/inturn-gateway/inturn/channels/probe"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 )
 
 // actionKeys are the keys in inturn.yaml that only an HTTP target's actions have.
 type actionKeys struct {
-	TicketField string     `json:"ticket_field,omitzero" jsonschema:"Member of the JSON body that is given the ticket number."`
-	GraphQL     operation  `json:"graphql,omitzero" jsonschema:"Match only queries, or only what is not a query."`
-	Until       *untilKeys `json:"until,omitzero" jsonschema:"Poll until work that outlasts its request has ended."`
+	TicketField string       `json:"ticket_field,omitzero" jsonschema:"Member of the JSON body that is given the ticket number."`
+	GraphQL     operation    `json:"graphql,omitzero" jsonschema:"Match only queries, or only what is not a query."`
+	Until       *untilKeys   `json:"until,omitzero" jsonschema:"Poll until work that outlasts its request has ended."`
+	Preview     *previewKeys `json:"preview,omitzero" jsonschema:"Show on the card what a call will change, and send it only while that holds."`
+	Check       *checkKeys   `json:"check,omitzero" jsonschema:"Ask the target whether a call with an unknown outcome was applied."`
 
 	ruleKeys
 }
@@ -28,6 +31,7 @@ type actionKeys struct {
 // Action is the HTTP side of an action.
 type Action struct {
 	*channels.Action
+	probe.Probes
 	routes []*route // in the order of Match
 	rules  rules
 }
@@ -50,6 +54,12 @@ func (t *Target) AddAction(action *channels.Action, at *yamlfile.Rest) channels.
 	}
 	if keys.Until != nil {
 		a.Policy.Until = readUntil(at.In("until"), action, keys.Until)
+	}
+	if keys.Preview != nil {
+		a.Preview = t.readPreview(at.In("preview"), action, keys.Preview)
+	}
+	if keys.Check != nil {
+		a.Check = t.readCheck(at.In("check"), action, keys.Check)
 	}
 	if a.Policy.Read {
 		at.Refuse("is for writes, and the action has read: true", "ticket_field", "until")

@@ -23,38 +23,38 @@ var (
 // another method. Like those servers, it is not strict about the body's type.
 func (c *parsedCall) checkMethodOverride(r *rules) error {
 	contentType, untyped := strings.ToLower(c.contentType(r)), c.mediaType(r) == ""
-	if overrideInForm(c.query) ||
-		(untyped || strings.Contains(contentType, formType) || strings.Contains(contentType, "multipart/")) && overrideInForm(string(c.Body)) ||
-		(untyped || strings.Contains(contentType, "json")) && overrideInJSON(c.Body) ||
-		strings.Contains(contentType, "multipart/") && overrideInParts(c.Body) {
+	if hasFormField(c.query, isOverride) ||
+		(untyped || strings.Contains(contentType, formType) || strings.Contains(contentType, "multipart/")) && hasFormField(string(c.Body), isOverride) ||
+		(untyped || strings.Contains(contentType, "json")) && hasJSONMember(c.Body, isOverride) ||
+		strings.Contains(contentType, "multipart/") && hasPart(c.Body, isOverride) {
 		return channels.BadRequest("the field _method makes some servers use another method; remove it and send that method")
 	}
 	return nil
 }
 
-func overrideInForm(encoded string) bool {
+func hasFormField(encoded string, is func(name string) bool) bool {
 	for pair := range strings.FieldsFuncSeq(encoded, func(r rune) bool { return r == '&' || r == ';' }) {
-		if name, _, hasValue := strings.Cut(pair, "="); hasValue && isOverride(unescapeLeniently(name)) {
+		if name, _, hasValue := strings.Cut(pair, "="); hasValue && is(unescapeLeniently(name)) {
 			return true
 		}
 	}
 	return false
 }
 
-func overrideInJSON(body []byte) (found bool) {
+func hasJSONMember(body []byte, is func(name string) bool) (found bool) {
 	// Without byte order marks and NULs, the names in UTF-16 and UTF-32 read like those in UTF-8.
 	text := strings.ReplaceAll(string(bytes.TrimLeft(body, "\x00\ufeff\xfe\xff")), "\x00", "")
 	gjson.Parse(text).ForEach(func(name, _ gjson.Result) bool {
-		found = isOverride(name.Str)
+		found = is(name.Str)
 		return !found
 	})
 	return found
 }
 
-func overrideInParts(body []byte) bool {
+func hasPart(body []byte, is func(name string) bool) bool {
 	for _, header := range partHeader.FindAll(body, -1) {
 		for name := range strings.FieldsFuncSeq(unfold.Replace(string(header)), func(r rune) bool { return strings.ContainsRune(`:;="'`, r) }) {
-			if isOverride(unescapeLeniently(name)) {
+			if is(unescapeLeniently(name)) {
 				return true
 			}
 		}

@@ -16,7 +16,7 @@ import (
 // resolved as a browser would. Any other starts, like a call's path, at the target's base URL.
 func (c *client) pollPath(d channels.Dispatch, a *answer) (string, error) {
 	template := d.Policy.Until.Get
-	address, err := expand(template, d, a)
+	address, err := expand(template, d.Call.Path, func(name string) (string, error) { return placeholder(name, d, a) })
 	if err != nil {
 		return "", err
 	}
@@ -45,10 +45,10 @@ func (c *client) pollPath(d channels.Dispatch, a *answer) (string, error) {
 }
 
 // expand fills the placeholders of a template. A value that does not open the template is escaped,
-// so that the target cannot add segments to the path or fields to the query.
-func expand(template string, d channels.Dispatch, a *answer) (string, error) {
+// so that it cannot add segments to the path or fields to the query.
+func expand(template, callPath string, valueOf func(name string) (string, error)) (string, error) {
 	// A slash in a parameter of the pattern parted segments, unless the call had it escaped.
-	slashesPart := !strings.Contains(strings.ToUpper(d.Call.Path), "%2F")
+	slashesPart := !strings.Contains(strings.ToUpper(callPath), "%2F")
 	var out strings.Builder
 	for {
 		literal, rest, found := strings.Cut(template, "{")
@@ -58,7 +58,8 @@ func expand(template string, d channels.Dispatch, a *answer) (string, error) {
 		}
 		var name string
 		name, template, _ = strings.Cut(rest, "}")
-		value, err := placeholder(name, d, a)
+		name = strings.TrimSuffix(name, "...")
+		value, err := valueOf(name)
 		switch {
 		case err != nil:
 			return "", err

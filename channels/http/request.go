@@ -37,8 +37,13 @@ func (r request) withBody() *http.Request {
 func (c *client) callRequest(ctx context.Context, d channels.Dispatch) (request, error) {
 	call := d.Call
 	header := newHeader(call.Headers, call.FixedHeaders)
-	labels := []string{d.Lane, strconv.FormatUint(d.Ticket, 10), strconv.Itoa(d.Attempt)}
-	header["Inturn-Lane"], header["Inturn-Ticket"], header["Inturn-Attempt"] = labels[:1:1], labels[1:2:2], labels[2:]
+	if !d.Probe {
+		labels := []string{d.Lane, strconv.FormatUint(d.Ticket, 10), strconv.Itoa(d.Attempt)}
+		header["Inturn-Lane"], header["Inturn-Ticket"], header["Inturn-Attempt"] = labels[:1:1], labels[1:2:2], labels[2:]
+	}
+	if p := d.Precondition; p != nil {
+		header.Set(p.Name, p.Value)
+	}
 	if call.IdempotencyHeader != "" {
 		header.Set(call.IdempotencyHeader, d.ID.String())
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
+	"github.com/inturn-gateway/inturn/channels/probe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
@@ -85,12 +86,14 @@ func (t *Target) ActionOf(tool string) (*channels.Action, error) {
 // action is the MCP side of an action. It implements [channels.Patterns].
 type action struct {
 	*channels.Action
+	probe.Probes
 	routes []*route // in the order of Match
 }
 
 // AddAction implements [channels.Target].
 func (t *Target) AddAction(a *channels.Action, at *yamlfile.Rest) channels.Patterns {
-	if !at.Decode(&struct{}{}) {
+	var keys actionKeys
+	if !at.Decode(&keys) {
 		return nil
 	}
 	routes := t.table.Read(at.Pos, a, parsePattern)
@@ -101,7 +104,7 @@ func (t *Target) AddAction(a *channels.Action, at *yamlfile.Rest) channels.Patte
 		at.In("match").Errorf("resources and prompts are only read; give them an action with read: true")
 	}
 	t.readsAsk = t.readsAsk || a.Policy.Read && a.Policy.Approval != events.Allow
-	return &action{a, routes}
+	return &action{a, t.readProbes(at.Pos, a, &keys), routes}
 }
 
 func (a *action) Hazard() (risk, fix string) {

@@ -18,7 +18,7 @@ type Channel struct{}
 var info = channels.Info{
 	Name: "mcp", Article: "an", Title: "MCP",
 	Key: "mcp", KeyExample: "{command: [PROGRAM]}",
-	TargetKeys: targetKeys{}, ActionKeys: struct{}{},
+	TargetKeys: targetKeys{}, ActionKeys: actionKeys{},
 	ActionFields: channels.Fields{
 		"tool":      channels.Field("string", "The name of the server's tool. Needed only where the action matches several."),
 		"arguments": channels.Field("object", "The arguments of that tool, as an object and not a string."),

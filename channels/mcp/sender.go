@@ -138,7 +138,9 @@ func (s *sender) request(session *session, d channels.Dispatch, tools *events.To
 	} else {
 		x.header = nethttp.Header{}
 	}
-	x.header["Inturn-Lane"], x.header["Inturn-Ticket"], x.header["Inturn-Attempt"] = []string{d.Lane}, []string{ticket}, []string{strconv.Itoa(d.Attempt)}
+	if !d.Probe {
+		x.header["Inturn-Lane"], x.header["Inturn-Ticket"], x.header["Inturn-Attempt"] = []string{d.Lane}, []string{ticket}, []string{strconv.Itoa(d.Attempt)}
+	}
 	return x
 }
 

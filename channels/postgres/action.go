@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/inturn-gateway/inturn/channels"
+	"github.com/inturn-gateway/inturn/channels/probe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
@@ -18,12 +19,14 @@ const (
 
 // action is the PostgreSQL side of an action. It implements [channels.Patterns].
 type action struct {
+	probe.Probes
 	name     string
 	patterns []string
 }
 
 func (t *target) AddAction(a *channels.Action, at *yamlfile.Rest) channels.Patterns {
-	if !at.Decode(new(struct{})) {
+	var keys actionKeys
+	if !at.Decode(&keys) {
 		return nil
 	}
 	faults, added := at.Faults(), &action{name: a.Name}
@@ -43,7 +46,7 @@ func (t *target) AddAction(a *channels.Action, at *yamlfile.Rest) channels.Patte
 		}
 		t.actions[pattern], added.patterns = a, append(added.patterns, pattern)
 	}
-	if at.Faults() > faults {
+	if added.Preview = keys.Preview.read(at.In("preview"), a); at.Faults() > faults {
 		return nil
 	}
 	return added

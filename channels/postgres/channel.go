@@ -18,7 +18,7 @@ type Channel struct{}
 var info = channels.Info{
 	Name: "postgres", Article: "a", Title: "PostgreSQL",
 	Key: "postgres", KeyExample: "postgres://user@host/database",
-	TargetKeys: targetKeys{}, ActionKeys: struct{}{},
+	TargetKeys: targetKeys{}, ActionKeys: actionKeys{},
 	Tools: []channels.Tool{selectTool, executeTool}, ActionFields: channels.Overlay(selectTool.Fields, executeTool.Fields),
 	Facts:         map[string]expr.Type{"sql": expr.Text, "max_rows": expr.Number},
 	RequestFields: "select or execute, with args and max_rows",

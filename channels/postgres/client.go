@@ -36,7 +36,11 @@ func (cl *client) Send(ctx context.Context, d channels.Dispatch) events.Evidence
 }
 
 func (cl *client) sendSelect(ctx context.Context, d channels.Dispatch, call *api.SQL) events.Evidence {
-	c, err := cl.reader.acquire(ctx, func(c *conn) error {
+	user := cl.reader
+	if d.Probe { // only a user who may write can plan a write
+		user = cl.writer
+	}
+	c, err := user.acquire(ctx, func(c *conn) error {
 		c.socket.Begin(d.Permit)
 		_, err := c.ask(query("begin read only"), settings(d))
 		return err
@@ -44,7 +48,7 @@ func (cl *client) sendSelect(ctx context.Context, d channels.Dispatch, call *api
 	if err != nil {
 		return evidence.Unsent(cl.keys.Clean(err))
 	}
-	defer cl.reader.release(ctx, c)
+	defer user.release(ctx, c)
 
 	rows := cl.newTable()
 	if err := c.within(ctx, func(c *conn) error { return c.read(call.Select, call.Args, rows) }); err != nil {

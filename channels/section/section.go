@@ -19,6 +19,7 @@ const (
 	Text    Kind = "text"    // mostly UTF-8
 	Script  Kind = "script"  // text whose lines are numbered
 	JSON    Kind = "json"    // indented
+	Diff    Kind = "diff"    // a unified difference
 	Fields  Kind = "fields"  // names and values, in Fields and not in Content
 	Bytes   Kind = "bytes"   // not text, so shown as a hex dump
 	Note    Kind = "note"    // a fact that the gateway states

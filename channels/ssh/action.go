@@ -7,6 +7,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
+	"github.com/inturn-gateway/inturn/channels/probe"
 	"github.com/inturn-gateway/inturn/channels/ssh/shell"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
@@ -15,12 +16,15 @@ import (
 // actionKeys are the keys in inturn.yaml that only an SSH target's actions have.
 type actionKeys struct {
 	AllowDash yamlfile.List `json:"allow_dash,omitzero" jsonschema:"Parameters of an SSH pattern whose words may start with a dash."`
+	Preview   *previewKeys  `json:"preview,omitzero" jsonschema:"Show on the card what a call will change, and send it only while that holds."`
+	Check     *checkKeys    `json:"check,omitzero" jsonschema:"Ask the target whether a call with an unknown outcome was applied."`
 	channels.OutcomeKeys
 }
 
 // action is the SSH side of an action. It implements [channels.Patterns].
 type action struct {
 	*channels.Action
+	probe.Probes
 	routes []*route // in the order of Match
 }
 
@@ -39,7 +43,9 @@ func (t *Target) AddAction(a *channels.Action, at *yamlfile.Rest) channels.Patte
 		r.allowDash = keys.AllowDash
 	}
 	at.In("allow_dash").Known("parameter", keys.AllowDash, a.ParamNames())
-	return &action{a, routes}
+	added := &action{Action: a, routes: routes}
+	t.readProbes(at.Pos, added, &keys)
+	return added
 }
 
 func (a *action) Hazard() (risk, fix string) {

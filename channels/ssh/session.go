@@ -151,11 +151,15 @@ func interruptible(output io.Reader) (_ io.Reader, cut func()) {
 // ended, and run reports how.
 func (s *session) start(d channels.Dispatch, command string) (refused, stdinCut bool) {
 	hops := s.conn.login.hops
-	for _, variable := range slices.Concat(hops[len(hops)-1].Env, []Variable{
+	labels := []Variable{
 		{Name: "INTURN_LANE", Value: d.Lane},
 		{Name: "INTURN_TICKET", Value: strconv.FormatUint(d.Ticket, 10)},
 		{Name: "INTURN_ATTEMPT", Value: strconv.Itoa(d.Attempt)},
-	}) {
+	}
+	if d.Probe {
+		labels = nil
+	}
+	for _, variable := range slices.Concat(hops[len(hops)-1].Env, labels) {
 		_, _ = s.channel.SendRequest("env", false, ssh.Marshal(variable))
 	}
 	started, err := s.channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{command}))

@@ -15,6 +15,8 @@ import (
 	"github.com/inturn-gateway/inturn/projections/text"
 )
 
+const previewPoll = 100 * time.Millisecond
+
 func newApproveCommand() *cobra.Command {
 	var decision api.Decision
 	var yes bool
@@ -24,7 +26,8 @@ func newApproveCommand() *cobra.Command {
 		Long: `Approve a pending ticket. It is sent once every earlier ticket of its lane is final.
 
 In a terminal this shows the whole card, asks, and sends the card's digest with the approval.
-With --yes or --digest, or without a terminal, it asks nothing.
+With --yes or --digest, or without a terminal, it asks nothing. A card that has a preview is
+approved only with its digest, which inturn show prints.
 
 With --for it also approves that agent's waiting and later calls in the lane, as far as you could
 approve them alone. inturn grants lists and revokes such approvals.`,
@@ -61,11 +64,15 @@ approve them alone. inturn grants lists and revokes such approvals.`,
 // askApproval returns the digest of the card that the reviewer saw and said yes to.
 func askApproval(cmd *cobra.Command, gateway *client.Client, ref string, further events.Duration) (string, error) {
 	card, err := gateway.Ticket(cmd.Context(), ref, 0)
+	for err == nil && card.Previewing { // the gateway bounds how long that takes
+		time.Sleep(previewPoll)
+		card, err = gateway.Ticket(cmd.Context(), ref, 0)
+	}
 	if err != nil {
 		return "", err
 	}
 	if card.State != lanes.Pending {
-		return card.Digest, nil // no ticket turns pending again, and the gateway's refusal says who decided
+		return card.Digest, nil // the gateway refuses it, also if the ticket is reopened meanwhile, and says why
 	}
 	if err := printCard(cmd.ErrOrStderr(), card, false); err != nil {
 		return "", err
@@ -104,6 +111,8 @@ func consequence(card api.Ticket) string {
 		return "It will not be sent until sending is resumed."
 	case len(card.After) > 0:
 		return "It will be sent once the tickets that it comes after have succeeded."
+	case card.Preview != nil && card.Preview.Compared:
+		return "It will be sent at once, if the resource is still as shown."
 	}
 	return "It will be sent at once."
 }

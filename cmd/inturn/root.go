@@ -59,6 +59,7 @@ Client commands read:
 		newApproveCommand(),
 		newRejectCommand(),
 		newResolveCommand(),
+		newCheckCommand(),
 		newLanesCommand(),
 		newSessionsCommand(),
 		newGrantsCommand(),

@@ -23,7 +23,7 @@ func (r *records) compareAnswers(m *model) (faults []string) {
 	for _, a := range r.answers {
 		told, recorded := a.Ticket, m.ticket(a.Ticket.Ticket)
 		switch {
-		case recorded.accepted.Caller != a.Agent || recorded.accepted.Digest != told.Digest:
+		case recorded.accepted.Caller != a.Agent || recorded.digest != told.Digest:
 			faults = append(faults, fmt.Sprintf("tickets: %s was given %s, and the journal has another call under that number", a.Agent, told.Ref))
 		case recorded.settled != told.State:
 			faults = append(faults, fmt.Sprintf("tickets: %s was told that %s is %s, and the journal says %s", a.Agent, told.Ref, told.State, recorded.state))
@@ -53,7 +53,7 @@ func (r *records) compareDispatches() []string {
 		dispatched = append(dispatched, fmt.Sprintf("%s:%d attempt %d", e.Lane, e.Ticket, e.Attempt))
 	}
 	for _, a := range r.arrivals {
-		if !isPoll(a) {
+		if !isGatewayRead(a) {
 			arrived = append(arrived, fmt.Sprintf("%s:%d attempt %d", a.Lane, a.Ticket, a.Attempt))
 		}
 	}
@@ -67,7 +67,7 @@ func (r *records) compareArrivals(m *model, s subject) (faults []string) {
 	for _, a := range r.arrivals {
 		accepted, fault := m.ticket(a.Ticket).accepted, ""
 		switch {
-		case isPoll(a):
+		case isGatewayRead(a):
 		case a.Overlapped:
 			fault = "came while the target was at work on another"
 		case accepted.Caller == "" || !strings.Contains(a.Path+a.Command+string(a.Body)+string(a.Stdin), accepted.Caller):

@@ -75,7 +75,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	group.SetLimit(min(3*runtime.GOMAXPROCS(0), 16)) // a case mostly waits
 	for _, subject := range subjects {
 		for _, script := range scripts {
-			for round := 1; round <= options.Rounds && playing.Err() == nil; round++ {
+			for round := 1; round <= options.Rounds && script.fits(subject) && playing.Err() == nil; round++ {
 				c := newCase(subject, script, round, options.Rounds)
 				report.Cases = append(report.Cases, c)
 				group.Go(func() error { return c.run(playing, options, subject, script) })

@@ -3,6 +3,8 @@ package drill
 import (
 	"fmt"
 
+	"github.com/oklog/ulid/v2"
+
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/rig"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -18,6 +20,7 @@ type model struct {
 
 type modelTicket struct {
 	accepted api.Event
+	digest   string // of its latest card
 	state    api.State
 	settled  api.State // the first state that ends an agent's wait
 }
@@ -32,7 +35,7 @@ func readJournal(journal []api.Event) *model {
 		}
 		switch {
 		case e.Event == events.Accepted && e.Ticket == uint64(len(m.tickets))+1:
-			m.tickets = append(m.tickets, modelTicket{accepted: e, state: lanes.Pending})
+			m.tickets = append(m.tickets, modelTicket{accepted: e, digest: e.Digest, state: lanes.Pending})
 		case e.Event == events.Accepted || e.Ticket > uint64(len(m.tickets)):
 			m.faultf(e, "does not follow ticket %d", len(m.tickets))
 		case e.Ticket != 0:
@@ -45,11 +48,20 @@ func readJournal(journal []api.Event) *model {
 
 func (m *model) advance(e api.Event, t *modelTicket) {
 	next, legal := t.state, true
+	if id, err := ulid.Parse(e.ID); err == nil && (e.Event == events.Previewed || e.Event == events.Reopened) {
+		t.digest = events.PreviewedDigest(t.accepted.Digest, id)
+	}
 	switch e.Event {
 	case events.Approved, events.Rejected:
 		next, legal = api.State(e.Event), t.state == lanes.Pending
 	case events.Expired, events.Cancelled:
 		next, legal = api.State(e.Event), t.state.Unsent()
+	case events.Previewed:
+		legal = t.state == lanes.Pending
+	case events.Reopened:
+		next, legal = lanes.Pending, t.state == lanes.Approved
+	case events.Checked:
+		legal = t.state == lanes.Approved || t.state == lanes.Unknown
 	case events.Dispatched:
 		next, legal = lanes.Dispatched, t.state == lanes.Approved || t.state == lanes.Dispatched && e.Attempt > 1
 		if head := m.head(); head != 0 && head < e.Ticket {

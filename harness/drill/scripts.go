@@ -11,10 +11,11 @@ import (
 
 // script is a race, and what the cards and the target must show along the way.
 type script struct {
-	name    string
-	decides bool          // it needs tickets that wait for a decision
-	expires time.Duration // how long those may stay pending; 0 is as good as for ever
-	play    func(*stage)
+	name           string
+	decides        bool          // it needs tickets that wait for a decision
+	expires        time.Duration // how long those may stay pending; 0 is as good as for ever
+	preview, check bool          // it is played with these, and only for an HTTP action that has them
+	play           func(*stage)
 }
 
 var scripts = []script{
@@ -27,6 +28,13 @@ var scripts = []script{
 	{name: "first-expired", decides: true, expires: 2 * time.Second, play: firstExpired},
 	{name: "second-cancelled", decides: true, play: secondCancelled},
 	{name: "lost-answer", decides: true, play: lostAnswer},
+	{name: "stale-approval", decides: true, preview: true, play: staleApproval},
+	{name: "lost-answer-checked", decides: true, check: true, play: lostAnswerChecked},
+}
+
+func (s script) fits(subject subject) bool {
+	has := subject.Policy
+	return !s.preview && !s.check || subject.channel() == "http" && (s.preview && has.Preview || s.check && has.Check)
 }
 
 func jitter() time.Duration {
@@ -85,14 +93,37 @@ func secondCancelled(s *stage) {
 	s.finish(1)
 }
 
-func lostAnswer(s *stage) {
-	sends := []uint64{1}
+func staleApproval(s *stage) {
+	secondApprovedFirst(s)
+	s.approve(1)
+	s.awaitReopened(2)
+	s.expect("1 had changed what 2 was approved for", []uint64{1}, "2 pending")
+	s.approve(2)
+	s.finish(1, 2)
+}
+
+// loseFirstAnswer approves both tickets, and returns the arrivals that the first one will make.
+func loseFirstAnswer(s *stage) (sends []uint64) {
+	sends = []uint64{1}
 	if s.subject.idempotencyHeader != "" {
 		sends = slices.Repeat(sends, s.subject.attempts())
 	}
 	s.standIn.loseAnswers(1)
 	secondApprovedFirst(s)
 	s.approve(1)
+	return sends
+}
+
+func lostAnswerChecked(s *stage) {
+	sends := loseFirstAnswer(s)
+	s.awaitAgent(rig.AgentA)
+	s.expect("the check had found nothing", sends, "1 unknown", secondWaits)
+	s.standIn.showWrites()
+	s.finish(append(sends, 2)...)
+}
+
+func lostAnswer(s *stage) {
+	sends := loseFirstAnswer(s)
 	s.awaitAgent(rig.AgentA)
 	s.expect("the answer to 1 was lost", sends, "1 unknown", secondWaits)
 	s.resolve(1)

@@ -17,7 +17,14 @@ var jobPolling = events.Until{
 	Every: events.Duration(100 * time.Millisecond), Timeout: events.Duration(time.Minute),
 }
 
-const jobsPath = "/drill-jobs/"
+const (
+	jobsPath     = "/drill-jobs/"
+	resourcePath = "/drill-resource"
+
+	// These replace an action's preview and check, for the same reason. The resource counts its writes.
+	standInPreview = `{"get": "` + resourcePath + `"}`
+	standInCheck   = `{"get": "` + resourcePath + `", "applied": "answer.json.shown && answer.json.writes > 0", "every": "100ms"}`
+)
 
 // standIn takes the place of an action's target.
 type standIn struct {
@@ -29,8 +36,10 @@ type standIn struct {
 
 	mu        sync.Mutex
 	losing    uint64 // the ticket whose answers are lost
-	pollsLeft int    // until the work in hand ends
-	early     []int  // the arrivals that came before it did
+	writes    int
+	shown     bool  // whether a check may see them
+	pollsLeft int   // until the work in hand ends
+	early     []int // the arrivals that came before it did
 }
 
 func startStandIn(s subject) (*standIn, error) {
@@ -74,12 +83,23 @@ func (in *standIn) loseAnswers(ticket uint64) {
 	in.losing = ticket
 }
 
+func (in *standIn) showWrites() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.shown = true
+}
+
 func (in *standIn) answer(a target.Arrival) target.Answer {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	answer := target.Answer{Header: http.Header{"Content-Type": {"application/json"}}, Body: []byte(`{"data":{}}`)}
+	if !isGatewayRead(a) {
+		in.writes++
+	}
 	switch {
-	case isPoll(a):
+	case a.Path == resourcePath:
+		answer.Body = fmt.Appendf(nil, `{"writes":%d,"shown":%t}`, in.writes, in.shown)
+	case isGatewayRead(a):
 		answer.Body = []byte(`{"status":"done"}`)
 		if in.pollsLeft--; in.pollsLeft > 0 {
 			answer.Body = []byte(`{"status":"running"}`)
@@ -107,14 +127,15 @@ func (in *standIn) arrivals() []target.Arrival {
 	return arrivals
 }
 
-func isPoll(a target.Arrival) bool {
-	return a.Method == http.MethodGet && strings.HasPrefix(a.Path, jobsPath)
+// isGatewayRead reports whether an arrival is a poll, a preview or a check, and so no call of an agent.
+func isGatewayRead(a target.Arrival) bool {
+	return a.Method == http.MethodGet && (strings.HasPrefix(a.Path, jobsPath) || a.Path == resourcePath)
 }
 
 // ticketsOf returns the ticket of each write among the arrivals.
 func ticketsOf(arrivals []target.Arrival) (tickets []uint64) {
 	for _, a := range arrivals {
-		if !isPoll(a) {
+		if !isGatewayRead(a) {
 			tickets = append(tickets, a.Ticket)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
@@ -97,9 +98,28 @@ func (s *stage) decide(verb, reviewer string, ticket uint64, act func(c *client.
 func (s *stage) approve(ticket uint64) {
 	for _, voter := range s.subject.voters() {
 		s.decide("approve", voter, ticket, func(c *client.Client, ref string) (api.Ticket, error) {
-			return c.Approve(s.ctx, ref, api.Decision{})
+			card, err := s.awaitTicket(c, ref, "its preview", func(card api.Ticket) bool { return !card.Previewing })
+			if err != nil {
+				return card, err
+			}
+			return c.Approve(s.ctx, ref, api.Decision{Digest: card.Digest})
 		})
 	}
+}
+
+func (s *stage) awaitTicket(c *client.Client, ref, what string, done func(api.Ticket) bool) (card api.Ticket, _ error) {
+	err := rig.Await(s.ctx, what, func() (_ bool, err error) {
+		card, err = c.Ticket(s.ctx, ref, 0)
+		return done(card), err
+	})
+	return card, err
+}
+
+// awaitReopened also returns if the ticket was sent instead, which the next expect reports.
+func (s *stage) awaitReopened(ticket uint64) {
+	s.decide("watch", s.subject.voters()[0], ticket, func(c *client.Client, ref string) (api.Ticket, error) {
+		return s.awaitTicket(c, ref, "it to be reopened", func(card api.Ticket) bool { return card.State != lanes.Approved })
+	})
 }
 
 func (s *stage) reject(ticket uint64) {

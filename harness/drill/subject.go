@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/sjson"
 
 	"github.com/inturn-gateway/inturn/channels/http"
@@ -49,6 +50,8 @@ type actionFile struct {
 	Headers           map[string]string `json:"headers,omitzero"`
 	GraphQL           string            `json:"graphql,omitzero"`
 	Until             *events.Until     `json:"until,omitzero"`
+	Preview           jsontext.Value    `json:"preview,omitzero"`
+	Check             jsontext.Value    `json:"check,omitzero"`
 }
 
 // configure returns the targets and actions of a throwaway gateway, whose stand-in is reached so.
@@ -65,6 +68,12 @@ func (s subject) configure(reach string, script script, expires time.Duration) (
 	}
 	if s.Policy.Until != nil {
 		file.Until = &jobPolling
+	}
+	if script.preview {
+		file.Preview = jsontext.Value(standInPreview)
+	}
+	if script.check {
+		file.Check = jsontext.Value(standInCheck)
 	}
 	action, err := json.Marshal(file) // JSON is YAML
 	return fmt.Sprintf("ssh_config: none\ntargets:\n  %q: {%s}\nactions:\n  %q: %s\n", s.Target.Name, reach, s.Name, action), err

@@ -20,9 +20,21 @@ type gateway struct {
 }
 
 type ticket struct {
-	Ref        string `json:"ref"`
-	State      string `json:"state"`
-	WaitingFor int    `json:"waiting_for"`
+	Ref        string  `json:"ref"`
+	State      string  `json:"state"`
+	WaitingFor int     `json:"waiting_for"`
+	Digest     string  `json:"digest"`
+	Previewing bool    `json:"previewing"`
+	Reopened   bool    `json:"reopened"`
+	Preview    preview `json:"preview"`
+}
+
+type preview struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
+	Diff   string `json:"diff"`
+	Drift  string `json:"drift"`
+	Error  string `json:"error"`
 }
 
 func binary(t *testing.T) string {
@@ -58,9 +70,19 @@ func call[T any](g *gateway, token, method, url, body string) T {
 	return decode[T](g.t, answer)
 }
 
+// card returns a ticket as a reviewer sees it, once any preview is there.
+func (g *gateway) card(ref string) ticket {
+	g.t.Helper()
+	for ; ; time.Sleep(10 * time.Millisecond) { // the gateway bounds the time that a preview takes
+		if card := call[ticket](g, g.reviewer, http.MethodGet, g.URL+"/v1/tickets/"+ref, ""); !card.Previewing {
+			return card
+		}
+	}
+}
+
 func (g *gateway) approve(ref string) ticket {
 	g.t.Helper()
-	return call[ticket](g, g.reviewer, http.MethodPost, g.URL+"/v1/tickets/"+ref+"/approve", "")
+	return call[ticket](g, g.reviewer, http.MethodPost, g.URL+"/v1/tickets/"+ref+"/approve", `{"digest": "`+g.card(ref).Digest+`"}`)
 }
 
 func (g *gateway) reject(ref, reason string) {
@@ -68,7 +90,7 @@ func (g *gateway) reject(ref, reason string) {
 	call[ticket](g, g.reviewer, http.MethodPost, g.URL+"/v1/tickets/"+ref+"/reject", `{"reason": "`+reason+`"}`)
 }
 
-// awaitCard waits until a card is pending, which must be that of ref.
+// awaitCard waits until the card of ref is pending.
 func (g *gateway) awaitCard(ref string) {
 	g.t.Helper()
 	type cards struct {
@@ -76,8 +98,7 @@ func (g *gateway) awaitCard(ref string) {
 	}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		for _, card := range call[cards](g, g.reviewer, http.MethodGet, g.URL+"/v1/cards", "").Cards {
-			if card.State == "pending" {
-				equal(g.t, "the pending card", card.Ref, ref)
+			if card.State == "pending" && card.Ref == ref {
 				return
 			}
 		}

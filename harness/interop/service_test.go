@@ -32,21 +32,33 @@ const plain, withTLS scheme = false, true
 
 func newService(t *testing.T, name string, secure scheme, api http.Handler) *service {
 	t.Helper()
-	dir := t.TempDir()
-	s := &service{cert: filepath.Join(dir, "cert.pem")}
+	s := newTLSService(t, api)
+	s.serve(t, name, secure, s.target.URL, s.cert)
+	return s
+}
+
+// newTLSService starts the fake target, and no gateway yet.
+func newTLSService(t *testing.T, api http.Handler) *service {
+	t.Helper()
+	s := &service{cert: filepath.Join(t.TempDir(), "cert.pem")}
 	s.target = httptest.NewTLSServer(s.recording(api))
 	t.Cleanup(s.target.Close)
 	writePEM(t, s.cert, "CERTIFICATE", s.target.Certificate().Raw)
+	return s
+}
 
+// serve starts the gateway of a preset, for a target at url whose certificate is in the file ca.
+func (s *service) serve(t *testing.T, name string, secure scheme, url, ca string) {
+	t.Helper()
 	type identity struct {
 		Token string `json:"token"`
 	}
-	config := filepath.Join(dir, "inturn.yaml")
+	config := filepath.Join(filepath.Dir(s.cert), "inturn.yaml")
 	made := decode[struct {
 		Agent    identity `json:"agent"`
 		Reviewer identity `json:"reviewer"`
 	}](t, []byte(start(t, command(t, nil, binary(t), "init", "--json", "--config", config,
-		"--for", name, "--url", s.target.URL, "--ca", s.cert, "--token-env", "CREDENTIAL",
+		"--for", name, "--url", url, "--ca", ca, "--token-env", "CREDENTIAL",
 		"--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0")).finish()))
 	if secure {
 		s.addTLS(t, config)
@@ -54,7 +66,6 @@ func newService(t *testing.T, name string, secure scheme, api http.Handler) *ser
 
 	s.gateway = serve(t, config, "CREDENTIAL="+credential)
 	s.client, s.agent, s.reviewer = s.target.Client(), made.Agent.Token, made.Reviewer.Token
-	return s
 }
 
 func (s *service) addTLS(t *testing.T, config string) {
@@ -80,7 +91,7 @@ func (s *service) recording(api http.Handler) http.Handler {
 			http.Error(w, "no credential, or a cut body", http.StatusUnauthorized)
 			return
 		}
-		if r.Method != http.MethodGet {
+		if r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
 			s.mu.Lock()
 			s.writes = append(s.writes, arrival{
 				Call: r.Method + " " + r.URL.Path, Ticket: r.Header.Get("Inturn-Ticket"), Body: string(bytes.TrimSpace(body)),

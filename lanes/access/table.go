@@ -16,14 +16,15 @@ type Operation string
 
 // The operations.
 const (
-	Submit  Operation = "submit"
-	Wait    Operation = "wait"
-	Tickets Operation = "tickets"
-	Approve Operation = "approve"
-	Reject  Operation = "reject"
-	Cancel  Operation = "cancel"
-	Resolve Operation = "resolve"
-	Erase   Operation = "erase"
+	Submit   Operation = "submit"
+	Wait     Operation = "wait"
+	Tickets  Operation = "tickets"
+	Approve  Operation = "approve"
+	Reject   Operation = "reject"
+	Cancel   Operation = "cancel"
+	Resolve  Operation = "resolve"
+	RunCheck Operation = "check"
+	Erase    Operation = "erase"
 
 	Pause       Operation = "pause"
 	Resume      Operation = "resume"
@@ -98,14 +99,15 @@ const onPage, offPage = true, false
 
 // table has every operation. Nobody may call one that it lacks.
 var table = map[Operation]row{
-	Submit:  {agent, "POST /v1/tickets", offPage, "Take a ticket for a call."},
-	Wait:    {anyOf(agent, review, audit), "GET /v1/tickets/{ref}", onPage, "Read a ticket, or wait for its end."},
-	Tickets: {agent, "GET /v1/tickets", offPage, "List the agent's own tickets, newest first."},
-	Approve: {review, "POST /v1/tickets/{ref}/approve", onPage, "Let a ticket go in its turn."},
-	Reject:  {review, "POST /v1/tickets/{ref}/reject", onPage, "Refuse a ticket."},
-	Cancel:  {anyOf(agent, review), "POST /v1/tickets/{ref}/cancel", onPage, "Withdraw a ticket that has not been sent."},
-	Resolve: {review, "POST /v1/tickets/{ref}/resolve", onPage, "Say what became of an unknown ticket, and release its lane."},
-	Erase:   {admin, "POST /v1/tickets/{ref}/erase", offPage, "Erase the request and the answer of a closed ticket."},
+	Submit:   {agent, "POST /v1/tickets", offPage, "Take a ticket for a call."},
+	Wait:     {anyOf(agent, review, audit), "GET /v1/tickets/{ref}", onPage, "Read a ticket, or wait for its end."},
+	Tickets:  {agent, "GET /v1/tickets", offPage, "List the agent's own tickets, newest first."},
+	Approve:  {review, "POST /v1/tickets/{ref}/approve", onPage, "Let a ticket go in its turn."},
+	Reject:   {review, "POST /v1/tickets/{ref}/reject", onPage, "Refuse a ticket."},
+	Cancel:   {anyOf(agent, review), "POST /v1/tickets/{ref}/cancel", onPage, "Withdraw a ticket that has not been sent."},
+	Resolve:  {review, "POST /v1/tickets/{ref}/resolve", onPage, "Say what became of an unknown ticket, and release its lane."},
+	RunCheck: {review, "POST /v1/tickets/{ref}/check", onPage, "Run the check of an unknown ticket again."},
+	Erase:    {admin, "POST /v1/tickets/{ref}/erase", offPage, "Erase the request and the answer of a closed ticket."},
 
 	Pause:              {review, "POST /v1/pause", onPage, "Stop sending in every lane."},
 	Resume:             {anyOf(review, admin), "POST /v1/resume", onPage, "End the pause of the gateway."},

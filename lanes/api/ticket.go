@@ -52,6 +52,13 @@ type Ticket struct {
 
 	// Withheld says that the action names other reviewers, so that only the ticket's state and who decides it are given.
 	Withheld bool `json:"withheld,omitzero"`
+	// Reopened says that it lost an approval, because its resource changed or could not be read.
+	Reopened bool `json:"reopened,omitzero"`
+	// Only reviewers get these. While Previewing is set, the ticket cannot be approved yet.
+	Previewing bool     `json:"previewing,omitzero"`
+	Preview    *Preview `json:"preview,omitzero"`
+	Check      *Check   `json:"check,omitzero"`
+
 	// Erased says that the request or the answer has been erased.
 	Erased bool `json:"erased,omitzero"`
 

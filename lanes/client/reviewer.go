@@ -22,6 +22,11 @@ func (c *Client) Resolve(ctx context.Context, ref string, resolution api.Resolut
 	return fetch[api.Ticket](ctx, c, call{op: access.Resolve, name: ref, body: resolution})
 }
 
+// Check runs the check of an unknown ticket again. If that finds the call applied, the ticket has succeeded.
+func (c *Client) Check(ctx context.Context, ref string) (api.Ticket, error) {
+	return fetch[api.Ticket](ctx, c, call{op: access.RunCheck, name: ref, body: struct{}{}})
+}
+
 // RejectRange rejects the pending tickets of a range in one step.
 func (c *Client) RejectRange(ctx context.Context, lane string, tickets api.Range) (api.RangeResult, error) {
 	return fetch[api.RangeResult](ctx, c, call{op: access.RejectRange, name: lane, body: tickets})

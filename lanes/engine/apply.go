@@ -43,6 +43,9 @@ func (w *writer) updateTracking(step index.Step) {
 			w.track(t)
 			continue
 		}
+		if event.Preview != nil || event.Check != nil {
+			e.opts.Quota.Reweigh(t.Admission(), heldWeight(t))
+		}
 		e.opts.Waiters.Update(t)
 		if !t.State.Open() {
 			w.untrack(t)
@@ -61,12 +64,17 @@ func (w *writer) updateTracking(step index.Step) {
 // track is called once for each open ticket, when it is accepted or its lane is loaded.
 func (w *writer) track(t *lanes.Ticket) {
 	a := t.Admission()
-	w.engine.opts.Quota.Hold(t.Caller(), w.name, a, projections.EventWeight(t.Accepted))
+	w.engine.opts.Quota.Hold(t.Caller(), w.name, a, heldWeight(t))
 	w.duplicates[a.Fingerprint] = t.Number
 	if len(a.After) > 0 && t.State.Unsent() {
 		w.blocked[t.Number] = true
 	}
 	w.engine.opts.Waiters.Update(t)
+}
+
+// heldWeight is what an open ticket takes of its agent's quota.
+func heldWeight(t *lanes.Ticket) int {
+	return projections.EventWeight(t.Accepted) + projections.ProbeWeight(t)
 }
 
 func (w *writer) untrack(t *lanes.Ticket) {
@@ -105,8 +113,13 @@ func (w *writer) startEffects(step index.Step, tx *Tx) {
 			e.sends.start(func() { w.send(t, targets, releaseSlot) })
 		case event.Kind == events.Accepted && w.blocked[t.Number]:
 			e.Go(func() { w.awaitDependencies(t) })
-		case t.State == lanes.Unknown:
+		case event.Kind == events.Concluded && t.State == lanes.Unknown:
 			e.opts.Logger.Warn("an outcome is unknown, and its lane is held", "lane", w.name, "ticket", t.Number)
+		}
+	}
+	if event.WantsPreview || event.Outcome == events.Unknown && event.Kind == events.Concluded || event.Kind == events.Recovered {
+		for _, t := range step.About {
+			w.startProbes(tx.lane.Ticket(t.Number))
 		}
 	}
 	e.opts.Observe(observed)

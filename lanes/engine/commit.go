@@ -46,6 +46,9 @@ func (w *writer) commit(batch []*Request) (taken int) {
 		w.setTimer(tx.now.Add(retryDelay), tx.now)
 		return failAll(batch, problem.Unwritable(err)) // even a refusal may rest on what was not stored
 	}
+	if tx.preflight != nil {
+		w.startPreflight(tx)
+	}
 	for _, r := range batch[:taken] {
 		if r.err == nil && r.OnCommit != nil {
 			r.OnCommit()

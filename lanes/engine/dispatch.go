@@ -27,18 +27,19 @@ func (tx *Tx) dispatch() (again time.Time) {
 		if t := tx.lane.Ticket(number); t.Attempt > 0 && tx.withdrawIfForbidden(t) || tx.withdrawIfDeniedNow(t) {
 			again = tx.now
 		} else {
-			tx.Try(lanes.Dispatch{Ticket: number})
+			tx.attempt(t)
 		}
 	}
 	return again
 }
 
 // ready reports whether a ticket waits for nothing outside its lane: the tickets that it comes after
-// have succeeded, its caller has not hung up, and no pause of another lane holds it back.
+// have succeeded, its target is not being read for it, its caller has not hung up, and no pause of
+// another lane holds it back.
 func (w *writer) ready(t *lanes.Ticket) bool {
 	committed := t.Number <= w.lane().LastTicket // until then, blocked does not list it
 	unblocked := len(t.Admission().After) == 0 || committed && !w.blocked[t.Number]
-	return unblocked && w.engine.opts.Waiters.MaySend(t) && !w.engine.claimedReadPaused(t)
+	return unblocked && !w.preflighting.Load() && w.engine.opts.Waiters.MaySend(t) && !w.engine.claimedReadPaused(t)
 }
 
 // claimedReadPaused reports whether a ticket is a claimed read whose target's lane is paused. If the
@@ -65,15 +66,19 @@ func (e *Engine) SetPause(ctx context.Context, lane string, c lanes.SetPause) er
 
 // takeSlot holds a slot for a ticket's next attempt, or queues the lane for one.
 func (tx *Tx) takeSlot(t *lanes.Ticket) bool {
-	flow := quota.FlowOf(t)
-	if !tx.writer.engine.slots.Take(flow, tx.lane.Name) {
+	if _, held := tx.slots[t.Number]; !held && !tx.writer.engine.slots.Take(quota.FlowOf(t), tx.lane.Name) {
 		return false
 	}
+	tx.holdSlot(t)
+	return true
+}
+
+// holdSlot makes the transaction answer for a slot that has been taken for a ticket.
+func (tx *Tx) holdSlot(t *lanes.Ticket) {
 	if tx.slots == nil {
 		tx.slots = map[uint64]quota.Flow{}
 	}
-	tx.slots[t.Number] = flow
-	return true
+	tx.slots[t.Number] = quota.FlowOf(t)
 }
 
 // handOverSlot gives a ticket's slot to its send, which must call release.

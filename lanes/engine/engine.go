@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -88,6 +90,10 @@ type Engine struct {
 	damage        sync.Map // lane → why it is stopped
 	slots         *quota.Slots
 	closedTickets ticketCache
+
+	previewing sync.Map // target and agent → semaphore
+	checkLoops sync.Map // the refs whose checks are being repeated
+	checkRuns  singleflight.Group
 
 	sending    atomic.Bool // from StartSending until Drain
 	sends      taskGroup

@@ -19,7 +19,10 @@ func interrupted(policy *events.Policy) events.Evidence {
 
 func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 	a := t.Admission()
-	return channels.Dispatch{Lane: t.Accepted.Lane, Ticket: t.Number, Attempt: t.Attempt, ID: t.Accepted.ID, Call: &a.Call, Policy: &a.Policy}
+	return channels.Dispatch{
+		Lane: t.Accepted.Lane, Ticket: t.Number, Attempt: t.Attempt, ID: t.Accepted.ID,
+		Call: &a.Call, Policy: &a.Policy, Precondition: t.Precondition,
+	}
 }
 
 // send makes the attempt whose dispatched event was just synced, and records what came of it.
@@ -97,6 +100,7 @@ func (w *writer) poll(number uint64) {
 // resume restarts the work for the open tickets that the last run left.
 func (w *writer) resume() {
 	for t := range w.lane().Tickets(0) {
+		w.startProbes(t)
 		switch {
 		case t.Phase == lanes.Sending:
 			evidence := interrupted(&t.Admission().Policy)

@@ -28,6 +28,8 @@ type Tx struct {
 	records   []events.Record
 	size      int
 	slots     map[uint64]quota.Flow // by ticket, those held for its dispatches
+	preflight *lanes.Ticket         // the head, if it is in turn and its target has to be read first
+	cleared   *clearance            // what those reads found
 	validated bool                  // every unsent ticket has been revalidated under the snapshot
 	onDrop    []func()
 	violation error // the rules refused what they had decided; nothing may be stored

@@ -28,14 +28,16 @@ type writer struct {
 	registered bool                       // by this writer; guarded by loading
 	state      atomic.Pointer[lanes.Lane] // as of the last commit; nil until it is loaded
 
-	reported chan struct{} // holds a value once the report of the last send is in the queue
+	reported     chan struct{} // holds a value once the report of the last send is in the queue
+	preflighting atomic.Bool   // the target is being read before a send
 
-	mu       sync.Mutex
-	queue    []*Request
-	writing  bool
-	evicted  bool
-	lastUsed time.Time
-	settled  map[uint64]chan struct{} // by ticket, closed when it is next settled
+	mu         sync.Mutex
+	queue      []*Request
+	writing    bool
+	evicted    bool
+	lastUsed   time.Time
+	settled    map[uint64]chan struct{} // by ticket, closed when it is next settled
+	previewing semaphore                // made for the first preview
 
 	// Only the goroutine that is writing touches these.
 	head       events.Head

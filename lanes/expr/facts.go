@@ -17,6 +17,9 @@ func String(text string) Value { return types.String(text) }
 // Int returns a value of the type Number.
 func Int(n int64) Value { return types.Int(n) }
 
+// Bool returns true or false.
+func Bool(b bool) Value { return types.Bool(b) }
+
 // Unreadable stands for a value that cannot be told. An expression that needs it cannot be evaluated.
 func Unreadable(format string, args ...any) Value { return types.NewErr(format, args...) }
 

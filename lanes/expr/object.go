@@ -77,6 +77,9 @@ func (o *object) Contains(key Value) Value {
 	return types.Bool(found)
 }
 
+// Object returns a value of the type Data with these members.
+func Object(members map[string]Value) Value { return newObject(members) }
+
 // Strings returns a value of the type Fields.
 func Strings(fields map[string]string) Value { return stringsObject(fields) }
 

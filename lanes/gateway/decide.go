@@ -139,6 +139,10 @@ func explainRefusal(err error, t *lanes.Ticket, op access.Operation) error {
 	switch {
 	case errors.Is(err, lanes.ErrWrongDigest):
 		p.Detail += "the digest is not this card's; look at the card again"
+	case errors.Is(err, lanes.ErrNoPreviewYet):
+		p.Detail += "its preview is still being taken; look at the card again in a moment"
+	case errors.Is(err, lanes.ErrNoDigest):
+		p.Detail += "its card has a preview, and the approval is for that change; look at the card and give its digest"
 	case errors.Is(err, lanes.ErrAlreadyVoted):
 		p.Detail += "you have approved it already, and it needs a different reviewer"
 	case errors.Is(err, lanes.ErrNotReviewer), errors.Is(err, lanes.ErrRunTimeReviewer):
@@ -162,7 +166,7 @@ func notEntitled(err error, named []string, op access.Operation, ref string) *ap
 func describeState(t *lanes.Ticket) string {
 	switch d := t.Decision; {
 	case t.Resolution != nil:
-		return fmt.Sprintf("it is %s; %s resolved it as %s", t.State, t.Resolution.Actor, t.Resolution.Resolution)
+		return fmt.Sprintf("it is %s; %s resolved it as %s", t.State, cmp.Or(t.Resolution.Actor, "its check"), t.Resolution.Resolution)
 	case d == nil:
 		return "it is " + string(t.State)
 	case d.Actor == "":

@@ -148,10 +148,14 @@ type arrival struct {
 type heldTargets struct {
 	mu       sync.Mutex
 	arrivals map[string][]arrival
-	answers  map[string]chan events.Evidence // by lane, for its latest call
+	answers  map[string]chan events.Evidence         // by lane, for its latest call
+	probe    func(channels.Dispatch) events.Evidence // answers the reads of previews and checks
 }
 
 func (h *heldTargets) Send(ctx context.Context, d channels.Dispatch) events.Evidence {
+	if d.Probe {
+		return h.probe(d)
+	}
 	answer := make(chan events.Evidence, 1)
 	h.mu.Lock()
 	h.arrivals[d.Lane], h.answers[d.Lane] = append(h.arrivals[d.Lane], arrival{d.Ticket, d.Attempt}), answer

@@ -80,6 +80,25 @@ func (q *Ledger) Hold(agent, lane string, a *events.Admission, weight int) {
 	}
 }
 
+// Reweigh changes the bytes that an open ticket counts for.
+func (q *Ledger) Reweigh(a *events.Admission, weight int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if h, ok := q.held[a]; ok {
+		q.count(h, -1)
+		h.weight = weight
+		q.add(a, h)
+	}
+}
+
+// HasRoom reports whether an agent's open tickets may grow by so many bytes.
+func (q *Ledger) HasRoom(agent string, weight int, limits *config.Limits) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	u := q.of(agent)
+	return hasShare(u.bytes, q.bytes+weight, limits.OpenBytes) && u.bytes+weight <= limits.OpenBytesPerAgent
+}
+
 // Release undoes Reserve or Hold.
 func (q *Ledger) Release(a *events.Admission) {
 	q.mu.Lock()

@@ -163,7 +163,9 @@ func (table *Table) plan(t *Target, request channels.Request, asked options) (pl
 		p.NoGrant, p.Warning = true, strings.TrimSpace(markerWarning+" "+p.Warning)
 	}
 	if m.Action != nil {
-		plan.charge(table.Actions[m.Action.Name].Budgets, facts, asked.Caller)
+		action := table.Actions[m.Action.Name]
+		plan.charge(action.Budgets, facts, asked.Caller)
+		p.Preview = p.Preview && action.Probes().Preview.Covers(facts)
 	}
 	if plan.Lane = cmp.Or(m.lane, t.Name); p.Read {
 		plan.Lane = t.ReadLane()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
+	"github.com/inturn-gateway/inturn/channels/probe"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -57,6 +58,14 @@ type Action struct {
 // Example returns a request for the action, with value for every parameter and for every field that
 // its lane is named after. Examples with one value share a lane.
 func (a *Action) Example(value string) api.Request { return a.Patterns.Example(value) }
+
+// Probes returns the action's preview and check.
+func (a *Action) Probes() probe.Probes {
+	if prober, ok := a.Patterns.(probe.Prober); ok {
+		return prober.ActionProbes()
+	}
+	return probe.Probes{}
+}
 
 // Hazard says how a write could pass as this action's read, or is empty if none plainly could.
 func (a *Action) Hazard() string {

@@ -53,6 +53,8 @@ func (c *bodyChecker) difference(e *events.Event) string {
 		return "the request"
 	case e.Quorum < a.Policy.Quorum || (e.Quorum == 0) != (a.Policy.Approval == events.Allow):
 		return "the quorum"
+	case e.WantsPreview != (a.Policy.Preview && e.Quorum > 0):
+		return "whether the card needs a preview"
 	case e.Read != a.Policy.Read:
 		return "whether the call is a read"
 	case e.Idempotent != (a.Call.IdempotencyHeader != ""):

@@ -29,6 +29,7 @@ func Card(ticket api.Ticket, options CardOptions) string {
 	c.origin()
 	c.approval()
 	c.request()
+	c.preview()
 	c.evidence()
 	c.fact("digest", c.Digest)
 	return c.out.String()
@@ -40,6 +41,9 @@ func Headline(t api.Ticket) string { return t.Ref + " " + State(t) }
 // State is a ticket's state with what holds it back.
 func State(t api.Ticket) string {
 	state := string(t.State)
+	if t.Reopened && t.State == lanes.Pending {
+		state += " again"
+	}
 	switch {
 	case t.WaitingFor != 0:
 		state += fmt.Sprintf(", waiting for %d", t.WaitingFor)
@@ -162,6 +166,13 @@ func (c *card) request() {
 	c.sections("", describe.Call(c.Request))
 }
 
+func (c *card) preview() {
+	if c.Preview != nil {
+		c.fact("previewed", Span(c.Now.Sub(c.Preview.TakenAt))+" ago")
+	}
+	c.sections("", describe.Preview(&c.Ticket))
+}
+
 func (c *card) evidence() {
 	if c.Attempt != 0 {
 		c.fact("attempt", fmt.Sprint(c.Attempt))
@@ -172,4 +183,8 @@ func (c *card) evidence() {
 	}
 	c.fact("answer", describe.Verdict(c.Result))
 	c.sections("answer's ", describe.Result(c.Result))
+	if c.Check != nil && !c.Check.CheckedAt.IsZero() {
+		c.fact("checked", Span(c.Now.Sub(c.Check.CheckedAt))+" ago")
+	}
+	c.sections("check's ", describe.Check(c.Check))
 }

@@ -26,6 +26,9 @@ func (c *card) sections(prefix string, sections []section.Section) {
 			c.json(label, s)
 		case section.Bytes:
 			c.insetOf(label, Count(len(s.Content), "byte")+", not text", hex.Dump([]byte(s.Content)))
+		case section.Diff: // its first two lines name the sides, as the label does
+			lines := strings.SplitN(s.Content, "\n", 3)
+			c.inset(label, lines[len(lines)-1])
 		case section.Script:
 			c.insetOf(label, measure(s.Content), numbered(s.Content))
 		default:

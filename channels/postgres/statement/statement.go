@@ -108,3 +108,8 @@ func (s Statement) CheckExecute(limited bool) error {
 	}
 	return nil
 }
+
+// HasPlan reports whether the statement is one that only queries or changes rows, which EXPLAIN can plan.
+func (s Statement) HasPlan() bool {
+	return s.isOneOf("select", "insert", "update", "delete", "merge", "with", "values", "table")
+}

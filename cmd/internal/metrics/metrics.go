@@ -42,6 +42,7 @@ func New() *Metrics {
 	for _, kind := range []events.Kind{
 		events.Accepted, events.CardShown, events.Endorsed, events.Approved, events.Rejected, events.Expired,
 		events.Cancelled, events.Dispatched, events.AttemptEnded, events.Polled, events.Concluded, events.Resolved,
+		events.Previewed, events.Reopened, events.Checked,
 	} {
 		m.events.WithLabelValues(string(kind))
 	}

@@ -30,6 +30,7 @@ type ticketSummary struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	Reviewers []string  `json:"reviewers,omitzero"`
 	Withheld  bool      `json:"withheld,omitzero"` // the receiver is not among the reviewers
+	Reopened  bool      `json:"reopened,omitzero"`
 	URL       string    `json:"url"`
 
 	changedAt time.Time
@@ -40,7 +41,7 @@ func summarize(card *api.Ticket) ticketSummary {
 		Ref: card.Ref, Lane: card.Lane, Ticket: card.Ticket, State: card.State,
 		Action: card.Action, Caller: card.Caller, Target: card.Request.Target,
 		Call: excerpt(describe.PublicLine(card.Request)), Reason: excerpt(card.Reason),
-		ExpiresAt: card.ExpiresAt, Reviewers: card.Reviewers, changedAt: card.ChangedAt,
+		ExpiresAt: card.ExpiresAt, Reopened: card.Reopened, Reviewers: card.Reviewers, changedAt: card.ChangedAt,
 	}
 }
 
@@ -66,7 +67,9 @@ func (n *notice) headline() string {
 		return "was sent and its outcome is unknown. It holds its lane until a reviewer resolves it."
 	case config.NoticeExpiring:
 		return "expires in " + text.Span(n.ExpiresAt.Sub(n.at)) + " unless a reviewer decides."
-	default:
-		return "needs a decision."
 	}
+	if n.Reopened {
+		return "needs a new decision: its resource is not known to be as it was when it was approved."
+	}
+	return "needs a decision."
 }

@@ -78,7 +78,8 @@ func (t *tracker) note(notices []notice, card ticketSummary) []notice {
 		t.forget(card.Ref, card.State)
 		return notices
 	}
-	if known := t.waiting[card.Ref]; known != nil && (known.State == card.State || known.State == lanes.Unknown) {
+	// A card that has been reopened is pending since a later time, and is told of again.
+	if known := t.waiting[card.Ref]; known != nil && (known.State == card.State && !card.changedAt.After(known.changedAt) || known.State == lanes.Unknown) {
 		return notices
 	}
 	t.waiting[card.Ref] = &waitingCard{ticketSummary: card}

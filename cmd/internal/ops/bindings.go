@@ -24,6 +24,7 @@ func onTickets() []*Operation {
 		define(access.Reject, func(c call, in *decision) (api.Ticket, error) { return c.gw.Reject(c.ctx, c.who, in.Ref, in.Decision) }),
 		define(access.Cancel, func(c call, in *decision) (api.Ticket, error) { return c.gw.Cancel(c.ctx, c.who, in.Ref, in.Decision) }),
 		define(access.Erase, func(c call, in *erasure) (api.Ticket, error) { return c.gw.Erase(c.ctx, c.who, in.Ref, in.Reasoned) }),
+		define(access.RunCheck, func(c call, in *ticketRef) (api.Ticket, error) { return c.gw.Check(c.ctx, c.who, in.Ref) }),
 		define(access.Resolve, func(c call, in *resolution) (api.Ticket, error) {
 			return c.gw.Resolve(c.ctx, c.who, in.Ref, in.Resolution)
 		}),

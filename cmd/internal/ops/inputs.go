@@ -17,6 +17,10 @@ type ticketQuery struct {
 	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
 }
 
+type ticketRef struct {
+	Ref string `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
+}
+
 type ticketsQuery struct {
 	api.Page
 	State api.State `json:"state,omitzero" jsonschema:"One state, or open for all that hold a lane."`

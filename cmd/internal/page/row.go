@@ -22,6 +22,7 @@ type row struct {
 	Ticket     uint64    `json:"ticket"`
 	State      api.State `json:"state"`
 	Unfinished bool      `json:"unfinished,omitzero"`
+	Reopened   bool      `json:"reopened,omitzero"`
 	Action     string    `json:"action,omitzero"`
 	Caller     string    `json:"caller"`
 	Target     string    `json:"target"`
@@ -43,7 +44,7 @@ func (p *page) appendRows(rows []row, who gateway.Caller, tickets ...api.Ticket)
 			line = describe.Line(t.Request)
 		}
 		rows = append(rows, row{
-			Lane: t.Lane, Ticket: t.Ticket, State: t.State, Unfinished: unfinished(t),
+			Lane: t.Lane, Ticket: t.Ticket, State: t.State, Unfinished: unfinished(t), Reopened: t.Reopened,
 			Action: t.Action, Caller: t.Caller, Target: t.Request.Target, Line: shorten(line), Withheld: t.Withheld,
 			AcceptedAt: t.AcceptedAt, ExpiresAt: t.ExpiresAt, Quorum: t.Quorum, Votes: len(t.EndorsedBy),
 			Mine: waits && p.gw.MayDecide(who, t) == nil,

@@ -20,6 +20,8 @@ const earlierTickets = 3
 type ticketView struct {
 	api.Ticket
 	Call       []sectionView `json:"call"`
+	Change     []sectionView `json:"change"`
+	Finding    []sectionView `json:"finding"`
 	Answer     []sectionView `json:"answer"`
 	Verdict    string        `json:"verdict,omitzero"`
 	Unfinished bool          `json:"unfinished,omitzero"`
@@ -58,9 +60,16 @@ func (p *page) ticket(w http.ResponseWriter, r *http.Request) error {
 	view := ticketView{
 		Ticket: *t, Call: viewSections(describe.Call(t.Request)),
 		Answer: viewSections(describe.Result(t.Result)), Verdict: describe.Verdict(t.Result), Unfinished: unfinished(t),
+		Change: viewSections(describe.Preview(t)), Finding: viewSections(describe.Check(t.Check)),
 		Events: story.Events, Omitted: story.Omitted, Grant: story.Grant, Earlier: p.earlier(r, t),
 	}
 	view.Request, view.Result = api.Call{Target: t.Request.Target, Destination: t.Request.Destination, Timeout: t.Request.Timeout}, nil
+	if t.Preview != nil { // the sections hold the rest
+		view.Preview = &api.Preview{TakenAt: t.Preview.TakenAt, Compared: t.Preview.Compared}
+	}
+	if t.Check != nil {
+		view.Check = &api.Check{CheckedAt: t.Check.CheckedAt}
+	}
 	if t.State == lanes.Pending || t.State == lanes.Unknown {
 		if err := p.gw.MayDecide(who, t); err != nil {
 			view.Refusal, view.Offer = err.Error(), nil

@@ -18,6 +18,12 @@
  * @property {string} digest
  * @property {{target: string, destination: string, timeout: string}} request
  * @property {Section[]} call
+ * @property {Section[]} change its preview
+ * @property {{taken_at: string, compared?: boolean}} [preview]
+ * @property {boolean} [previewing] it cannot be approved until its preview is here
+ * @property {boolean} [reopened]
+ * @property {Section[]} finding the latest answer of its check
+ * @property {{checked_at?: string}} [check]
  * @property {boolean} [withheld] it names other reviewers, so only its state and who decides it are here
  * @property {boolean} [quorum_unreachable]
  * @property {string} [warning]
@@ -54,7 +60,7 @@
  * A labelled part of a call or an answer. Content, source, names and values are bytes, in base64.
  * @typedef {object} Section
  * @property {string} label
- * @property {"text" | "script" | "json" | "fields" | "bytes" | "note" | "warning"} kind
+ * @property {"text" | "script" | "json" | "diff" | "fields" | "bytes" | "note" | "warning"} kind
  * @property {string} [content]
  * @property {{name?: string, value?: string, detail?: string, binary?: boolean}[]} [fields]
  * @property {string} [source] the exact bytes, if the content was decoded from them
@@ -64,6 +70,7 @@
 /**
  * A ticket as a list shows it.
  * @typedef {object} Row
+ * @property {boolean} [reopened]
  * @property {string} lane
  * @property {number} ticket
  * @property {State} state

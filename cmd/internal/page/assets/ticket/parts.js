@@ -3,7 +3,7 @@
 import { definitions, h, joined } from "../core/dom.js";
 import { hrefOf, ticketLink } from "../core/routes.js";
 import { isUnsent } from "../core/store.js";
-import { brief } from "../core/time.js";
+import { brief, stamp } from "../core/time.js";
 import { printSection, prose } from "../widgets/sections.js";
 import { describeParams, excerpt, quoted } from "../widgets/text.js";
 
@@ -29,6 +29,26 @@ export const request = (t) => t.withheld ? [heading("Call"), h("p", { class: "mu
   t.erased && h("p", { class: "note" }, "Its request and its answer have been erased."),
   t.reason && prose("Agent’s reason", t.reason),
   ...t.call.map((section) => printSection(section, { name: t.ref, lines: REQUEST_LINES })),
+];
+
+/**
+ * Returns what the call will change, by its preview.
+ * @param {Ticket} t
+ */
+export const change = (t) => t.change.length === 0 ? [] : [
+  heading("Change", t.preview && `as of ${stamp(t.preview.taken_at)}`),
+  ...t.change.map((section) => printSection(section, { name: `${t.ref}-preview`, lines: section.kind === "diff" ? REQUEST_LINES : ANSWER_LINES, brief: true })),
+];
+
+/**
+ * Returns the latest answer of the ticket's check.
+ * @param {Ticket} t
+ * @param {Child} again the button that runs it, if this reviewer may
+ */
+export const finding = (t, again) => !t.check ? [] : [
+  heading("Check", t.check.checked_at && `as of ${stamp(t.check.checked_at)}`),
+  ...t.finding.map((section) => printSection(section, { name: `${t.ref}-check`, lines: ANSWER_LINES, brief: true })),
+  again && h("p", {}, again),
 ];
 
 /**

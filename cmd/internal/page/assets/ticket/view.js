@@ -1,7 +1,7 @@
 // The open ticket, which is the only thing on the page that can decide one. A view is made for one
 // ref and never shows another, and only the reviewer's own navigation replaces it.
 
-import { attempt, explain, getTicket } from "../core/api.js";
+import { attempt, explain, getTicket, post } from "../core/api.js";
 import { enable, h, icon, offer, paint, setText } from "../core/dom.js";
 import { laneHref, ticketLink } from "../core/routes.js";
 import { hasRole, isLive, isOpen, isUnsent, laneNamed, refOf } from "../core/store.js";
@@ -9,7 +9,7 @@ import { duration, until } from "../core/time.js";
 import { show, toast } from "../widgets/dialog.js";
 import { backLink, notice } from "../widgets/pane.js";
 import { askToStop, decide, resolveForm } from "./decisions.js";
-import { answer, cautions, facts, request } from "./parts.js";
+import { answer, cautions, change, facts, finding, request } from "./parts.js";
 import { earlier, story } from "./story.js";
 import { ahead, explanation, hasVoted, headline, look, obstacle } from "./words.js";
 
@@ -34,11 +34,12 @@ export class TicketView {
   #title = h("div", { class: "title" });
   #headline = h("p", { class: "headline" });
   #timeLeft = h("span", { class: "time-left" });
-  #parts = { hold: h("fieldset", { class: "hold stack" }), cautions: stack(), answer: stack(), request: stack(), story: stack(), facts: stack(), earlier: stack() };
+  #parts = { hold: h("fieldset", { class: "hold stack" }), finding: stack(), cautions: stack(), change: stack(), answer: stack(), request: stack(), story: stack(), facts: stack(), earlier: stack() };
   #body = h("div", { class: "body", tabindex: 0, role: "group", "aria-label": "The ticket" });
   #explanation = h("p", { class: "explanation" });
   #message = h("p", { class: "error", role: "alert" });
   #doubt = h("p", { class: "error", role: "alert" });
+  #again = h("button", { class: "check-again", onclick: () => this.#checkAgain() }, "Run the check again");
   #stop = h("button", { class: "stop", hidden: true, onclick: () => this.stop() });
   #go = h("button", { class: "go primary", hidden: true, onclick: (/** @type {MouseEvent} */ event) => event.detail < 2 && this.#proceed() });
 
@@ -96,7 +97,7 @@ export class TicketView {
   /** @param {Ticket} t */
   #draw(t) {
     const parts = this.#parts;
-    if (t.digest !== this.#ticket?.digest) {
+    if (t.digest !== this.#ticket?.digest) { // as after a new preview, which no earlier click may approve
       this.#settled = false;
       setTimeout(() => ((this.#settled = true), this.#drawStanding()), SETTLE_MS);
     }
@@ -107,11 +108,13 @@ export class TicketView {
       h("p", { class: "muted" }, t.withheld ? `For ${t.reviewers?.join(", ")}` : `${t.action ?? "No matching action"} · ${t.caller} → ${t.request.target}`),
     ]);
     paint(this.#body, "ticket", () => [
-      h("div", { class: "main" }, parts.hold, parts.cautions, parts.answer, parts.request),
+      h("div", { class: "main" }, parts.hold, parts.finding, parts.cautions, parts.change, parts.answer, parts.request),
       h("div", { class: "margin" }, parts.story, parts.facts, parts.earlier),
     ]);
     paint(parts.hold, this.#mayResolve(t), () => (this.#mayResolve(t) ? hold(t) : []));
     paint(parts.cautions, [t.state, Boolean(t.offer), t.quorum_unreachable].join(), () => cautions(t));
+    paint(parts.finding, JSON.stringify([t.check, t.finding, this.#mayResolve(t)]), () => finding(t, this.#mayResolve(t) && this.#again));
+    paint(parts.change, JSON.stringify(t.change), () => change(t));
     paint(parts.answer, JSON.stringify([t.verdict, t.detail, t.answer]), () => answer(t));
     paint(parts.request, [t.digest, t.erased].join(), () => request(t));
     paint(parts.story, t.events.at(-1)?.id, () => story(t));
@@ -148,12 +151,13 @@ export class TicketView {
     if (!this.#mayReject(t)) return "";
     if (hasVoted(t)) return "You approved";
     if (this.#approving) return "Approving…";
+    if (t.previewing) return "Previewing…";
     return obstacle(t) ? "Approve, then wait" : "Approve and send";
   }
 
   #mayStop = (/** @type {Ticket} */ t) => isUnsent(t) && hasRole("review") && !t.withheld;
   #mayReject = (/** @type {Ticket} */ t) => t.state === "pending" && !t.refusal;
-  #mayApprove = (/** @type {Ticket} */ t) => this.#mayReject(t) && !hasVoted(t) && this.#settled && !this.#approving;
+  #mayApprove = (/** @type {Ticket} */ t) => this.#mayReject(t) && !hasVoted(t) && !t.previewing && this.#settled && !this.#approving;
   #mayResolve = (/** @type {Ticket} */ t) => t.state === "unknown" && !t.refusal;
 
   #proceed() {
@@ -195,6 +199,13 @@ export class TicketView {
 
   resolve() {
     if (this.#check("resolve", this.#mayResolve)) this.#parts.hold.querySelector("input")?.focus();
+  }
+
+  async #checkAgain() {
+    enable(this.#again, false);
+    await attempt(() => post(`v1/tickets/${this.ref}/check`, {}), (message) => this.#say(message));
+    await this.#load();
+    enable(this.#again, true);
   }
 
   toggleFolds() {

@@ -37,6 +37,7 @@ export function headline(t) {
   if (t.unfinished) return "Accepted, not finished";
   switch (t.state) {
     case "pending":
+      if (t.reopened && !votes(t)) return "Reopened: needs a new decision";
       return (t.quorum ?? 1) > 1 ? `Needs a decision: ${votes(t)} of ${t.quorum} approvals` : "Needs a decision";
     case "approved":
       return ahead(t) ? `Approved, waiting for ${ahead(t)}` : "Approved, not sent yet";
@@ -57,7 +58,7 @@ export function shortState(row) {
   if (row.unfinished) return "not finished";
   switch (row.state) {
     case "pending":
-      return (row.quorum ?? 1) > 1 ? `${votes(row)} of ${row.quorum}` : row.mine ? "" : "pending";
+      return (row.quorum ?? 1) > 1 ? `${votes(row)} of ${row.quorum}` : row.reopened ? "reopened" : row.mine ? "" : "pending";
     case "approved":
       return ahead(row) ? `waiting for ${ahead(row)}` : "not sent yet";
     case "dispatched":
@@ -101,9 +102,10 @@ const refusal = (t) => (t.refusal ? `${capitalized(t.refusal)}.` : "");
 /** @param {Ticket} t */
 function forecast(t) {
   if (t.refusal) return refusal(t);
+  if (t.previewing) return "It can be approved once its preview is here.";
   const reason = obstacle(t);
   if (hasVoted(t)) return `${capitalized(reason)}.`;
-  return reason ? `Approving will not send it yet: ${reason}.` : `Approving sends it to ${t.request.target} at once.`;
+  return reason ? `Approving will not send it yet: ${reason}.` : `Approving sends it to ${t.request.target} at once${t.preview?.compared ? ", if the resource is still as shown" : ""}.`;
 }
 
 /**

@@ -82,7 +82,7 @@ function text(whole, lines, kind) {
     const rest = whole.slice(start.length);
     const restLines = rest.trimEnd().split("\n").length;
     return {
-      shown: h("pre", { class: numbered ? "numbered" : kind }, numbered ? numberedLines(start, kind) : exposed(start, "\n")),
+      shown: h("pre", { class: numbered ? "numbered" : kind }, kind === "diff" ? diffLines(start) : numbered ? numberedLines(start, kind) : exposed(start, "\n")),
       hidden: rest && count(rest.length, "hidden character") + (restLines > 1 ? ` in ${count(restLines, "line")}` : ""),
     };
   });
@@ -100,6 +100,18 @@ function numberedLines(lines, kind) {
     const element = h("span", { class: "line" }, line.slice(0, depth), fragment(line.slice(depth).split(jsonTokens).map(jsonToken)));
     element.style.setProperty("--depth", String(depth));
     return element;
+  }));
+}
+
+/**
+ * Marks the lines of a unified difference. The first two name its sides, which the label does here.
+ * @param {string} lines
+ */
+function diffLines(lines) {
+  return fragment(lines.replace(/\n$/, "").split("\n").slice(2).map((line) => {
+    const depth = 1 + line.slice(1).search(/[^ ]|$/);
+    const tag = line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "span";
+    return h(tag, { class: line[0] === "@" || line[0] === "\\" ? "change muted" : "change" }, line.slice(0, depth), exposed(line.slice(depth)));
   }));
 }
 

@@ -24,7 +24,10 @@ type subject struct {
 }
 
 func newSubject(action *routing.Action) subject {
-	s := subject{Action: action}
+	s := subject{Action: new(*action)}
+	if events.Reviewers(s.Policy.Reviewers).NamesGroup() { // the drill's gateway has no groups, so its own reviewers fill the quorum
+		s.Policy.Reviewers = nil
+	}
 	if web, ok := action.Patterns.(*http.Action); ok {
 		s.idempotencyHeader, s.contentType = web.IdempotencyHeader(), web.FixedHeader("Content-Type")
 	}

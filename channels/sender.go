@@ -54,6 +54,8 @@ type Dispatch struct {
 	ID      events.ID // of the accepted event; it is the idempotency token
 	Call    *events.Call
 	Policy  *events.Policy
+	Trace   *events.Trace // the caller's, or nil
+	Outputs *Outputs      // see OfferOutput
 	// Precondition, if set, is added to the call. Only a channel whose preview gave one gets one.
 	Precondition *events.Precondition
 	// Probe marks a call that package probe makes for the ticket. It must not carry the ticket's

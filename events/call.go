@@ -16,6 +16,7 @@ type Admission struct {
 	Asked   string   `json:"asked,omitzero"`   // with Key: a hash of the request as it was submitted
 	After   []string `json:"after,omitzero"`   // refs that must succeed first
 	TwinOf  uint64   `json:"twin_of,omitzero"` // a ticket that was open with the same call
+	Trace   *Trace   `json:"trace,omitzero"`
 	// WhileConnected says that the caller knows nothing of tickets: no attempt starts once it has hung up.
 	WhileConnected bool `json:"while_connected,omitzero"`
 	// Charges is what the call took from budgets, by going without a reviewer.

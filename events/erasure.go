@@ -38,6 +38,7 @@ func (b *Body) Remains() Body {
 		a := *b.Admission
 		a.Call = Call{Channel: ErasedChannel, Target: a.Call.Target, Destination: a.Call.Destination}
 		a.Policy.Params, a.Policy.Why, a.Policy.Warning, a.Policy.Until = nil, "", "", nil
+		a.Trace = nil
 		kept.Admission = &a
 	}
 	if r := b.Result; r != nil {

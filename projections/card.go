@@ -71,7 +71,7 @@ func wholeCard(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 	if a := t.Admission(); a != nil {
 		card.Digest, card.Request = t.Digest(), describe.ShowCall(&a.Call, a.Policy.Timeout)
 		card.Action, card.Why, card.Reviewers = a.Policy.Action, a.Policy.Why, a.Policy.Reviewers
-		card.Warning = a.Policy.Warning
+		card.Warning, card.Trace = a.Policy.Warning, a.Trace
 		card.Session, card.Key, card.After, card.WhileConnected = a.Session, a.Key, a.After, a.WhileConnected
 		if a.TwinOf != 0 {
 			card.TwinOf = api.Ref{Lane: accepted.Lane, Ticket: a.TwinOf}.String()

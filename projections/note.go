@@ -47,7 +47,7 @@ func approvedNote(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	case head != nil:
 		return fmt.Sprintf("Approved, waiting for %d. Not sent yet.", head.Number)
 	case card.Paused:
-		return "Approved, waiting for a reviewer to resume sending. Not sent yet."
+		return "Approved, waiting for a pause or a drain to end. Not sent yet."
 	case len(card.After) > 0:
 		return fmt.Sprintf("Approved, waiting for %s to succeed. Not sent yet.", strings.Join(card.After, ", "))
 	case isClaimedRead(t):
@@ -70,7 +70,7 @@ func needsReceipt(t *lanes.Ticket) bool {
 func dispatchedNote(t *lanes.Ticket, paused bool) string {
 	switch {
 	case paused:
-		return fmt.Sprintf("Attempt %d gave no outcome. Waiting for a reviewer to resume sending.", t.Attempt)
+		return fmt.Sprintf("Attempt %d gave no outcome. Waiting for a pause or a drain to end.", t.Attempt)
 	case t.Phase == lanes.Polling && needsReceipt(t):
 		return "Committing. Waiting for the target to say whether it took effect."
 	case t.Phase == lanes.Polling:

@@ -19,6 +19,11 @@ type Stream struct {
 // Read keeps up to room bytes and drops the rest as it comes. The expected size, if it is
 // not negative, saves growing the buffer.
 func Read(r io.Reader, room int, expected int64) Stream {
+	return read(r, room, expected, func([]byte) {})
+}
+
+// read is Read, and gives grown the data after each step.
+func read(r io.Reader, room int, expected int64, grown func([]byte)) Stream {
 	const usualSize = 512
 	if expected < 0 {
 		expected = usualSize
@@ -29,6 +34,7 @@ func Read(r io.Reader, room int, expected int64) Stream {
 		c.Data = slices.Grow(c.Data, 1)
 		n, err := r.Read(c.Data[len(c.Data):min(cap(c.Data), room+1)])
 		c.Data = c.Data[:len(c.Data)+n]
+		grown(c.Data)
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
 				c.Err = err

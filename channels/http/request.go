@@ -57,7 +57,9 @@ func (c *client) callRequest(ctx context.Context, d channels.Dispatch) (request,
 	if path, _, _ := strings.Cut(call.Path, "?"); path != "" && path[0] != '/' {
 		return request{}, fmt.Errorf("the path %q does not start with a slash", call.Path)
 	}
-	return c.newRequest(ctx, call.Method, c.basePath+call.Path, header, body)
+	r, err := c.newRequest(ctx, call.Method, c.basePath+call.Path, header, body)
+	addTrace(header, d.Trace)
+	return r, err
 }
 
 // newHeader merges headers that have canonical names. The fixed ones win.

@@ -75,6 +75,8 @@ func (c *client) Send(ctx context.Context, d channels.Dispatch) events.Evidence 
 	stop := context.AfterFunc(ctx, s.conn.Close)
 	s.conn.tcp.Begin(d.Permit)
 	stage := len(d.Call.Stdin) > 0 && !c.streamStdin
+	withdraw := d.OfferOutput(func() *events.Result { return c.outputSoFar(s, stage) })
+	defer withdraw()
 	r := s.run(d, c.resultBytes+c.keys.Redactor().Margin(), stage)
 	if stop() && r.exitStatus != nil {
 		s.conn.tcp.End()
@@ -189,16 +191,8 @@ func (c *client) evidenceOf(ctx context.Context, policy *events.Policy, r run, s
 	default:
 		e.Outcome, e.Detail = events.Unknown, "the host closed the session without an exit status"
 	}
-	// The two outputs share the limit, and neither can crowd the other out of its half.
-	stderr := r.stderr.Keep(secrets, max(c.resultBytes/2, c.resultBytes-len(r.stdout.Data)))
-	stdout := r.stdout.Keep(secrets, c.resultBytes-len(stderr.Data))
-	e.Result = &events.Result{
-		ExitCode:  r.exitStatus,
-		Stdout:    stdout.Data,
-		Stderr:    stderr.Data,
-		Truncated: stdout.Truncated || stderr.Truncated,
-		Redacted:  stdout.Redacted || stderr.Redacted,
-	}
+	e.Result = c.resultOf(r.stdout, r.stderr)
+	e.Result.ExitCode = r.exitStatus
 	return e
 }
 

@@ -24,6 +24,8 @@ type session struct {
 	conn     *sshConn
 	channel  ssh.Channel
 	requests <-chan *ssh.Request
+
+	stdout, stderr capture.Live
 }
 
 // run is what became of a command.
@@ -76,8 +78,8 @@ func (s *session) run(d channels.Dispatch, room int, stage bool) run {
 	stderr, cutStderr := interruptible(s.channel.Stderr())
 	var outputs, input sync.WaitGroup
 	var refused, stdinCut bool
-	outputs.Go(func() { r.stdout = capture.Read(stdout, room, -1) })
-	outputs.Go(func() { r.stderr = capture.Read(stderr, stderrRoom, -1) })
+	outputs.Go(func() { r.stdout = s.stdout.Read(stdout, room) })
+	outputs.Go(func() { r.stderr = s.stderr.Read(stderr, stderrRoom) })
 	input.Go(func() { refused, stdinCut = s.start(d, command) })
 
 	if s.awaitClose(&r) {

@@ -15,7 +15,7 @@ func newShowCommand() *cobra.Command {
   inturn show release-prod:42 --json`,
 		Args: cobra.ExactArgs(1),
 		RunE: withClient(func(cmd *cobra.Command, gateway *client.Client, args []string) error {
-			ticket, err := gateway.Ticket(cmd.Context(), args[0], 0)
+			ticket, err := gateway.TicketWithOutput(cmd.Context(), args[0], 0)
 			if err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,6 +22,7 @@ func submit(cmd *cobra.Command, request *api.Request) error {
 	if err := refuseUnsentInput(cmd, gateway, request); err != nil {
 		return err
 	}
+	request.Traceparent, request.Tracestate = os.Getenv("TRACEPARENT"), os.Getenv("TRACESTATE")
 	ticket, err := gateway.Submit(cmd.Context(), request, client.SubmitOptions{})
 	if lost, ok := errors.AsType[*client.ConnectionError](err); ok && lost.MayHaveArrived {
 		return fmt.Errorf("%w\nThe call may have a ticket: look in `inturn tickets` before you repeat it, unless it has a --key", err)

@@ -75,6 +75,8 @@ type Answer struct {
 	ExitCode int
 	Stdout   []byte
 	Stderr   []byte
+	// Then, if set, runs once the outputs are written, and gives the rest of stdout. It may block.
+	Then func() []byte
 
 	// Lose drops the connection in place of an answer.
 	Lose bool

@@ -124,6 +124,9 @@ func (t *SSH) serveSession(server *ssh.ServerConn, session ssh.Channel, requests
 	}
 	_, _ = session.Write(answer.Stdout)
 	_, _ = session.Stderr().Write(answer.Stderr)
+	if answer.Then != nil {
+		_, _ = session.Write(answer.Then())
+	}
 	status := struct{ Status uint32 }{uint32(answer.ExitCode & 0xff)}
 	_, _ = session.SendRequest("exit-status", false, ssh.Marshal(status))
 }

@@ -34,6 +34,10 @@ const (
 	CancelRange Operation = "cancel-range"
 	Recover     Operation = "recover"
 
+	Drain       Operation = "drain"
+	DrainStatus Operation = "drain-status"
+	EndDrain    Operation = "end-drain"
+
 	Status     Operation = "status"
 	Actions    Operation = "actions"
 	Cards      Operation = "cards"
@@ -119,6 +123,10 @@ var table = map[Operation]row{
 	CancelRange:        {review, "POST /v1/lanes/{lane}/cancel", onPage, "Cancel a range of tickets."},
 	Recover:            {admin, "POST /v1/lanes/{lane}/recover", onPage, "Start a damaged lane again."},
 
+	Drain:       {admin, "POST /v1/drain", offPage, "Stop new sends until the next start, and wait until nothing is in flight."},
+	DrainStatus: {admin, "GET /v1/drain", offPage, "Say what a drain waits for, or wait until nothing is in flight."},
+	EndDrain:    {admin, "DELETE /v1/drain", offPage, "End a drain without a restart."},
+
 	Status:     {anyOf(agent, review, admin, audit), "GET /v1/status", onPage, "Say who the caller is and whether the gateway is paused."},
 	Actions:    {anyOf(agent, review, admin, audit), "GET /v1/actions", onPage, "List the targets and actions that the caller may use."},
 	Cards:      {anyOf(review, audit), "GET /v1/cards", onPage, "List the open tickets, in ticket order within a lane."},
@@ -157,7 +165,7 @@ var table = map[Operation]row{
 }
 
 // allLanes are the operations that read or stop every lane, and so are not for a reviewer with a lanes limit.
-var allLanes = []Operation{Pause, EndPause, ResumeAfterRestore, RevokeSession, Export}
+var allLanes = []Operation{Pause, EndPause, ResumeAfterRestore, RevokeSession, Export, Drain, DrainStatus, EndDrain}
 
 // NeedsAllLanes reports whether a lanes limit rules the operation out.
 func (o Operation) NeedsAllLanes() bool { return slices.Contains(allLanes, o) }

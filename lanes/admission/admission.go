@@ -112,6 +112,7 @@ func (ad *Admitter) route(ctx context.Context, c *Call, a *events.Admission) (ro
 		}
 	}
 	a.Call, a.Policy, a.Fingerprint = plan.Call, plan.Policy, plan.Call.Fingerprint()
+	a.Trace = traceOf(c.Request, &a.Call)
 	if a.Session, err = ad.Sessions.Of(c.Caller, c.Snapshot); err != nil {
 		return plan, err
 	}

@@ -32,6 +32,7 @@ const (
 func hashRequest(req *api.Request) string {
 	same := *req
 	same.Reason, same.Timeout, same.JSON = "", 0, nil
+	same.Traceparent, same.Tracestate = "", ""
 	h := sha256.New()
 	_ = json.MarshalWrite(h, &same, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // strings and maps always encode
 	body := req.JSON.Clone()

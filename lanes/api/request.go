@@ -55,6 +55,10 @@ type Request struct {
 	Timeout events.Duration `json:"timeout,omitzero"` // for one attempt; the action's is the cap
 	// Read claims that the call changes nothing. Such a call always asks, and waits for no lane.
 	Read bool `json:"read,omitzero"`
+
+	// The caller's W3C trace context. It is recorded and passed on, and is no part of the call.
+	Traceparent string `json:"traceparent,omitzero"`
+	Tracestate  string `json:"tracestate,omitzero"`
 }
 
 // Decision is the body of an approval, a rejection or a cancellation.

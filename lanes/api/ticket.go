@@ -43,6 +43,8 @@ type Ticket struct {
 	Key     string          `json:"key,omitzero"`
 	After   []string        `json:"after,omitzero"`
 	TwinOf  string          `json:"twin_of,omitzero"` // a ticket that was open with the same call
+	// Trace is the trace context of the request that took the ticket.
+	Trace *events.Trace `json:"trace,omitzero"`
 	// Joined is set in the answer to a request that repeated this ticket and made no new one.
 	Joined bool `json:"joined,omitzero"`
 	// JoinedInDoubt adds that the request may have been meant as a new call; see InDoubtNote.
@@ -82,6 +84,8 @@ type Ticket struct {
 	Detail  string       `json:"detail,omitzero"` // what the channel saw
 	Poll    *events.Poll `json:"poll,omitzero"`
 	Result  *Result      `json:"result,omitzero"`
+	// Output is what a command in flight has put out so far. It is there only on request.
+	Output *Result `json:"output,omitzero"`
 }
 
 // Act is a step that someone took on a ticket.

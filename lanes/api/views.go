@@ -30,13 +30,14 @@ type Lanes struct {
 
 // Status is the state of the gateway as a whole.
 type Status struct {
-	Name   string                `json:"name"` // of the caller
-	Role   events.Role           `json:"role"`
-	Roles  []events.ReviewerRole `json:"roles,omitzero"` // of a reviewer
-	Groups []string              `json:"groups,omitzero"`
-	Lanes  []string              `json:"lanes,omitzero"` // if set, patterns for the only lanes that the reviewer sees
-	Paused bool                  `json:"paused"`
-	Damage string                `json:"damage,omitzero"` // to the control lane, which stops all sending
+	Name     string                `json:"name"` // of the caller
+	Role     events.Role           `json:"role"`
+	Roles    []events.ReviewerRole `json:"roles,omitzero"` // of a reviewer
+	Groups   []string              `json:"groups,omitzero"`
+	Lanes    []string              `json:"lanes,omitzero"` // if set, patterns for the only lanes that the reviewer sees
+	Paused   bool                  `json:"paused"`
+	Draining bool                  `json:"draining,omitzero"`
+	Damage   string                `json:"damage,omitzero"` // to the control lane, which stops all sending
 }
 
 // SessionState says whether a session can still call and use its grants.

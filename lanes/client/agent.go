@@ -63,6 +63,11 @@ func (c *Client) Ticket(ctx context.Context, ref string, wait time.Duration) (ap
 	return fetch[api.Ticket](ctx, c, call{op: access.Wait, name: ref, wait: wait})
 }
 
+// TicketWithOutput is Ticket, and adds what a command in flight has put out so far.
+func (c *Client) TicketWithOutput(ctx context.Context, ref string, wait time.Duration) (api.Ticket, error) {
+	return fetch[api.Ticket](ctx, c, call{op: access.Wait, name: ref, wait: wait, query: url.Values{"output": flag(true)}})
+}
+
 // Tickets lists the agent's own tickets, newest first. The state may be "open", or empty for all.
 func (c *Client) Tickets(ctx context.Context, state api.State, page api.Page) (api.Tickets, error) {
 	return fetch[api.Tickets](ctx, c, call{op: access.Tickets, query: url.Values{"state": {string(state)}}, page: page})

@@ -95,11 +95,14 @@ type Engine struct {
 	checkLoops sync.Map // the refs whose checks are being repeated
 	checkRuns  singleflight.Group
 
-	sending    atomic.Bool // from StartSending until Drain
+	sending    atomic.Bool // from StartSending until Shutdown
+	draining   atomic.Bool
+	period     atomic.Pointer[sendingPeriod]
+	outputs    channels.Outputs
 	sends      taskGroup
 	background taskGroup
 
-	ctx, drainCtx       context.Context // they end with Stop and with Drain
+	ctx, drainCtx       context.Context // they end with Stop and with Shutdown
 	cancel, cancelDrain context.CancelFunc
 }
 
@@ -108,6 +111,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	e := &Engine{opts: o}
 	e.ctx, e.cancel = context.WithCancel(o.Context)
 	e.drainCtx, e.cancelDrain = context.WithCancel(e.ctx)
+	e.beginSendingPeriod()
 	e.writers.byName = map[string]*writer{}
 	e.snapshot.Store(new(Snapshot))
 	e.slots = quota.NewSlots(
@@ -170,8 +174,9 @@ func (e *Engine) Accepting() error {
 	return nil
 }
 
-// Halted reports whether no lane may send, because the control lane is paused or damaged.
-func (e *Engine) Halted() bool { return e.control.lane().Paused || e.ControlDamaged() }
+// Halted reports whether no lane may send, because the control lane is paused or damaged, or
+// because of a drain.
+func (e *Engine) Halted() bool { return e.control.lane().Paused || e.ControlDamaged() || e.Draining() }
 
 // Floor returns the number above which every lane's tickets go on since the last restore.
 func (e *Engine) Floor() uint64 { return e.control.lane().Floor }
@@ -182,10 +187,11 @@ func (e *Engine) Context() context.Context { return e.ctx }
 // Go runs a task that Stop waits for. The task must return once Context has ended.
 func (e *Engine) Go(task func()) { e.background.start(task) }
 
-// Drain stops taking and sending calls, and returns once those in flight have ended or ctx has.
-func (e *Engine) Drain(ctx context.Context) {
+// Shutdown stops taking and sending calls, and returns once those in flight have ended or ctx has.
+func (e *Engine) Shutdown(ctx context.Context) {
 	e.commits.Lock()
 	e.sending.Store(false)
+	e.period.Load().end()
 	e.commits.Unlock()
 	defer e.cancelDrain()
 	ended := make(chan struct{})
@@ -199,14 +205,14 @@ func (e *Engine) Drain(ctx context.Context) {
 	}
 }
 
-// Drained is closed when Drain returns or the engine stops.
+// Drained is closed when Shutdown returns or the engine stops.
 func (e *Engine) Drained() <-chan struct{} { return e.drainCtx.Done() }
 
 // Stop breaks off the calls in flight, which become unknown, and waits for all background work.
 // Requests are still committed until Close.
 func (e *Engine) Stop() {
 	e.cancel()
-	e.Drain(context.Background())
+	e.Shutdown(context.Background())
 	e.background.wait()
 }
 

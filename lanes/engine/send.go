@@ -7,6 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
 // interrupted is the evidence for an attempt of which the log holds nothing but its start.
@@ -21,7 +22,7 @@ func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 	a := t.Admission()
 	return channels.Dispatch{
 		Lane: t.Accepted.Lane, Ticket: t.Number, Attempt: t.Attempt, ID: t.Accepted.ID,
-		Call: &a.Call, Policy: &a.Policy, Precondition: t.Precondition,
+		Call: &a.Call, Policy: &a.Policy, Trace: a.Trace, Precondition: t.Precondition,
 	}
 }
 
@@ -29,6 +30,7 @@ func dispatchOf(t *lanes.Ticket) channels.Dispatch {
 func (w *writer) send(t *lanes.Ticket, targets Channels, releaseSlot func()) {
 	defer releaseSlot()
 	d := dispatchOf(t)
+	d.Outputs = &w.engine.outputs
 	if d.Policy.NeedsReceipt() {
 		d.Record = func(receipt events.Evidence) error { return w.do(reportRequest(t, receipt)) }
 	}
@@ -41,6 +43,9 @@ func (w *writer) send(t *lanes.Ticket, targets Channels, releaseSlot func()) {
 		w.engine.Go(func() { w.poll(t.Number) })
 	}
 }
+
+// Output returns what a ticket's attempt has put out so far, or nil.
+func (e *Engine) Output(ref api.Ref) *events.Result { return e.outputs.Read(ref.Lane, ref.Ticket) }
 
 // attempt writes nothing to a target on a lease that has run out, as after a freeze.
 func (e *Engine) attempt(targets Channels, d channels.Dispatch) events.Evidence {

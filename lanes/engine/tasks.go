@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,13 +12,18 @@ type taskGroup struct {
 	mu      sync.Mutex
 	closed  bool
 	running sync.WaitGroup
+	count   atomic.Int64 // of those running
 }
 
 func (g *taskGroup) start(task func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !g.closed {
-		g.running.Go(task)
+		g.count.Add(1)
+		g.running.Go(func() {
+			defer g.count.Add(-1)
+			task()
+		})
 	}
 }
 

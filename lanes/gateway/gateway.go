@@ -58,7 +58,8 @@ type Options struct {
 	Restored bool
 
 	// The rest is optional.
-	Lease   Lease // for a node of a cluster
+	Lease   Lease  // for a node of a cluster
+	Node    string // its name
 	Logger  *slog.Logger
 	Now     func() time.Time
 	Alive   func(events.Process) bool // false only if the process is surely gone

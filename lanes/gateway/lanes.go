@@ -29,6 +29,9 @@ func (g *Gateway) setPause(ctx context.Context, who Caller, lane string, paused 
 	if err = cmp.Or(err, g.checkReason(who, reason)); err != nil {
 		return err
 	}
+	if err := g.checkResumable(lane); err != nil && !paused {
+		return err
+	}
 	return g.engine.SetPause(ctx, lane, lanes.SetPause{By: who.Actor(), Paused: paused, Reason: reason})
 }
 

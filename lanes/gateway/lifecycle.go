@@ -177,9 +177,9 @@ func (g *Gateway) Reload(_ context.Context, cfg *config.Config) error {
 	return g.settings.Reload(cfg, targets)
 }
 
-// Drain stops taking and sending calls, and returns once those in flight have ended or ctx has.
+// Shutdown stops taking and sending calls, and returns once those in flight have ended or ctx has.
 // Then requests stop waiting and get their tickets as they stand.
-func (g *Gateway) Drain(ctx context.Context) { g.engine.Drain(ctx) }
+func (g *Gateway) Shutdown(ctx context.Context) { g.engine.Shutdown(ctx) }
 
 // Close breaks off the calls still in flight, which become unknown, and signs a last checkpoint.
 // The store stays open.

@@ -17,7 +17,7 @@ func (g *Gateway) Status(_ context.Context, who Caller) (api.Status, error) {
 	}
 	return api.Status{
 		Name: id.Name, Role: id.Role, Roles: id.Roles, Groups: id.Groups, Lanes: id.View.Limit(),
-		Paused: g.engine.Lane(events.ControlLane).Paused, Damage: g.engine.Damage(events.ControlLane),
+		Paused: g.engine.Lane(events.ControlLane).Paused, Draining: g.engine.Draining(), Damage: g.engine.Damage(events.ControlLane),
 	}, nil
 }
 

@@ -25,7 +25,7 @@ func (g *Gateway) Story(ctx context.Context, who Caller, name string) (Story, er
 	if err != nil {
 		return Story{}, err
 	}
-	ticket, err := g.Ticket(ctx, who, name, 0)
+	ticket, err := g.TicketWithOutput(ctx, who, name, 0)
 	if err != nil {
 		return Story{}, err
 	}

@@ -71,10 +71,10 @@ func (t *Text) hasWords(b []byte) bool {
 	return true
 }
 
-// In reports whether an event holds the text: in its reason, its request or its answer.
+// In reports whether an event holds the text: in its reason, its request, its trace context or its answer.
 func (t *Text) In(e *events.Event) bool {
 	return t.inText([]byte(e.Reason)) || t.inValue(reflect.ValueOf(e.Result)) || t.inValue(reflect.ValueOf(e.Poll)) ||
-		e.Admission != nil && t.inValue(reflect.ValueOf(&e.Admission.Call))
+		e.Admission != nil && (t.inValue(reflect.ValueOf(&e.Admission.Call)) || t.inValue(reflect.ValueOf(e.Admission.Trace)))
 }
 
 // inValue looks at every text of a call or a result, and so needs to know no channel.

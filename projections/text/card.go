@@ -117,6 +117,10 @@ func (c *card) origin() {
 	if c.Key != "" {
 		c.fact("key", Quote(c.Key))
 	}
+	if c.Trace != nil {
+		c.fact("trace", c.Trace.Parent)
+		c.inset("tracestate", c.Trace.State)
+	}
 	if c.TwinOf != "" {
 		c.fact("twin", "the same call as "+c.TwinOf+"; approving both sends it twice")
 	}
@@ -183,6 +187,10 @@ func (c *card) evidence() {
 	}
 	c.fact("answer", describe.Verdict(c.Result))
 	c.sections("answer's ", describe.Result(c.Result))
+	c.sections("running command's ", describe.Result(c.Output))
+	if c.Output != nil && c.Output.Truncated {
+		c.fact("output", "it has reached limits.result_bytes, and the rest is dropped")
+	}
 	if c.Check != nil && !c.Check.CheckedAt.IsZero() {
 		c.fact("checked", Span(c.Now.Sub(c.Check.CheckedAt))+" ago")
 	}

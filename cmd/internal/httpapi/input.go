@@ -34,6 +34,7 @@ func (s *server) readInput(op *ops.Operation, who gateway.Caller, r *http.Reques
 			return nil, err
 		}
 	}
+	ops.Trace(input, r.Header)
 	query, err := readQuery(r, op.Params)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ var (
 	heldLanes    = prometheus.NewDesc("inturn_held_lanes", "Lanes that wait for a reviewer to resolve an unknown outcome.", nil, nil)
 	damagedLanes = prometheus.NewDesc("inturn_damaged_lanes", "Lanes that are stopped until a reviewer recovers them.", nil, nil)
 	waiters      = prometheus.NewDesc("inturn_waiters", "Requests that wait for a ticket.", nil, nil)
-	paused       = prometheus.NewDesc("inturn_paused", "1 while the whole gateway is paused.", nil, nil)
+	paused       = prometheus.NewDesc("inturn_paused", "1 while the whole gateway is paused or drained.", nil, nil)
 	budgetLeft   = prometheus.NewDesc("inturn_budget_left", "What is left of a budget; the least, if each agent has its own.", []string{"action", "budget"}, nil)
 	healthy      = prometheus.NewDesc("inturn_healthy", "1 while calls are accepted.", nil, nil)
 )

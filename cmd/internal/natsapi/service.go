@@ -105,6 +105,7 @@ func (t *tenant) operate(ctx context.Context, op *ops.Operation, payload []byte,
 	if err := decode.JSON(payload, input); err != nil {
 		return nil, err
 	}
+	ops.Trace(input, header)
 	process, err := peer.Identify(t.ctx, headerValue(header, api.ProcessHeader))
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 )
 
 // All returns every operation that takes and answers JSON.
-func All() []*Operation { return slices.Concat(onTickets(), onLanes(), views(), onAccess()) }
+func All() []*Operation { return slices.Concat(onTickets(), onLanes(), onDrain(), views(), onAccess()) }
 
 func onTickets() []*Operation {
 	return []*Operation{
@@ -18,6 +18,9 @@ func onTickets() []*Operation {
 			return c.gw.Submit(c.ctx, c.who, &in.Request, gateway.SubmitOptions{Wait: time.Duration(in.Wait), UnlessPending: in.UnlessPending, JoinRepeat: in.Join})
 		}),
 		define(access.Wait, func(c call, in *ticketQuery) (api.Ticket, error) {
+			if in.Output {
+				return c.gw.TicketWithOutput(c.ctx, c.who, in.Ref, time.Duration(in.Wait))
+			}
 			return c.gw.Ticket(c.ctx, c.who, in.Ref, time.Duration(in.Wait))
 		}),
 		define(access.Approve, func(c call, in *decision) (api.Ticket, error) { return c.gw.Approve(c.ctx, c.who, in.Ref, in.Decision) }),
@@ -44,6 +47,18 @@ func onLanes() []*Operation {
 			return c.gw.CancelRange(c.ctx, c.who, in.Lane, in.Range)
 		}),
 		define(access.Recover, func(c call, in *recovery) (api.Lane, error) { return c.gw.Recover(c.ctx, c.who, in.Lane, in.Recovery) }),
+	}
+}
+
+func onDrain() []*Operation {
+	return []*Operation{
+		define(access.Drain, func(c call, in *drainCommand) (api.Drain, error) {
+			return c.gw.Drain(c.ctx, c.who, in.DrainRequest, time.Duration(in.Wait))
+		}),
+		define(access.DrainStatus, func(c call, in *drainQuery) (api.Drain, error) {
+			return c.gw.DrainStatus(c.ctx, c.who, time.Duration(in.Wait))
+		}),
+		command(access.EndDrain, func(c call, _ *Nothing) error { return c.gw.EndDrain(c.ctx, c.who) }),
 	}
 }
 

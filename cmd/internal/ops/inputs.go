@@ -13,8 +13,9 @@ type submission struct {
 }
 
 type ticketQuery struct {
-	Ref  string          `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
-	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
+	Ref    string          `json:"ref" jsonschema:"The ticket, written LANE:TICKET."`
+	Wait   events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until the ticket is final or unknown."`
+	Output bool            `json:"output,omitzero" jsonschema:"Whether to add what a command in flight has put out so far."`
 }
 
 type ticketRef struct {
@@ -56,6 +57,15 @@ type laneCommand struct {
 type laneRange struct {
 	api.Range
 	Lane string `json:"lane" jsonschema:"The name of the lane."`
+}
+
+type drainCommand struct {
+	api.DrainRequest
+	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until nothing is in flight."`
+}
+
+type drainQuery struct {
+	Wait events.Duration `json:"wait,omitzero" jsonschema:"How long to wait until nothing is in flight."`
 }
 
 type recovery struct {

@@ -64,6 +64,13 @@ func (o *Operation) Run(ctx context.Context, gw *gateway.Gateway, who gateway.Ca
 	return o.run(call{ctx, gw, who}, input)
 }
 
+// Trace gives a submitted call the trace context in the headers that it came with.
+func Trace(input any, header map[string][]string) {
+	if call, ok := input.(*submission); ok {
+		call.TraceFrom(header)
+	}
+}
+
 // In returns the parameter's field in an input.
 func (p Param) In(input any) reflect.Value {
 	return reflect.ValueOf(input).Elem().FieldByIndex(p.index)

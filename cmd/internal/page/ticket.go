@@ -23,6 +23,7 @@ type ticketView struct {
 	Change     []sectionView `json:"change"`
 	Finding    []sectionView `json:"finding"`
 	Answer     []sectionView `json:"answer"`
+	Running    *outputView   `json:"running,omitzero"`
 	Verdict    string        `json:"verdict,omitzero"`
 	Unfinished bool          `json:"unfinished,omitzero"`
 	Refusal    string        `json:"refusal,omitzero"` // why this reviewer cannot decide it
@@ -70,6 +71,7 @@ func (p *page) ticket(w http.ResponseWriter, r *http.Request) error {
 	if t.Check != nil {
 		view.Check = &api.Check{CheckedAt: t.Check.CheckedAt}
 	}
+	view.Running, view.Output = viewOutput(t.Output), nil
 	if t.State == lanes.Pending || t.State == lanes.Unknown {
 		if err := p.gw.MayDecide(who, t); err != nil {
 			view.Refusal, view.Offer = err.Error(), nil

@@ -30,10 +30,12 @@ var droppedRequestHeaders = slices.Concat(hopByHop, []string{
 	// Addressed to the gateway.
 	"Authorization", "Cookie", "Expect", "Accept-Encoding", "Http2-Settings",
 	api.SessionHeader, api.ProcessHeader, waitHeader, reasonHeader, afterHeader, keyHeader,
+	// Passed on beside the call, and not as a part of it.
+	"Traceparent", "Tracestate",
 	// Added on the way to it.
 	"Forwarded", "Via", "X-Forwarded-*", "X-Real-Ip",
 	// Telemetry about the way to the gateway, which would only make the call ask.
-	"Amz-Sdk-*", "Baggage", "Kubectl-*", "Sec-*", "Traceparent", "Tracestate", "X-Stainless-*", "X-Stripe-Client-*",
+	"Amz-Sdk-*", "Baggage", "Kubectl-*", "Sec-*", "X-Stainless-*", "X-Stripe-Client-*",
 })
 
 // parseCall turns a request to /t/ into a call, without its body, and says how to submit it.
@@ -49,6 +51,7 @@ func parseCall(r *http.Request, prefix string) (_ *api.Request, options gateway.
 		Target: target, Method: r.Method, Path: rest, Headers: map[string]string{},
 		Key: r.Header.Get(keyHeader), Reason: r.Header.Get(reasonHeader), After: listed(r.Header, afterHeader),
 	}
+	request.TraceFrom(r.Header)
 	connection := listed(r.Header, "Connection")
 	for name, values := range r.Header {
 		value := strings.Join(values, ", ")

@@ -104,7 +104,7 @@ func (n *node) lead(ctx context.Context, term *cluster.Term) (err error) {
 		}
 	}()
 	options := n.gatewayOptions(term, n.keys, term.Restored())
-	options.Config, options.Lease = n.config, term
+	options.Config, options.Lease, options.Node = n.config, term, n.started.Cluster.Node
 	if n.gw, err = gateway.Start(ctx, options); err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (n *node) serveTerm(ctx context.Context, term *cluster.Term) error {
 		case <-term.Context().Done():
 			return nil
 		case <-ctx.Done():
-			n.drain(ctx)
+			n.shutDown(ctx)
 			return nil
 		}
 	}

@@ -148,22 +148,22 @@ func (s *server) serve(ctx context.Context) error {
 		case <-s.Reload:
 			s.reload(ctx)
 		case err := <-serving.failed:
-			s.drain(ctx)
+			s.shutDown(ctx)
 			return fmt.Errorf("accepting connections: %w", err)
 		case <-ctx.Done():
-			s.drain(ctx)
+			s.shutDown(ctx)
 			return nil
 		}
 	}
 }
 
-// drain runs while the front ends are still open, so that callers get their answers, and new ones a 503.
-func (s *server) drain(ctx context.Context) {
+// shutDown runs while the front ends are still open, so that callers get their answers, and new ones a 503.
+func (s *server) shutDown(ctx context.Context) {
 	limit := s.gw.Config().Limits.Shutdown
 	s.Logger.Info("stopping; calls in flight may finish", "limit", limit.String())
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
-	s.gw.Drain(ctx)
+	s.gw.Shutdown(ctx)
 	if ctx.Err() != nil {
 		s.Logger.Warn("limits.shutdown has passed; a call still in flight will be unknown", "limit", limit.String())
 	}

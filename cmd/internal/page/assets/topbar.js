@@ -18,6 +18,7 @@ function trouble() {
   if (offlineSince) return ["unknown", `Disconnected since ${stamp(offlineSince)}. Decisions are off.`];
   if (status.damage) return ["unknown", "The gateway’s own log is damaged. Nothing is sent."];
   if (status.paused) return ["approved", `The gateway sends nothing. ${describePause(status.pause)}`];
+  if (status.draining) return ["approved", "The gateway is being drained for a restart, and sends nothing new."];
   return ["", ""];
 }
 

@@ -47,6 +47,8 @@
  * @property {string} [detail]
  * @property {{path: string, status?: string}} [poll]
  * @property {Section[]} answer
+ * @property {{sections: Section[], truncated?: boolean}} [running] the latest output of a call in flight
+ * @property {{traceparent: string, tracestate?: string}} [trace]
  * @property {string} [verdict] the answer in brief
  * @property {boolean} [unfinished] the target took the call and has not said that the work is done
  * @property {string} [refusal] why this reviewer cannot decide it
@@ -145,7 +147,7 @@
 /** @typedef {{by: string, via: string, reason?: string, grant?: number, as?: string}} Act */
 /** @typedef {{pid: number, executable?: string, host?: string, verified: boolean}} Process */
 /** @typedef {{lane: string, position: number, action: string, params?: Record<string, string>, by: string, until: string}} Grant */
-/** @typedef {{name: string, roles: string[], lanes?: string[], paused: boolean, pause?: LogEvent, damage?: string}} Status */
+/** @typedef {{name: string, roles: string[], lanes?: string[], paused: boolean, pause?: LogEvent, draining?: boolean, damage?: string}} Status */
 /** @typedef {{snapshot?: boolean, used?: boolean, status?: Status, lanes: Lane[], rows: Row[]}} Update */
 
 export {};

@@ -56,6 +56,13 @@ export const finding = (t, again) => !t.check ? [] : [
  * @param {Ticket} t
  */
 export function answer(t) {
+  if (t.running) {
+    return [
+      heading("Output so far", "last lines"),
+      t.running.truncated && h("p", { class: "note" }, "The command is still running, but its output has reached the limit, and the rest is dropped."),
+      ...t.running.sections.map((section) => printSection(section, { name: `${t.ref}-output`, lines: ANSWER_LINES })),
+    ];
+  }
   if (!t.verdict && !t.detail) return [];
   return [
     heading("Answer", t.verdict ?? "none"),
@@ -100,6 +107,8 @@ export function facts(t) {
     ["Deciders", joined(t.reviewers ?? [], ", ")],
     ["Why", [t.why]],
     ["Polling", poll ? [excerpt(poll.path), poll.status && ": ", poll.status && excerpt(poll.status)] : []],
+    ["Trace", [t.trace && h("code", {}, t.trace.traceparent)]],
+    ["Trace state", [t.trace?.tracestate && quoted(t.trace.tracestate)]],
     ["Digest", [h("code", { title: t.digest }, t.digest.slice(0, 16))]],
   ])];
 }

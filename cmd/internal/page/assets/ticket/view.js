@@ -20,6 +20,8 @@ import { ahead, explanation, hasVoted, headline, look, obstacle } from "./words.
 const SETTLE_MS = 350;
 // The feed does not report the end of a session, so a ticket that offers a grant is read this often.
 const OFFER_MS = 5000;
+// Nor does it carry the output of a call in flight.
+const OUTPUT_MS = 1500;
 
 export class TicketView {
   /** @type {Ticket | undefined} what is on the screen */
@@ -65,7 +67,8 @@ export class TicketView {
   update(update) {
     const shown = [this.ref, ...(this.#ticket?.earlier ?? []).map(refOf)];
     const offerIsOld = this.#ticket?.offer && isLive() && Date.now() - this.#readAt > OFFER_MS;
-    if (offerIsOld || update?.snapshot || update?.rows.some((row) => shown.includes(refOf(row)))) this.#load();
+    const outputIsOld = this.#ticket?.state === "dispatched" && !this.#ticket.poll && !document.hidden && isLive() && Date.now() - this.#readAt > OUTPUT_MS;
+    if (offerIsOld || outputIsOld || update?.snapshot || update?.rows.some((row) => shown.includes(refOf(row)))) this.#load();
     this.#drawStanding();
   }
 
@@ -115,7 +118,7 @@ export class TicketView {
     paint(parts.cautions, [t.state, Boolean(t.offer), t.quorum_unreachable].join(), () => cautions(t));
     paint(parts.finding, JSON.stringify([t.check, t.finding, this.#mayResolve(t)]), () => finding(t, this.#mayResolve(t) && this.#again));
     paint(parts.change, JSON.stringify(t.change), () => change(t));
-    paint(parts.answer, JSON.stringify([t.verdict, t.detail, t.answer]), () => answer(t));
+    paint(parts.answer, JSON.stringify([t.verdict, t.detail, t.answer, t.running]), () => answer(t));
     paint(parts.request, [t.digest, t.erased].join(), () => request(t));
     paint(parts.story, t.events.at(-1)?.id, () => story(t));
     paint(parts.facts, t.poll?.status, () => facts(t));

@@ -120,6 +120,7 @@ export function obstacle(t) {
   if (ahead(t)) return `${ahead(t)} must finish first`;
   if (status.damage || lane.damage) return "the log is damaged";
   if (status.paused) return "the gateway is paused";
+  if (status.draining) return "the gateway is being drained for a restart";
   if (lane.paused) return "the lane is paused";
   if (t.after) return `it goes only after ${t.after.join(", ")} succeeded`;
   return "";

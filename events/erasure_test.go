@@ -65,7 +65,7 @@ func TestNoTextOfARequestOrAnAnswerRemains(t *testing.T) {
 	var body Body
 	fill(reflect.ValueOf(&body).Elem(), "xxxxxx",
 		"Kept", "Actor", "Via", "Channel", "Target", "Destination", "Fingerprint", "Session", "Key", "Asked", "After", "Charges",
-		"Action", "Approval", "Reviewers", "Outcomes", "GraphQL")
+		"Action", "Approval", "Reviewers", "Outcomes", "GraphQL", "Tool", "ToolDigest")
 	remains := must(json.Marshal(body.Remains()))
 	if bytes.Contains(remains, []byte("xxxxxx")) || bytes.Contains(remains, []byte("eHh4eHh4")) {
 		t.Errorf("it keeps %s", remains)

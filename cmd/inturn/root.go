@@ -37,6 +37,7 @@ Client commands read:
 		newDrillCommand(),
 		newBackupCommand(),
 		newRestoreCommand(),
+		newEraseCommand(),
 		newKeyCommand(),
 	})
 	addGroup(root, "Agents", []*cobra.Command{

@@ -44,7 +44,7 @@ func callOf(payload []byte) call {
 // parsedCall is a call on its way through routing. It implements [channels.Request].
 type parsedCall struct {
 	call
-	target  *Target
+	target *Target
 }
 
 // Parse implements [channels.Target].

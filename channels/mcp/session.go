@@ -159,7 +159,8 @@ func (s *session) request(method, meta string, params ...[]byte) *exchange {
 		}
 		b = append(append(append(b, `"_meta":{`...), meta...), '}')
 	}
-	x.data = append(b, "}}"...)
+	b = append(b, "}}"...)
+	x.data = b
 	return x
 }
 

@@ -172,7 +172,8 @@ func TestTheOtherWaysToATool(t *testing.T) {
 	post := func(path, body string) string {
 		request := must(http.NewRequest(http.MethodPost, w.URL+path, strings.NewReader(body)))
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-		response := must(bearer(w.Token(rig.AgentA)).RoundTrip(request))
+		response, err := bearer(w.Token(rig.AgentA)).RoundTrip(request)
+		channeltest.Check(err)
 		defer response.Body.Close()
 		return string(must(io.ReadAll(response.Body)))
 	}

@@ -131,9 +131,9 @@ func (e *clientEntry) replace(with mcpServer) error {
 		members[i].Name.BeforeExtra, members[i].Value.BeforeExtra = indent, hujson.Extra(" ")
 	}
 	moved := []string{"type", "command", "args", "env", "cwd", "url", "serverUrl", "httpUrl", "headers"}
-	object.Members = append(members, slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
+	object.Members = slices.Concat(members, slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
 		return slices.Contains(moved, m.Name.Value.(hujson.Literal).String())
-	})...)
+	}))
 	object.Members[len(object.Members)-1].Value.AfterExtra = nil // which would stand for a last comma
 	return nil
 }

@@ -41,6 +41,7 @@
  * @property {string[]} [reviewers]
  * @property {string[]} [endorsed_by]
  * @property {{params: Record<string, string>, for: string}} [offer]
+ * @property {string} [for_covers] what an approval for a length of time would cover besides
  * @property {Act} [decision]
  * @property {Act} [resolution]
  * @property {number} [attempt]
@@ -146,7 +147,9 @@
 
 /** @typedef {{by: string, via: string, reason?: string, grant?: number, as?: string}} Act */
 /** @typedef {{pid: number, executable?: string, host?: string, verified: boolean}} Process */
-/** @typedef {{lane: string, position: number, action: string, params?: Record<string, string>, by: string, until: string}} Grant */
+/** @typedef {{ref: string, lane: string, action?: string, params?: Record<string, string>, covers: string, by: string, until: string}} Grant */
+
+/** @typedef {{action: string, budget: string, caller?: string, max: number, left: number}} Budget */
 /** @typedef {{name: string, roles: string[], lanes?: string[], paused: boolean, pause?: LogEvent, draining?: boolean, damage?: string}} Status */
 /** @typedef {{snapshot?: boolean, used?: boolean, status?: Status, lanes: Lane[], rows: Row[]}} Update */
 

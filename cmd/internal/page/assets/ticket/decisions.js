@@ -40,6 +40,22 @@ export function askToStop(t, how) {
 }
 
 /**
+ * Asks for how long an approval should cover the rest of the agent's job.
+ * @param {Ticket} t
+ */
+export function askToApproveFor(t) {
+  ask({
+    title: `Approve ${t.ref} and the rest of its job?`,
+    text: `This also approves ${t.for_covers}, without showing them to you. You can revoke that under Sessions.`,
+    fields: [h("div", { class: "choices" },
+      choice({ name: "for", value: "10m", checked: true }, "For 10 minutes", "Enough for most jobs."),
+      choice({ name: "for", value: "30m" }, "For 30 minutes", "For a slow rollout."),
+      choice({ name: "for", value: "1h" }, "For an hour", "The longest that is possible."))],
+    confirm: `Approve ticket ${t.ticket} and more`,
+  }, (values) => decide(t, "approve", values));
+}
+
+/**
  * Returns the form that resolves an unknown outcome.
  * @param {Ticket} t
  */

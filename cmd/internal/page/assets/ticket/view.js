@@ -8,7 +8,7 @@ import { hasRole, isLive, isOpen, isUnsent, laneNamed, refOf } from "../core/sto
 import { duration, until } from "../core/time.js";
 import { show, toast } from "../widgets/dialog.js";
 import { backLink, notice } from "../widgets/pane.js";
-import { askToStop, decide, resolveForm } from "./decisions.js";
+import { askToApproveFor, askToStop, decide, resolveForm } from "./decisions.js";
 import { answer, cautions, change, facts, finding, request } from "./parts.js";
 import { earlier, story } from "./story.js";
 import { ahead, explanation, hasVoted, headline, look, obstacle } from "./words.js";
@@ -42,6 +42,7 @@ export class TicketView {
   #message = h("p", { class: "error", role: "alert" });
   #doubt = h("p", { class: "error", role: "alert" });
   #again = h("button", { class: "check-again", onclick: () => this.#checkAgain() }, "Run the check again");
+  #for = h("button", { class: "for quiet", hidden: true, onclick: () => this.#approveFor() });
   #stop = h("button", { class: "stop", hidden: true, onclick: () => this.stop() });
   #go = h("button", { class: "go primary", hidden: true, onclick: (/** @type {MouseEvent} */ event) => event.detail < 2 && this.#proceed() });
 
@@ -54,7 +55,7 @@ export class TicketView {
     this.element = h("article", { class: "pane ticket", tabindex: -1, "data-ref": ref, "aria-label": `Ticket ${ref}` },
       h("header", {}, backLink(), this.#title, h("div", { class: "standing" }, this.#headline, this.#timeLeft), next),
       this.#body,
-      h("footer", {}, h("div", { class: "words" }, this.#explanation, this.#message, this.#doubt), h("div", { class: "buttons" }, this.#stop, this.#go)));
+      h("footer", {}, h("div", { class: "words" }, this.#explanation, this.#message, this.#doubt), h("div", { class: "buttons" }, this.#for, this.#stop, this.#go)));
     this.#title.append(h("h2", {}, ref));
     this.#load();
   }
@@ -140,6 +141,8 @@ export class TicketView {
     setText(this.#explanation, explanation(t));
 
     offer(this.#stop, this.#mayStop(t) && (this.#mayReject(t) ? "Reject…" : "Cancel…"));
+    offer(this.#for, Boolean(t.for_covers) && this.#mayReject(t) && !hasVoted(t) && "Approve for…");
+    enable(this.#for, isLive() && this.#mayApprove(t));
     offer(this.#go, this.#goLabel(t));
     this.#go.classList.toggle("settling", !this.#settled);
     enable(this.#stop, isLive());
@@ -190,6 +193,13 @@ export class TicketView {
     if (await attempt(() => decide(t, "approve"), (message) => this.#say(message))) await this.#load();
     this.#approving = false;
     this.#drawStanding();
+  }
+
+  #approveFor() {
+    const t = this.#check("approve", this.#mayApprove);
+    if (!t) return;
+    this.focus();
+    askToApproveFor(t);
   }
 
   /** @param {"reject" | "cancel"} [how] a ticket that cannot be rejected is offered for cancelling */

@@ -8,6 +8,7 @@ import { stamp } from "../core/time.js";
 import { describeProcess } from "../ticket/parts.js";
 import { ask, dialog, reasonField } from "../widgets/dialog.js";
 import { describeParams, quoted } from "../widgets/text.js";
+import { refreshUnreviewed } from "./unreviewed.js";
 
 /** @import { Route } from "../core/routes.js" */
 /** @import { Grant, Session } from "../core/types.js" */
@@ -38,7 +39,7 @@ const read = async () => (only ? { sessions: [await get("agent-session", { id: o
 /** Brings the list up to date. A new session waits while it would push another from under the pointer. */
 async function refresh() {
   const asked = only;
-  const page = await read().catch(explain);
+  const page = await Promise.all([read(), refreshUnreviewed()]).then(([found]) => found, explain);
   if (asked !== only) return;
   setText(byId("sessions-error"), typeof page === "string" ? page : "");
   if (typeof page === "string") return;
@@ -79,7 +80,7 @@ function describe(session) {
 /** @param {Grant} grant */
 function describeGrant({ action, params = {}, lane, by, until }) {
   const scope = describeParams(params);
-  return h("p", {}, h("strong", {}, action), scope && " with ", scope && quoted(scope), ` in ${lane}, by ${by}, until ${stamp(until)}`);
+  return h("p", {}, h("strong", {}, action ?? "A whole job"), scope && " with ", scope && quoted(scope), ` in ${lane}, by ${by}, until ${stamp(until)}`);
 }
 
 /** @param {Session} session */

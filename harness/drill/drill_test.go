@@ -207,3 +207,18 @@ func TestTheReadyConfigurationsPass(t *testing.T) {
 	inturn(t, dir, 0, "init", "--for", "github,stripe,kubernetes,postgres,ssh", "--ssh", "deploy@host.example")
 	inturn(t, dir, 0, "drill", "--config", "inturn.yaml", "--out", "out")
 }
+
+func TestAnActionWithAPreviewAndACheckGetsTheirCases(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "inturn.yaml"), `
+targets: {docs: {url: "http://127.0.0.1:1"}}
+actions: {edit: {target: docs, match: PUT /doc, preview: {get: /doc}, check: {get: /doc, applied: answer.json.done}}}
+`)
+	inturn(t, dir, 0, "drill", "--config", "inturn.yaml", "--out", "out")
+	for name, want := range map[string]string{"stale-approval": `"event":"reopened"`, "lost-answer-checked": `"via":"check"`} {
+		if journal := read(t, filepath.Join(dir, "out", "edit", name, "journal.jsonl")); !strings.Contains(journal, want) {
+			t.Errorf("the journal of %s lacks %s:\n%s", name, want, journal)
+		}
+	}
+}

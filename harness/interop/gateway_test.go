@@ -20,9 +20,14 @@ type gateway struct {
 }
 
 type ticket struct {
-	Ref        string  `json:"ref"`
-	State      string  `json:"state"`
-	WaitingFor int     `json:"waiting_for"`
+	Ref        string `json:"ref"`
+	State      string `json:"state"`
+	WaitingFor int    `json:"waiting_for"`
+}
+
+// A card is a ticket as a reviewer sees it.
+type card struct {
+	ticket
 	Digest     string  `json:"digest"`
 	Previewing bool    `json:"previewing"`
 	Reopened   bool    `json:"reopened"`
@@ -71,11 +76,11 @@ func call[T any](g *gateway, token, method, url, body string) T {
 }
 
 // card returns a ticket as a reviewer sees it, once any preview is there.
-func (g *gateway) card(ref string) ticket {
+func (g *gateway) card(ref string) card {
 	g.t.Helper()
 	for ; ; time.Sleep(10 * time.Millisecond) { // the gateway bounds the time that a preview takes
-		if card := call[ticket](g, g.reviewer, http.MethodGet, g.URL+"/v1/tickets/"+ref, ""); !card.Previewing {
-			return card
+		if shown := call[card](g, g.reviewer, http.MethodGet, g.URL+"/v1/tickets/"+ref, ""); !shown.Previewing {
+			return shown
 		}
 	}
 }

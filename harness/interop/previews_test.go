@@ -36,7 +36,7 @@ type previewed struct {
 const prodLane = "kubernetes-prod"
 
 // ask starts kubectl through the gateway and returns its card. The function waits for kubectl's end.
-func (p *previewed) ask(args ...string) (ticket, func() (string, error)) {
+func (p *previewed) ask(args ...string) (card, func() (string, error)) {
 	p.tickets++
 	ref := fmt.Sprint(prodLane, ":", p.tickets)
 	done := p.gateway.ask(ref, func(string) (string, error) {
@@ -46,7 +46,7 @@ func (p *previewed) ask(args ...string) (ticket, func() (string, error)) {
 }
 
 // submit asks for a call that kubectl would not make, and returns its card.
-func (p *previewed) submit(method, path, contentType, body string) ticket {
+func (p *previewed) submit(method, path, contentType, body string) card {
 	p.tickets++
 	request, err := json.Marshal(map[string]any{
 		"target": "kubernetes", "method": method, "path": path, "headers": map[string]string{"Content-Type": contentType}, "body": body,
@@ -56,7 +56,7 @@ func (p *previewed) submit(method, path, contentType, body string) ticket {
 	return g.card(call[ticket](g.gateway, g.agent, http.MethodPost, g.URL+"/v1/tickets", string(request)).Ref)
 }
 
-func (p *previewed) awaitReopened(ref string) ticket {
+func (p *previewed) awaitReopened(ref string) card {
 	p.t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
 		if card := p.gateway.card(ref); card.Reopened {

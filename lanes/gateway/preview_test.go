@@ -227,3 +227,43 @@ func TestACheckGoesOnAfterARestartAndCanBeRunAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestAGrantForAJobLeavesAReopenedTicketAlone(t *testing.T) {
+	inWorld(t, previewConfig, func(w *world) {
+		doc := w.document("old")
+		ok(w.submit(w.a, put("/edit/1", "first")))
+		ok(w.submit(w.a, put("/edit/1", "second")))
+		doc.with(func() { doc.text = "changed" })
+		w.approveShown("doc-1:1")
+		ok(w.Approve(w.Context(), w.lead, "doc-1:2", api.Decision{Digest: w.ticket("doc-1:2").Digest, For: events.Duration(time.Minute)}))
+		ok(w.submit(w.a, put("/edit/1", "third")))
+		if first, third := w.ticket("doc-1:1"), w.ticket("doc-1:3"); first.State != lanes.Pending || third.State != lanes.Approved || third.Preview != nil {
+			t.Errorf("the reopened ticket is %s, and a later one %s with %+v", first.State, third.State, third.Preview)
+		}
+	})
+}
+
+func TestErasureRemovesPreviewsAndChecks(t *testing.T) {
+	inWorld(t, previewConfig, func(w *world) {
+		doc := w.document("confidential")
+		ok(w.submit(w.a, put("/edit/1", "new")))
+		doc.with(func() { doc.text = "confidential too" })
+		w.approveShown("doc-1:1")
+		w.approveShown("doc-1:1")
+		w.finish(events.Unknown)
+		ok(w.Resolve(w.Context(), w.lead, "doc-1:1", api.Resolution{As: events.Abandon, Reason: "no sign of it"}))
+		holding := func() (kinds []events.Kind) {
+			for record := range w.log.Read(w.Context(), "doc-1", 1) {
+				if e := ok(w.options.Keys.Open(&record)); e.Preview != nil || e.Check != nil || strings.Contains(string(ok(json.Marshal(e.Kept))), "confidential") {
+					kinds = append(kinds, e.Kind)
+				}
+			}
+			return kinds
+		}
+		w.equal("before the erasure", holding(), []events.Kind{events.Previewed, events.Reopened, events.Checked, events.Checked})
+		card := ok(w.Erase(w.Context(), w.lead, "doc-1:1", api.Reasoned{Reason: "asked to"}))
+		if w.pass(time.Minute); card.Preview != nil || card.Check != nil || holding() != nil {
+			t.Errorf("after it the card has %+v and %+v, and the log %v", card.Preview, card.Check, holding())
+		}
+	})
+}

@@ -50,3 +50,16 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		t.Errorf("%d cards are remembered, want 2", len(cards.waiting))
 	}
 }
+
+func TestAReopenedCardIsToldOfAgain(t *testing.T) {
+	cards := newTracker(noon)
+	first := cards.update([]api.Ticket{cardAt("a:1", lanes.Pending, noon, time.Hour)})
+	reopened := cardAt("a:1", lanes.Pending, noon.Add(time.Minute), time.Hour)
+	reopened.Reopened = true
+	again := cards.reset([]ticketSummary{summarize(&reopened)}) // its approval fell in a gap of the feed
+	wantNotices(t, again, "card a:1")
+	if again[0].id() == first[0].id() || again[0].headline() == first[0].headline() {
+		t.Errorf("the second notice passes for the first: %s", again[0].headline())
+	}
+	wantNotices(t, cards.update([]api.Ticket{reopened}))
+}

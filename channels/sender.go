@@ -68,4 +68,6 @@ type Dispatch struct {
 	// on disk, and only then may Send let the call take effect. From there on the gateway can poll, even
 	// if it stops before Send returns.
 	Record func(events.Evidence) error
+	// Receiver, if set, takes the answer to a read as it arrives. A sender may ignore it.
+	Receiver Receiver
 }

@@ -187,6 +187,10 @@ type Result struct {
 	Stdout   []byte `json:"stdout,omitzero"`
 	Stderr   []byte `json:"stderr,omitzero"`
 
+	// Length and SHA256 describe all of a body that its caller was given, and of which Body is the start.
+	Length int64  `json:"length,omitzero"`
+	SHA256 string `json:"sha256,omitzero"`
+
 	Truncated bool `json:"truncated,omitzero"` // part of the answer is missing
 	Redacted  bool `json:"redacted,omitzero"`  // a secret in it was replaced by a marker
 }

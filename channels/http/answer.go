@@ -29,7 +29,8 @@ type answer struct {
 	decodeErr error          // why there is no content
 }
 
-func readAnswer(response *http.Response, room int) *answer {
+func (c *client) readAnswer(response *http.Response) *answer {
+	room := c.resultBytes + c.keys.Redactor().Margin()
 	a := &answer{status: response.StatusCode, header: response.Header}
 	// After a 101 the body is the bare connection, which no timeout would end.
 	if response.Body != http.NoBody && a.status >= http.StatusOK {

@@ -1,6 +1,7 @@
 package http
 
 import (
+	"net/http"
 	"net/url"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,7 +19,7 @@ const (
 )
 
 // requestBody returns the bytes to send, and the type that their field implies, if any.
-func requestBody(req *api.Request) (body []byte, contentType string, err error) {
+func requestBody(req *api.Request, limit int) (body []byte, contentType string, err error) {
 	isJSON := len(req.JSON) > 0 && req.JSON.Kind() != 'n'
 	switch {
 	case yamlfile.Count(isJSON, req.Form != nil, req.Body != "", len(req.BodyBase64) > 0) > 1:
@@ -32,8 +33,9 @@ func requestBody(req *api.Request) (body []byte, contentType string, err error) 
 	default:
 		body = req.BodyBase64
 	}
-	if len(body) > api.MaxBodyBytes {
-		return nil, "", channels.TooLarge("the body is", api.MaxBodyBytes)
+	if len(body) > limit {
+		return nil, "", api.Errorf(http.StatusRequestEntityTooLarge,
+			"the body is over the limit of %d KiB; send less, or have the operator raise the target's max_body", limit>>10)
 	}
 	if isJSON {
 		err = jsonbody.Check(body)

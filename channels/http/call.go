@@ -51,7 +51,7 @@ func (t *Target) Parse(req *api.Request) (channels.Request, error) {
 	if c.Headers, err = agentHeaders(req.Headers); err != nil {
 		return nil, err
 	}
-	if c.Body, c.impliedType, err = requestBody(req); err != nil {
+	if c.Body, c.impliedType, err = requestBody(req, t.maxBody); err != nil {
 		return nil, err
 	}
 	return c, nil

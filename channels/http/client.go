@@ -52,16 +52,16 @@ func (c *client) Send(ctx context.Context, d channels.Dispatch) events.Evidence 
 	if err != nil {
 		return evidence.Unsent(c.keys.Clean(err))
 	}
+	if d.Receiver != nil {
+		return c.relayRead(ctx, d, request)
+	}
 	idleLimit := writeIdle
 	if d.Policy.Read {
 		idleLimit = readIdle
 	}
 	a, sent, err := c.exchange(request, idleLimit, d.Permit)
-	switch {
-	case !sent:
-		return evidence.Unsent(c.keys.Clean(err))
-	case err != nil:
-		return evidence.Unanswered(ctx, d.Policy, c.keys.Clean(err))
+	if !sent || err != nil {
+		return c.unanswered(ctx, d.Policy, sent, err)
 	}
 
 	e := evidenceOf(d.Policy, a)
@@ -71,11 +71,17 @@ func (c *client) Send(ctx context.Context, d channels.Dispatch) events.Evidence 
 	return c.withResult(ctx, d.Policy, e, a)
 }
 
+// unanswered is the evidence for an error of sendOnce.
+func (c *client) unanswered(ctx context.Context, policy *events.Policy, sent bool, err error) events.Evidence {
+	if !sent {
+		return evidence.Unsent(c.keys.Clean(err))
+	}
+	return evidence.Unanswered(ctx, policy, c.keys.Clean(err))
+}
+
 // exchange is sendOnce for an answer that is read to its end and kept.
 func (c *client) exchange(r request, idleLimit time.Duration, permit func() error) (a *answer, sent bool, err error) {
-	sent, err = c.sendOnce(r, idleLimit, permit, func(response *http.Response) {
-		a = readAnswer(response, c.resultBytes+c.keys.Redactor().Margin())
-	})
+	sent, err = c.sendOnce(r, idleLimit, permit, func(response *http.Response) { a = c.readAnswer(response) })
 	return a, sent, err
 }
 

@@ -51,6 +51,11 @@ func decode(body capture.Stream, codings []string, room int) (capture.Stream, er
 	return body, nil
 }
 
+// decodable reports whether all the codings can be undone.
+func decodable(codings []string) bool {
+	return len(codings) <= maxCodings && !slices.ContainsFunc(codings, func(c string) bool { return c != "gzip" && c != "x-gzip" && c != "deflate" })
+}
+
 func decoder(coding string, r *bufio.Reader) (io.Reader, error) {
 	switch coding {
 	case "gzip", "x-gzip":

@@ -79,7 +79,7 @@ func (Channel) PublicLine(c *api.Call) string {
 
 // ShowResult implements [channels.Describer].
 func (Channel) ShowResult(r *events.Result) api.Result {
-	shown := api.Result{Status: r.Status, Headers: r.Headers}
+	shown := api.Result{Status: r.Status, Headers: r.Headers, Length: r.Length, SHA256: r.SHA256}
 	shown.Body, shown.BodyBase64 = api.Output(r.Body)
 	return shown
 }
@@ -88,8 +88,17 @@ func (Channel) ShowResult(r *events.Result) api.Result {
 func (Channel) ResultSections(r *api.Result) []section.Section {
 	return slices.Concat(
 		section.Minor(section.Map("headers", r.Headers)),
+		section.Minor(passedOn(r)),
 		section.Body("body", r.Headers["Content-Type"], string(api.Bytes(r.Body, r.BodyBase64))),
 	)
+}
+
+// passedOn describes a body of which the ticket has only the start.
+func passedOn(r *api.Result) []section.Section {
+	if r.SHA256 == "" || !r.Truncated {
+		return nil
+	}
+	return section.Of("passed on", section.Note, strconv.FormatInt(r.Length, 10)+" bytes, with the SHA-256 "+r.SHA256)
 }
 
 // Verdict implements [channels.Describer].

@@ -1,6 +1,7 @@
 package http
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"time"
@@ -8,13 +9,15 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 )
 
 // targetKeys are the keys of an HTTP target in inturn.yaml.
 type targetKeys struct {
-	URL               string `json:"url,omitzero" jsonschema:"Base URL of an HTTP target."`
-	AllowEncodedSlash bool   `json:"allow_encoded_slash,omitzero" jsonschema:"The target takes %2F in a path as data, never as a separator."`
+	URL               string        `json:"url,omitzero" jsonschema:"Base URL of an HTTP target."`
+	AllowEncodedSlash bool          `json:"allow_encoded_slash,omitzero" jsonschema:"The target takes %2F in a path as data, never as a separator."`
+	MaxBody           yamlfile.Size `json:"max_body,omitzero" jsonschema:"The largest body of a call. Default: 1MiB; at most 16MiB."`
 
 	EndpointKeys
 	ruleKeys
@@ -29,6 +32,7 @@ type Target struct {
 	destination  string
 	endsInSlash  bool // the url as it was written
 	encodedSlash bool
+	maxBody      int
 	rules        rules // for a call that matches no action
 	table        pattern.Table[*route]
 }
@@ -46,6 +50,9 @@ func (Channel) ReadTarget(_ string, at *yamlfile.Rest, policy *events.Policy) ch
 	}
 	t := keys.Read(at.Pos, at.In("url"), u)
 	t.destination, t.endsInSlash, t.encodedSlash = destination, strings.HasSuffix(keys.URL, "/"), keys.AllowEncodedSlash
+	if t.maxBody = int(cmp.Or(keys.MaxBody, api.MaxBodyBytes)); t.maxBody > api.MaxUploadBytes {
+		at.In("max_body").Errorf("a call must fit in one record of the log; write at most 16MiB")
+	}
 	policy.Timeout = events.Duration(30 * time.Second)
 	t.rules = t.readRules(at.Pos, rules{}, &keys.ruleKeys, policy)
 	return t

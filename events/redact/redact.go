@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -78,9 +79,18 @@ func (r *Redactor) add(form string) {
 	r.mayStart(form[0], form[1])
 	for _, c := range []byte(ambiguous) {
 		r.mayStart(form[0], c)
-		for next := range 256 {
-			r.mayStart(c, byte(next))
+	}
+	for next := range 256 {
+		r.mayStart('&', byte(next))
+		if form[0] == ' ' {
+			r.mayStart('+', byte(next))
 		}
+	}
+	for _, next := range []byte("0123456789abcdefABCDEF") {
+		r.mayStart('%', next)
+	}
+	for _, next := range []byte(`"'\/bfnrtux`) {
+		r.mayStart('\\', next)
 	}
 }
 
@@ -154,26 +164,50 @@ func (r *Redactor) Cut(text []byte, limit int, brokeOff bool) (clean []byte, fou
 func (r *Redactor) replace(text, searched []byte, limit int, brokeOff bool) (clean []byte, found bool) {
 	var out bytes.Buffer
 	hidden := 0 // where the last secret ended
-	for i := range min(limit, len(text)-1) {
-		pair := uint(searched[i])<<8 | uint(searched[i+1])
-		if r.starts[pair/64]&(1<<(pair%64)) == 0 {
-			continue
+	for start, end := range r.find(searched, limit, brokeOff) {
+		if start >= hidden { // Secrets that overlap share one marker.
+			out.Write(text[hidden:start])
+			out.WriteString(markerFor(text[start:end]))
 		}
-		size := r.secretAt(searched[i:], brokeOff)
-		if size == 0 {
-			continue
-		}
-		if i >= hidden { // Secrets that overlap share one marker.
-			out.Write(text[hidden:i])
-			out.WriteString(markerFor(text[i : i+size]))
-		}
-		hidden = max(hidden, i+size)
+		hidden = max(hidden, end)
 	}
 	if hidden == 0 {
 		return text[:limit], false
 	}
 	out.Write(text[min(hidden, limit):limit])
 	return out.Bytes(), true
+}
+
+// find yields the start and the end of each secret that starts before limit.
+func (r *Redactor) find(text []byte, limit int, brokeOff bool) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		if r.Empty() {
+			return
+		}
+		for i, last := 0, min(limit, len(text)-1); i < last; i++ {
+			if i += r.nextStart(text[i : last+1]); i >= last {
+				return
+			}
+			if size := r.secretAt(text[i:], brokeOff); size > 0 && !yield(i, i+size) {
+				return
+			}
+		}
+	}
+}
+
+// nextStart returns the place of the first pair of bytes that can begin a form, or the length of text.
+func (r *Redactor) nextStart(text []byte) int {
+	for i := 1; i < len(text); i++ {
+		if r.canStart(text[i-1], text[i]) {
+			return i - 1
+		}
+	}
+	return len(text)
+}
+
+func (r *Redactor) canStart(first, second byte) bool {
+	pair := uint16(first)<<8 | uint16(second)
+	return r.starts[pair/64]&(1<<(pair%64)) != 0
 }
 
 // secretAt returns the size of the secret at the start of text, or 0.

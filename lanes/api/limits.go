@@ -6,6 +6,8 @@ import "time"
 const (
 	// MaxBodyBytes bounds a call's body or stdin.
 	MaxBodyBytes = 1 << 20
+	// MaxUploadBytes is the most to which a target's max_body raises that.
+	MaxUploadBytes = 16 << 20
 	// MaxLineBytes bounds a path with its query, a command, and a call's headers taken together.
 	MaxLineBytes = 64 << 10
 	// MaxRequestBytes bounds a request on the wire, where JSON may spend six bytes on one.

@@ -158,6 +158,9 @@ type Result struct {
 	Headers    map[string]string `json:"headers,omitzero"`
 	Body       *string           `json:"body,omitzero"`
 	BodyBase64 []byte            `json:"body_base64,omitzero"`
+	// Length and SHA256 describe all of a body that was passed on at /t/, and of which this has the start.
+	Length int64  `json:"length,omitzero"`
+	SHA256 string `json:"sha256,omitzero"`
 
 	ExitCode     *int    `json:"exit_code,omitzero"`
 	Stdout       *string `json:"stdout,omitzero"`

@@ -98,6 +98,7 @@ type limitsFile struct {
 	NewLanesPerMinute int             `json:"new_lanes_per_minute,omitzero" jsonschema:"For each agent. Default: 120000."`
 	Waiters           int             `json:"waiters,omitzero" jsonschema:"Default: 20000."`
 	WaitersPerAgent   int             `json:"waiters_per_agent,omitzero" jsonschema:"Default: 10000."`
+	StreamsPerAgent   int             `json:"streams_per_agent,omitzero" jsonschema:"Watches and downloads that are open on /t/. Default: 256."`
 	Connections       int             `json:"connections,omitzero" jsonschema:"Default: 16384."`
 	ReadsPerTarget    int             `json:"reads_per_target,omitzero" jsonschema:"Reads in flight to one target; an agent gets at most half. Default: 256."`
 	WritesPerTarget   int             `json:"writes_per_target,omitzero" jsonschema:"Writes in flight to one target; an agent gets at most half. Default: 1024."`

@@ -15,6 +15,7 @@ type Limits struct {
 	NewLanesPerMinute int // for each agent
 	Waiters           int
 	WaitersPerAgent   int
+	StreamsPerAgent   int
 	Connections       int
 	ReadsPerTarget    int           // in flight
 	WritesPerTarget   int           // in flight
@@ -41,6 +42,7 @@ func (at location) limits(file limitsFile) Limits {
 		NewLanesPerMinute: cmp.Or(file.NewLanesPerMinute, 120_000),
 		Waiters:           cmp.Or(file.Waiters, 20_000),
 		WaitersPerAgent:   cmp.Or(file.WaitersPerAgent, 10_000),
+		StreamsPerAgent:   cmp.Or(file.StreamsPerAgent, 256),
 		Connections:       cmp.Or(file.Connections, 16_384),
 		ReadsPerTarget:    cmp.Or(file.ReadsPerTarget, 256),
 		WritesPerTarget:   cmp.Or(file.WritesPerTarget, 1024),

@@ -34,6 +34,10 @@ func (w *writer) send(t *lanes.Ticket, targets Channels, releaseSlot func()) {
 	if d.Policy.NeedsReceipt() {
 		d.Record = func(receipt events.Evidence) error { return w.do(reportRequest(t, receipt)) }
 	}
+	if s := w.engine.streamOf(t, releaseSlot); s != nil {
+		d.Receiver = s
+		defer func() { s.end(w.lane().Ticket(t.Number) == nil) }()
+	}
 	evidence := w.engine.attempt(targets, d)
 	w.doWithRetry(&Request{report: true, Decide: func(tx *Tx) error {
 		releaseSlot() // no sooner, or answers would pile up in memory before the writer

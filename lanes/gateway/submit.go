@@ -28,6 +28,8 @@ type SubmitOptions struct {
 	// until its context ends. From then on no attempt starts, and after api.HangUpGrace the ticket
 	// is cancelled, unless a repeat has joined it.
 	WhileConnected bool
+
+	relay *waiters.Relay // see Stream
 }
 
 // Submit gives a call its ticket, and then waits like Ticket. A refused call uses no number.
@@ -54,6 +56,7 @@ func (g *Gateway) Submit(ctx context.Context, who Caller, req *api.Request, o Su
 		}
 	}
 	call := &admission.Call{Caller: who, Request: req, Waiter: waiters.Submitter(ctx), JoinRepeat: o.JoinRepeat, WhileConnected: o.WhileConnected}
+	call.Waiter.Relay = o.relay
 	defer g.waiters.Leave(call.Waiter)
 	admitted, err := g.admit(context.WithoutCancel(ctx), call)
 	if err != nil {

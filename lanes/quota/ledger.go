@@ -28,6 +28,7 @@ type Ledger struct {
 
 type usage struct {
 	tickets, bytes, waiters int
+	streams                 int
 	byLane                  map[string]int // open tickets
 	newLanes                *rate.Limiter
 }

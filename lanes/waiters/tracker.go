@@ -35,6 +35,8 @@ func NewTracker(now func() time.Time, lastRunEnded time.Time) *Tracker {
 
 // Waiter is one request of an agent that waits for its ticket.
 type Waiter struct {
+	Relay *Relay // set if it takes the answer to a read as it arrives
+
 	ctx       context.Context // it ends when the caller hangs up
 	submitted bool
 	ref       api.Ref

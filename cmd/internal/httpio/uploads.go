@@ -21,6 +21,8 @@ const (
 	uploadOverhead = 256 << 10
 	// smallUpload is the size up to which a body that has arrived costs less than its connection.
 	smallUpload = 16 << 10
+	// framing is room for what a client wraps around the chunks of a body.
+	framing = 256 << 10
 )
 
 // Uploads reads request bodies, so that a caller who sends many of them, or sends them slowly, can
@@ -31,11 +33,22 @@ type Uploads struct {
 
 // Read returns a request's body, which counts against its caller until the request is answered.
 func (u *Uploads) Read(who gateway.Caller, r *http.Request) ([]byte, error) {
+	return u.read(who, r, api.MaxRequestBytes, decode.TooLarge)
+}
+
+// ReadBare is Read for a body that is the call's own, and not JSON around it.
+func (u *Uploads) ReadBare(who gateway.Caller, r *http.Request) ([]byte, error) {
+	return u.read(who, r, api.MaxUploadBytes+framing, func() *api.Problem {
+		return api.Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB, the most that a target's max_body allows; send it in parts", api.MaxUploadBytes>>20)
+	})
+}
+
+func (u *Uploads) read(who gateway.Caller, r *http.Request, limit int, tooLarge func() *api.Problem) ([]byte, error) {
 	switch {
 	case r.ContentLength == 0:
 		return nil, nil
-	case r.ContentLength > api.MaxRequestBytes:
-		return nil, decode.TooLarge()
+	case r.ContentLength > int64(limit):
+		return nil, tooLarge()
 	}
 	budget, held := u.budget(who.Name), int64(0)
 	defer func() { budget.Release(held) }()
@@ -55,8 +68,8 @@ func (u *Uploads) Read(who gateway.Caller, r *http.Request) ([]byte, error) {
 		switch {
 		case err != nil:
 			return nil, api.Errorf(http.StatusBadRequest, "the body did not arrive whole: %v; nothing was done, so send it again", err)
-		case body.Len() > api.MaxRequestBytes:
-			return nil, decode.TooLarge()
+		case body.Len() > limit:
+			return nil, tooLarge()
 		}
 		more = n == step
 	}

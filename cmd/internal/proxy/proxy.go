@@ -4,6 +4,7 @@ package proxy
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 
@@ -54,13 +55,18 @@ func prefixOf(r *http.Request) (_ string, proxied bool) {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, prefix string) {
 	ctx, delivery := gateway.WithDelivery(r.Context())
 	defer httpio.ConfirmDelivery(w, delivery)
-	ticket, err := p.submit(r.WithContext(ctx), prefix)
+	ticket, stream, err := p.submit(r.WithContext(ctx), prefix)
 	if err != nil {
 		refuse(w, r, api.AsProblem(err))
 		return
 	}
 	w.Header().Set(refHeader, ticket.Ref)
 	w.Header().Set(stateHeader, string(ticket.State))
+	rewriter := addressRewriter{r, p.Gateway.Config().PublicURL, &ticket.Request}
+	if stream != nil {
+		writeStream(w, r, ticket.Result, stream, rewriter)
+		return
+	}
 	if ticket.Joined {
 		w.Header().Set(joinedHeader, "true")
 	}
@@ -79,24 +85,24 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, prefix string) {
 		refuse(w, r, problem)
 		return
 	}
-	writeResult(w, r, ticket.Result, addressRewriter{r, p.Gateway.Config().PublicURL, &ticket.Request})
+	writeResult(w, r, ticket.Result, rewriter)
 }
 
-func (p *Proxy) submit(r *http.Request, prefix string) (api.Ticket, error) {
+func (p *Proxy) submit(r *http.Request, prefix string) (_ api.Ticket, stream io.ReadCloser, _ error) {
 	who, err := httpio.IdentifyToken(p.Gateway, r, sdkToken(r))
 	if err != nil {
-		return api.Ticket{}, err
+		return api.Ticket{}, nil, err
 	}
 	request, options, err := parseCall(r, prefix)
 	if err != nil {
-		return api.Ticket{}, err
+		return api.Ticket{}, nil, err
 	}
-	body, err := p.Uploads.Read(who, r)
+	body, err := p.Uploads.ReadBare(who, r)
 	if err != nil {
-		return api.Ticket{}, err
+		return api.Ticket{}, nil, err
 	}
 	request.Body, request.BodyBase64 = api.Split(body)
-	return p.Gateway.Submit(r.Context(), who, request, options)
+	return p.Gateway.Stream(r.Context(), who, request, options)
 }
 
 // problemFor returns the problem to answer with, or nil if the target's own answer is whole and
@@ -122,6 +128,8 @@ func problemFor(t *api.Ticket, knowsTickets bool) *api.Problem {
 		return problem(http.StatusGone, "has no answer to give")
 	case t.Result == nil || t.Result.Status < http.StatusOK:
 		return api.Errorf(http.StatusBadGateway, "%s %s with no HTTP answer from the target: %s", t.Ref, t.State, t.Detail)
+	case t.Result.Truncated && t.Result.SHA256 != "":
+		return problem(http.StatusGone, "kept only the start of its answer; repeat the read without that Idempotency-Key")
 	case t.Result.Truncated:
 		return problem(http.StatusBadGateway, fmt.Sprintf("%s with status %d, but the answer was cut; ask for less, or raise limits.result_bytes", t.State, t.Result.Status))
 	case t.State == lanes.Failed && t.Result.Status < http.StatusMultipleChoices:

@@ -96,9 +96,7 @@ func TestTheProxyRefusesBeforeATicket(t *testing.T) {
 		status       int
 		detail       string
 	}{
-		{"GET /t/docs/files/pods?watch=true", "Accept: */*", 400, "a watch"},
-		{"GET /t/docs/files/log?follow=true", "Accept: */*", 400, "a followed log"},
-		{"GET /t/docs/files/a", "Accept: text/event-stream", 400, "an event stream"},
+		{"POST /t/docs/write", "Accept: text/event-stream", 400, "an event stream"},
 		{"POST /t/docs/exec", "Upgrade: SPDY/3.1", 400, "a protocol upgrade"},
 		{"PUT /t/docs/notes/../write", "Accept: */*", 400, ""},
 		{"POST /t/docs//write", "Accept: */*", 400, ""},

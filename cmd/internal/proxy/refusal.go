@@ -49,11 +49,18 @@ func refuse(w http.ResponseWriter, r *http.Request, problem *api.Problem) {
 		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients, and others from the same generator
 	}
 	httpio.AddAdvice(w.Header(), problem.Status)
+	// Git sends the token in its URL only when asked for it. A browser would ask its user, and then add it for any site.
+	if problem.Status == http.StatusUnauthorized && r.Header.Get("Sec-Fetch-Site") == "" {
+		w.Header().Add("WWW-Authenticate", `Basic realm="inturn"`)
+	}
 	var body any = httpio.AsSDKError(problem)
 	mediaType := httpio.ProblemType
 	switch signer, signed := awsSigner(r); {
 	case signed:
 		refuseAWS(w, r, signer.service, problem)
+		return
+	case strings.HasPrefix(r.UserAgent(), "git/"): // it prints no other type
+		httpio.Write(w, problem.Status, "text/plain; charset=utf-8", []byte(problem.Detail+"\n"))
 		return
 	case speaksKubernetes(r):
 		body, mediaType = kubernetesStatus{httpio.AsSDKError(problem), "v1", "Status", "Failure", problem.Status}, httpio.JSONType

@@ -3,7 +3,6 @@ package proxy
 import (
 	"cmp"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +44,7 @@ func parseCall(r *http.Request, prefix string) (_ *api.Request, options gateway.
 		return nil, options, api.Errorf(http.StatusNotFound, "the path names no target; write /t/TARGET/PATH")
 	}
 	if what := streamKind(r); what != "" {
-		return nil, options, api.Errorf(http.StatusBadRequest, "%s never ends, so the gateway cannot record its result; make an ordinary request, and repeat it to see changes", what)
+		return nil, options, api.Errorf(http.StatusBadRequest, "%s never ends, so the gateway cannot record its result; make an ordinary request", what)
 	}
 	request := &api.Request{
 		Target: target, Method: r.Method, Path: rest, Headers: map[string]string{},
@@ -91,25 +90,14 @@ func submitOptions(r *http.Request) (gateway.SubmitOptions, error) {
 	return gateway.SubmitOptions{JoinRepeat: true, Wait: wait}, nil
 }
 
-// streamKind names what a request asks for, if that is a stream and not an answer.
+// streamKind names what a request asks for, if that is a stream that cannot be passed on.
 func streamKind(r *http.Request) string {
 	// An offer of h2c, which Java's client makes unasked, is one that a server may pass over.
 	if upgrade := r.Header.Get("Upgrade"); upgrade != "" && upgrade != "h2c" {
 		return "a protocol upgrade"
 	}
-	if strings.EqualFold(r.Header.Get("Accept"), httpio.EventStreamType) {
-		return "an event stream"
-	}
-	if r.Method != http.MethodGet {
-		return ""
-	}
-	query := r.URL.Query()
-	on := func(value string) bool { return value == "" || value == "1" || strings.EqualFold(value, "true") }
-	switch last := path.Base(r.URL.Path); {
-	case slices.ContainsFunc(query["watch"], on):
-		return "a watch"
-	case slices.ContainsFunc(query["follow"], on) && (last == "log" || last == "logs"):
-		return "a followed log"
+	if r.Method != http.MethodGet && strings.EqualFold(r.Header.Get("Accept"), httpio.EventStreamType) {
+		return "an event stream in answer to a " + r.Method
 	}
 	return ""
 }

@@ -19,10 +19,22 @@ var droppedResponseHeaders = slices.Concat(hopByHop, []string{
 const inertPolicy = "sandbox; default-src 'none'; frame-ancestors 'none'"
 
 func writeResult(w http.ResponseWriter, r *http.Request, result *api.Result, rewriter addressRewriter) {
-	header := w.Header()
+	setHeaders(w.Header(), result, rewriter)
+	body := api.Bytes(result.Body, result.BodyBase64)
+	if r.Method != http.MethodHead {
+		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	} else if length := result.Headers["Content-Length"]; length != "" {
+		w.Header().Set("Content-Length", length)
+	}
+	w.WriteHeader(result.Status)
+	_, _ = w.Write(body) // a client that goes away cancels nothing
+}
+
+// setHeaders sets all of an answer's headers but its length.
+func setHeaders(header http.Header, result *api.Result, rewriter addressRewriter) {
 	header["Content-Type"] = nil // without this, net/http guesses one where the target gave none
 	for name, value := range result.Headers {
-		if name = http.CanonicalHeaderKey(name); name == "Content-Length" && r.Method == http.MethodHead || !matchesAny(droppedResponseHeaders, name) {
+		if name = http.CanonicalHeaderKey(name); !matchesAny(droppedResponseHeaders, name) {
 			header.Set(name, rewriter.header(name, value))
 		}
 	}
@@ -31,11 +43,4 @@ func writeResult(w http.ResponseWriter, r *http.Request, result *api.Result, rew
 	}
 	header.Set("Content-Security-Policy", inertPolicy)
 	header.Set("X-Content-Type-Options", "nosniff")
-
-	body := api.Bytes(result.Body, result.BodyBase64)
-	if r.Method != http.MethodHead {
-		header.Set("Content-Length", strconv.Itoa(len(body)))
-	}
-	w.WriteHeader(result.Status)
-	_, _ = w.Write(body) // a client that goes away cancels nothing
 }

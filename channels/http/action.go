@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,17 +14,19 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
 	"github.com/inturn-gateway/inturn/channels/probe"
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 )
 
 // actionKeys are the keys in inturn.yaml that only an HTTP target's actions have.
 type actionKeys struct {
-	TicketField string       `json:"ticket_field,omitzero" jsonschema:"Member of the JSON body that is given the ticket number."`
-	GraphQL     operation    `json:"graphql,omitzero" jsonschema:"Match only queries, or only what is not a query."`
-	Until       *untilKeys   `json:"until,omitzero" jsonschema:"Poll until work that outlasts its request has ended."`
-	Preview     *previewKeys `json:"preview,omitzero" jsonschema:"Show on the card what a call will change, and send it only while that holds."`
-	Check       *checkKeys   `json:"check,omitzero" jsonschema:"Ask the target whether a call with an unknown outcome was applied."`
+	TicketField string            `json:"ticket_field,omitzero" jsonschema:"Member of the JSON body that is given the ticket number."`
+	GraphQL     operation         `json:"graphql,omitzero" jsonschema:"Match only queries, or only what is not a query."`
+	Query       map[string]string `json:"query,omitzero" jsonschema:"Match only calls that give each of these query parameters once, with this value."`
+	Until       *untilKeys        `json:"until,omitzero" jsonschema:"Poll until work that outlasts its request has ended."`
+	Preview     *previewKeys      `json:"preview,omitzero" jsonschema:"Show on the card what a call will change, and send it only while that holds."`
+	Check       *checkKeys        `json:"check,omitzero" jsonschema:"Ask the target whether a call with an unknown outcome was applied."`
 
 	ruleKeys
 }
@@ -46,11 +49,14 @@ func (t *Target) AddAction(action *channels.Action, at *yamlfile.Rest) channels.
 	a.Policy.GraphQL, a.TicketField = string(keys.GraphQL), keys.TicketField
 	a.routes = t.table.Read(at.Pos, action, func(text string) (*route, error) {
 		r, err := parsePattern(text)
-		r.operation, r.rules = keys.GraphQL, &a.rules
+		r.operation, r.query, r.rules = keys.GraphQL, keys.Query, &a.rules
 		return r, err
 	})
 	if a.routes == nil {
 		return nil
+	}
+	if a.Policy.Approval == events.Deny {
+		at.Refuse("is avoided by giving a parameter twice, so it cannot deny; use a condition with approval: deny", "query")
 	}
 	if keys.Until != nil {
 		a.Policy.Until = readUntil(at.In("until"), action, keys.Until)
@@ -76,11 +82,14 @@ func (a *Action) IdempotencyHeader() string { return a.rules.idempotencyHeader }
 // FixedHeader returns the value that the configuration gives a header, by its canonical name.
 func (a *Action) FixedHeader(name string) string { return a.rules.headers[name] }
 
+// readingPost matches the patterns of POSTs that by their protocol change nothing.
+var readingPost = regexp.MustCompile(`/git-upload-pack$|/apis/auth(orization|entication)\.k8s\.io/v1/selfsubject\w*reviews$`)
+
 // Hazard implements [channels.Patterns].
 func (a *Action) Hazard() (risk, fix string) {
 	for _, r := range a.routes {
 		switch {
-		case r.operation != "":
+		case r.operation != "", len(r.query) > 0, readingPost.MatchString(r.Text):
 		case strings.Contains(strings.ToLower(r.Text), "graphql"):
 			return fmt.Sprintf("%q also matches mutations, which", r.Text), "add graphql: query"
 		case !isReadMethod(r.method) && r.method != http.MethodOptions:
@@ -104,6 +113,7 @@ func (a *Action) Expand(req *api.Request) error {
 	r, err := pattern.Choose(a.Action, usable, req.Params)
 	if err == nil {
 		req.Method = cmp.Or(req.Method, r.method)
+		req.Query = r.query.fill(req.Query)
 		req.Path, err = r.fillPath(req.Params)
 	} else if req.Method == "" {
 		if _, err = pattern.Choose(a.Action, a.routes, req.Params); err == nil {

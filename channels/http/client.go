@@ -32,7 +32,7 @@ func (t *Target) newClient(env channels.Env) (*client, error) {
 		target:      t,
 		basePath:    basePath(t.URL),
 		keys:        env.Keys,
-		conns:       newHTTPConns(t.URL),
+		conns:       newHTTPConns(t.URL, t.dialer(env.Keys)),
 		resultBytes: env.ResultBytes,
 	}
 	if t.CA != "" {

@@ -65,6 +65,7 @@ func (c *httpConn) reset() {
 type httpConns struct {
 	scheme  string
 	address string
+	dialer  dialer
 	idle    socket.Pool[*httpConn]
 
 	mu          sync.Mutex
@@ -73,8 +74,8 @@ type httpConns struct {
 	closedAt    time.Time
 }
 
-func newHTTPConns(base *url.URL) *httpConns {
-	return &httpConns{scheme: base.Scheme, address: hostPort(base), idle: socket.Pool[*httpConn]{Keep: readIdle}}
+func newHTTPConns(base *url.URL, d dialer) *httpConns {
+	return &httpConns{scheme: base.Scheme, address: hostPort(base), dialer: d, idle: socket.Pool[*httpConn]{Keep: readIdle}}
 }
 
 func hostPort(u *url.URL) string {
@@ -150,14 +151,14 @@ func (h *httpConns) release(conn *httpConn) {
 // dial makes a connection. Its error proves that no request was sent.
 func (h *httpConns) dial(ctx context.Context, tlsConfig *tls.Config, identity string) (*httpConn, error) {
 	conn := &httpConn{identity: identity}
-	// A transport of its own ties the connection to its socket. It has no proxy, and a ClientConn
+	// A transport of its own ties the connection to its socket. It reads no proxy from the environment, and a ClientConn
 	// neither sends a request twice nor follows a redirect.
 	transport := &http.Transport{
 		TLSClientConfig:        tlsConfig,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			tcp, err := socket.Dial(ctx, address)
+			tcp, err := h.dialer.dial(ctx, address)
 			if err != nil {
 				return nil, err
 			}

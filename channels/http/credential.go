@@ -8,7 +8,7 @@ import (
 )
 
 // Credential is how the gateway proves itself to a target. It has at most one of Bearer, Basic,
-// Header, OAuth2 and AWS, and may add ClientCert.
+// Header, OAuth2 and AWS, and may add ClientCert and Proxy.
 type Credential struct {
 	Bearer     *secret.Source `json:"bearer,omitzero" jsonschema:"A token sent as Authorization: Bearer."`
 	Basic      *Basic         `json:"basic,omitzero" jsonschema:"HTTP basic authentication."`
@@ -16,6 +16,7 @@ type Credential struct {
 	OAuth2     *OAuth2        `json:"oauth2,omitzero" jsonschema:"OAuth2 client credentials."`
 	AWS        *AWS           `json:"aws,omitzero" jsonschema:"AWS Signature Version 4."`
 	ClientCert *ClientCert    `json:"client_cert,omitzero" jsonschema:"A TLS client certificate."`
+	Proxy      *Basic         `json:"proxy,omitzero" jsonschema:"The login at the target's outbound proxy."`
 }
 
 // Basic is a user name and a password.

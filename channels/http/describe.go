@@ -47,12 +47,18 @@ func formFields(c *events.Call) []api.Field {
 func (ch Channel) CallSections(c *api.Call) []section.Section {
 	_, query, _ := strings.Cut(c.Path, "?")
 	mediaType := cmp.Or(c.FixedHeaders["Content-Type"], c.Headers["Content-Type"])
+	body := c.Body + string(c.BodyBase64)
+	var push []section.Section
+	if body != "" && isPush(c.Path) {
+		push = pushSections(body)
+	}
 	return slices.Concat(
 		section.Of("request", section.Text, ch.Line(c)),
+		push,
 		section.Minor(section.Form("query", query)),
 		section.Map("headers", c.Headers),
 		section.Map("headers from the configuration", c.FixedHeaders),
-		section.Body("body", mediaType, c.Body+string(c.BodyBase64)),
+		section.Body("body", mediaType, body),
 		additions(c),
 	)
 }

@@ -19,6 +19,7 @@ import (
 type EndpointKeys struct {
 	Credential     Credential `json:"credential,omitzero" jsonschema:"What the gateway adds to each call." local:"true"`
 	CA             string     `json:"ca,omitzero" jsonschema:"PEM file of the only authorities to trust." local:"true"`
+	Proxy          string     `json:"proxy,omitzero" jsonschema:"An outbound proxy that takes CONNECT, as http://HOST:PORT." local:"true"`
 	AllowCleartext bool       `json:"allow_cleartext,omitzero" jsonschema:"Send the credential over http:// beyond loopback." local:"true"`
 }
 
@@ -26,6 +27,13 @@ type EndpointKeys struct {
 func (keys *EndpointKeys) Read(at, urlAt yamlfile.Pos, u *url.URL) *Target {
 	t := &Target{URL: u, CA: at.In("ca").ExistingFile(keys.CA), Credential: keys.Credential}
 	t.Credential.check(at.In("credential"), keys.AllowCleartext)
+	if keys.Proxy == "" {
+		at.In("credential").Refuse("needs the target to have a proxy", "proxy")
+	} else if t.Proxy = at.In("proxy").WebURL(keys.Proxy); t.Proxy != nil && t.Proxy.Scheme != "http" {
+		at.In("proxy").Errorf("the proxy itself is reached without TLS; write http://HOST:PORT")
+	} else if t.Proxy != nil && u.Scheme == "http" && t.Credential.header() != "" && !keys.AllowCleartext {
+		at.In("proxy").Confidential(t.Proxy)
+	}
 	if u.Scheme == "http" {
 		at.Refuse("needs an https:// url", "ca")
 		at.In("credential").Refuse("needs an https:// url", "client_cert")
@@ -39,7 +47,7 @@ func (keys *EndpointKeys) Read(at, urlAt yamlfile.Pos, u *url.URL) *Target {
 // EndpointKey stands for the settings that an [Endpoint] uses, apart from the URL.
 func (t *Target) EndpointKey() string {
 	credential, _ := json.Marshal(t.Credential, json.Deterministic(true)) // it holds only text
-	return t.CA + string(credential)
+	return fmt.Sprint(t.CA, t.Proxy, string(credential))
 }
 
 // Endpoint sends messages to a target's URL for another channel, with the care that a call gets.

@@ -17,7 +17,7 @@ import (
 
 func TestIdleBoundsFollowTheTarget(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		conns := newHTTPConns(&url.URL{})
+		conns := newHTTPConns(&url.URL{}, dialer{})
 		bounds := func() []time.Duration {
 			shortest, longest := conns.safeIdle(writeIdle)
 			return []time.Duration{shortest, longest}

@@ -85,7 +85,7 @@ func (c *parsedCall) writesInDisguise() bool {
 // keeps from a more specific one.
 func (c *parsedCall) bestRoute(writesOnly bool) (*route, error) {
 	best, missed := c.target.table.Best(func(r *route) (near, exact bool) {
-		if writesOnly && r.Action.Policy.Read || !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, c.op) {
+		if writesOnly && r.Action.Policy.Read || !r.nearlyFits(&c.requestPath) || !r.takes(c.Method, c.op) || !r.query.fits(c.query) {
 			return false, false
 		}
 		ends := r.ends(len(c.words), c.slash)
@@ -153,6 +153,9 @@ func (c *parsedCall) findLane(r *route, hit *channels.Hit) error {
 // looseParam returns a parameter as the most forgiving target would read it.
 func (c *parsedCall) looseParam(r *route, name string) string {
 	if i := slices.IndexFunc(r.Words, func(w pattern.Word) bool { return w.Param == name }); i >= 0 {
+		if i == len(c.words)-2 && isPush(c.Path) {
+			return repositoryName(c.words[i].Loose)
+		}
 		return c.words[i].Loose
 	}
 	var rest strings.Builder

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/x509"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 type oauthClient struct {
 	source   *OAuth2
 	ca       string
+	dialer   dialer
 	keys     *channels.Keyring
 	fetching chan struct{} // full while one call fetches a token for all
 	current  atomic.Pointer[oauthGrant]
@@ -30,7 +32,7 @@ type oauthGrant struct {
 }
 
 func newOAuthClient(target *Target, keys *channels.Keyring) *oauthClient {
-	return &oauthClient{source: target.Credential.OAuth2, ca: target.CA, keys: keys, fetching: make(chan struct{}, 1)}
+	return &oauthClient{source: target.Credential.OAuth2, ca: target.CA, dialer: target.dialer(keys), keys: keys, fetching: make(chan struct{}, 1)}
 }
 
 func (o *oauthClient) token(ctx context.Context, cert clientCert) (string, error) {
@@ -80,7 +82,7 @@ func (o *oauthClient) fetch(ctx context.Context, secret string, cert clientCert)
 	return grant.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 }
 
-// httpClient follows no redirect and uses no proxy, so that the secret goes to the token URL alone.
+// httpClient follows no redirect and uses only the target's proxy, so that the secret goes to the token URL alone.
 // It trusts the system's authorities beside the target's, since the issuer is often a public one.
 func (o *oauthClient) httpClient(cert clientCert) (*http.Client, error) {
 	roots, err := x509.SystemCertPool()
@@ -95,7 +97,16 @@ func (o *oauthClient) httpClient(cert clientCert) (*http.Client, error) {
 		return nil, err
 	}
 	return &http.Client{
-		Transport:     &http.Transport{TLSClientConfig: tlsConfig, DisableKeepAlives: true},
+		Transport: &http.Transport{
+			TLSClientConfig: tlsConfig, DisableKeepAlives: true,
+			DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+				conn, err := o.dialer.dial(ctx, address)
+				if err != nil {
+					return nil, err
+				}
+				return conn, nil
+			},
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/channels/evidence"
+	"github.com/inturn-gateway/inturn/channels/http/git"
 	"github.com/inturn-gateway/inturn/events"
 )
 
@@ -62,6 +63,8 @@ func evidenceOf(policy *events.Policy, a *answer) events.Evidence {
 	case policy.Read:
 	case a.body.Err != nil:
 		e.Outcome, e.Detail = events.Unknown, "the target answered "+a.statusLine()+", but may have failed since or still be at work"
+	case a.header.Get("Content-Type") == git.ReportType:
+		e.Outcome, e.Detail = pushOutcome(a)
 	case reportsXMLError(a):
 		e.Outcome, e.Detail = events.Unknown, "the target answered "+a.statusLine()+", but the body reports an error or has no result"
 	}

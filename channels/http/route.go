@@ -14,6 +14,7 @@ type route struct {
 	method    string    // empty: any
 	slash     bool      // the path ends in a slash
 	operation operation // empty: any body
+	query     queryPattern
 	rules     *rules
 }
 
@@ -68,7 +69,7 @@ func (r *route) ends(n int, slash bool) bool {
 }
 
 func (r *route) Covers(q *route) bool {
-	return r.takes(q.method, q.operation) && r.CoversWords(&q.Pattern) && r.ends(len(q.Words), q.slash || q.Rest)
+	return r.takes(q.method, q.operation) && r.query.covers(q.query) && r.CoversWords(&q.Pattern) && r.ends(len(q.Words), q.slash || q.Rest)
 }
 
 func (r *route) Overlaps(q *route) bool {

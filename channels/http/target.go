@@ -27,6 +27,7 @@ type targetKeys struct {
 type Target struct {
 	URL        *url.URL // without a last slash
 	CA         string   // a PEM file of the only authorities to trust; empty: the system's
+	Proxy      *url.URL // nil: none
 	Credential Credential
 
 	destination  string

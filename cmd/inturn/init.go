@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,19 +26,24 @@ server once to propose actions for its tools, and rewrites the client's file, of
 		Example: `  inturn init --url https://api.example.com --token-env API_TOKEN --ssh deploy@web1
   inturn init --for github --for stripe
   inturn init --for mcp --from .mcp.json
-  inturn init --for kubernetes --url https://10.0.0.1:6443 --ca ca.crt --token-file token
+  inturn init --for kubernetes --kubeconfig prod.yaml
+  inturn init --for git --url https://git.example.com
   inturn init --for postgres --url postgres://app@db.example.com/shop`,
 		Args: cobra.NoArgs,
 	}
 	path := addConfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options.Path = *path
+		if options.Kubeconfig == "" && options.URL == "" && slices.Equal(options.Services, []string{"kubernetes"}) {
+			options.Kubeconfig = setup.DefaultKubeconfig()
+		}
 		return runInit(cmd, options)
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringSliceVar(&options.Services, "for", nil, "add the ready configuration of a `SERVICE`: "+strings.Join(setup.Choices(), ", "))
 	flags.StringVar(&options.From, "from", "", "with --for mcp, the settings `FILE` of an MCP client (default: the one in this folder, such as .mcp.json)")
+	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "with --for kubernetes, the `FILE` whose current context is the target (default without --url: the one that kubectl reads)")
 	flags.StringVar(&options.URL, "url", "", "base `URL` of an HTTP API, or that of the database with --for postgres")
 	flags.StringVar(&options.Name, "name", "", "`NAME` of that target (default: api, or the service's)")
 	flags.StringVar(&options.TokenEnv, "token-env", "", "the environment `VARIABLE` that holds its bearer token or password")

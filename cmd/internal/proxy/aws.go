@@ -30,13 +30,12 @@ func awsSigner(r *http.Request) (_ signer, signed bool) {
 }
 
 // ofClientSignature reports whether a header belongs to the client's own signature, and so stops
-// at the gateway. One that announces a body in signed chunks stays, for routing to refuse: without
-// it the target would store the chunks' framing as content.
+// at the gateway.
 func ofClientSignature(r *http.Request, name string) bool {
 	switch name {
 	case "X-Amz-Date", "X-Amz-Security-Token", "X-Amz-Content-Sha256":
 		_, signed := awsSigner(r)
-		return signed && !strings.HasPrefix(r.Header.Get(name), "STREAMING-")
+		return signed
 	}
 	return false
 }

@@ -4,10 +4,10 @@ package proxy
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels/http/git"
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -55,7 +55,16 @@ func prefixOf(r *http.Request) (_ string, proxied bool) {
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, prefix string) {
 	ctx, delivery := gateway.WithDelivery(r.Context())
 	defer httpio.ConfirmDelivery(w, delivery)
-	ticket, stream, err := p.submit(r.WithContext(ctx), prefix)
+	c, err := p.read(r, prefix)
+	if err != nil {
+		refuse(w, r, api.AsProblem(err))
+		return
+	}
+	if isGitProbe(c.request) {
+		httpio.Write(w, http.StatusOK, git.ReportType, nil)
+		return
+	}
+	ticket, stream, err := p.Gateway.Stream(ctx, c.who, c.request, c.options)
 	if err != nil {
 		refuse(w, r, api.AsProblem(err))
 		return
@@ -88,21 +97,32 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, prefix string) {
 	writeResult(w, r, ticket.Result, rewriter)
 }
 
-func (p *Proxy) submit(r *http.Request, prefix string) (_ api.Ticket, stream io.ReadCloser, _ error) {
-	who, err := httpio.IdentifyToken(p.Gateway, r, sdkToken(r))
-	if err != nil {
-		return api.Ticket{}, nil, err
+// call is a request that has been read.
+type call struct {
+	who     gateway.Caller
+	request *api.Request
+	options gateway.SubmitOptions
+}
+
+func (p *Proxy) read(r *http.Request, prefix string) (c call, err error) {
+	if c.who, err = httpio.IdentifyToken(p.Gateway, r, sdkToken(r)); err != nil {
+		return c, err
 	}
-	request, options, err := parseCall(r, prefix)
-	if err != nil {
-		return api.Ticket{}, nil, err
+	if c.request, c.options, err = parseCall(r, prefix); err != nil {
+		return c, err
 	}
-	body, err := p.Uploads.ReadBare(who, r)
-	if err != nil {
-		return api.Ticket{}, nil, err
+	body, err := p.Uploads.ReadBare(c.who, r)
+	if err == nil {
+		body, err = withoutAWSChunks(r, c.request.Headers, body)
 	}
-	request.Body, request.BodyBase64 = api.Split(body)
-	return p.Gateway.Stream(r.Context(), who, request, options)
+	c.request.Body, c.request.BodyBase64 = api.Split(body)
+	return c, err
+}
+
+// isGitProbe reports whether a request is the empty push by which git tries its token before a large
+// one. It changes nothing, so the gateway answers it and no reviewer has to.
+func isGitProbe(req *api.Request) bool {
+	return req.Body == "0000" && req.Method == http.MethodPost && req.Headers["Content-Type"] == git.PushType
 }
 
 // problemFor returns the problem to answer with, or nil if the target's own answer is whole and
@@ -132,6 +152,7 @@ func problemFor(t *api.Ticket, knowsTickets bool) *api.Problem {
 		return problem(http.StatusGone, "kept only the start of its answer; repeat the read without that Idempotency-Key")
 	case t.Result.Truncated:
 		return problem(http.StatusBadGateway, fmt.Sprintf("%s with status %d, but the answer was cut; ask for less, or raise limits.result_bytes", t.State, t.Result.Status))
+	case t.Result.Headers["Content-Type"] == git.ReportType: // git reads the refusal in it, and fails
 	case t.State == lanes.Failed && t.Result.Status < http.StatusMultipleChoices:
 		return problem(http.StatusBadGateway, fmt.Sprintf("failed although the target answered %d; GET /v1/tickets/%s has the answer", t.Result.Status, t.Ref))
 	}

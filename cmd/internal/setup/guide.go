@@ -22,10 +22,14 @@ type mcpServer struct {
 
 // MCP returns the settings with which a client runs program as the agent.
 func (r *Result) MCP(program string) MCPClients {
+	env := map[string]string{"INTURN_URL": r.URL, "INTURN_TOKEN": r.Agent.Token}
+	if r.CA != "" {
+		env["INTURN_CA"] = r.CA
+	}
 	return MCPClients{map[string]mcpServer{"inturn": {
 		Command: program,
 		Args:    []string{"mcp"},
-		Env:     map[string]string{"INTURN_URL": r.URL, "INTURN_TOKEN": r.Agent.Token},
+		Env:     env,
 	}}}
 }
 

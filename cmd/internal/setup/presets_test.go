@@ -89,3 +89,13 @@ func TestOrdinaryCallsPass(t *testing.T) {
 		"ask kubernetes":     {`kubernetes POST /api/v1/namespaces {"metadata":{"generateName":"a-"}}`},
 	})
 }
+
+func TestRepositoriesAndObjectsHaveOneLaneEach(t *testing.T) {
+	routeAll(t, map[string][]string{
+		"ask git-o-r":     {"git POST /o/r.git/git-receive-pack", "git POST /O/R/git-receive-pack"},
+		"allow _read-git": {"git GET /o/r.git/info/refs?service=git-receive-pack", "git POST /o/r.git/git-upload-pack"},
+		"ask s3-b":        {"s3 PUT /b", "s3 POST /b?delete", "s3 POST /b/?delete"},
+		"allow _read-s3":  {"s3 GET /", "s3 GET /b?list-type=2", "s3 HEAD /b/k"},
+		"ask _read-s3":    {"s3 GET /b?session"},
+	})
+}

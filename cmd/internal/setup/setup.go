@@ -15,6 +15,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/inturn-gateway/inturn/channels/ssh/shell"
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
@@ -30,6 +31,8 @@ type Options struct {
 	Name, URL, TokenEnv, TokenFile, CA string
 	// From is the file of the MCP client whose servers are moved, and Program is what it then starts.
 	From, Program string
+	// Kubeconfig is the file whose current context is the Kubernetes target.
+	Kubeconfig string
 	// These describe the SSH target.
 	SSHName, SSH, SSHKey, KnownHosts string
 }
@@ -53,6 +56,9 @@ type Result struct {
 	// Client is the MCP client's file, if it was changed, and ClientBackup a copy of it as it was.
 	Client       string `json:"client,omitzero"`
 	ClientBackup string `json:"client_backup,omitzero"`
+	// CA is the gateway's new certificate, if it has one, and Kubeconfig the file with which the agent runs kubectl.
+	CA         string `json:"ca,omitzero"`
+	Kubeconfig string `json:"kubeconfig,omitzero"`
 	// ToDo lists what must be put right before the gateway can start and reach its targets.
 	ToDo []string `json:"to_do"`
 
@@ -79,7 +85,12 @@ func Write(o Options) (*Result, error) {
 		Reviewer:  Identity{o.Reviewer, newToken(events.Reviewer)},
 		firstCall: "http TARGET GET /",
 	}
-	file := contents{o.Listen, o.NATSListen, r.Agent, r.Reviewer, targets}
+	file := contents{Listen: o.Listen, NATSListen: o.NATSListen, Agent: r.Agent, Reviewer: r.Reviewer, Targets: targets}
+	if o.Kubeconfig != "" {
+		if err := o.planKubernetes(&file, r); err != nil {
+			return nil, err
+		}
+	}
 	var cfg *config.Config
 	if move == nil {
 		cfg, err = file.write(o.Path)
@@ -110,12 +121,15 @@ func (c contents) load(path string) (string, *config.Config, error) {
 	return text, cfg, err
 }
 
-func (c contents) write(path string) (*config.Config, error) {
-	text, cfg, err := c.load(path)
-	if err != nil {
-		return nil, err
-	}
-	return cfg, create(cfg.Path, text)
+func (c contents) write(path string) (cfg *config.Config, err error) {
+	err = c.files.createWith(filepath.Dir(path), func() (err error) {
+		var text string
+		if text, cfg, err = c.load(path); err != nil {
+			return err
+		}
+		return create(cfg.Path, text)
+	})
+	return cfg, err
 }
 
 func (r *Result) describe(path string, targets []target, unmet []*config.Error) {
@@ -159,6 +173,9 @@ type contents struct {
 	Listen, NATSListen string
 	Agent, Reviewer    Identity
 	Targets            []target
+	TLS                bool
+
+	files newFiles
 }
 
 //go:embed templates
@@ -166,8 +183,9 @@ var templates embed.FS
 
 func render(name string, data any) (string, error) {
 	t, err := template.New("").Funcs(template.FuncMap{
-		"yaml": yamlText,
-		"part": func(service, part, target string) (string, error) { return render(service+" "+part, target) },
+		"yaml":  yamlText,
+		"quote": func(word string) string { return shell.Quote([]string{word}) },
+		"part":  func(service, part, target string) (string, error) { return render(service+" "+part, target) },
 	}).ParseFS(templates, "templates/*.tmpl")
 	if err != nil {
 		return "", err

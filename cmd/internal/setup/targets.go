@@ -19,6 +19,7 @@ type target struct {
 	Service, Name                string
 	URL, TokenEnv, TokenFile, CA string
 	SSH, SSHKey, KnownHosts      string
+	Proxy, ClientCert, ClientKey string
 	MCP                          *mcpTarget
 
 	guessed bool   // the address is only a place to put one
@@ -31,6 +32,8 @@ var services = map[string]target{
 	"stripe":     {URL: "https://api.stripe.com", TokenEnv: "STRIPE_API_KEY", asks: "/v1/balance --read"},
 	"kubernetes": {URL: "https://kubernetes.example:6443", TokenEnv: "KUBERNETES_TOKEN", guessed: true, asks: "/version --read"},
 	"postgres":   {Name: "db", URL: "postgres://app@db.example/shop", TokenEnv: "DB_PASSWORD", guessed: true},
+	"git":        {URL: "https://github.com", TokenEnv: "GIT_TOKEN", asks: "/ --read"},
+	"s3":         {URL: "https://s3.us-east-1.amazonaws.com", TokenEnv: "AWS_SECRET_ACCESS_KEY", asks: "/ --read"},
 	"ssh":        {SSH: "deploy@host.example"},
 }
 
@@ -110,7 +113,28 @@ func (o *Options) fromConfig(path string) string {
 	return path // the working directory is gone, which loading reports
 }
 
-func (t *target) firstCall() string {
+var awsRegion = regexp.MustCompile(`[.-]([a-z]{2}(?:-[a-z]+)+-\d)\.`)
+
+// Region is the one in an S3 address, or else the one that services without regions accept.
+func (t target) Region() string {
+	if found := awsRegion.FindStringSubmatch(t.URL); found != nil {
+		return found[1]
+	}
+	return "us-east-1"
+}
+
+// Secret says where the token or the password is kept, or is empty.
+func (t target) Secret() string {
+	switch {
+	case t.TokenFile != "":
+		return "{file: " + yamlText(t.TokenFile) + "}"
+	case t.TokenEnv != "":
+		return "{env: " + yamlText(t.TokenEnv) + "}"
+	}
+	return ""
+}
+
+func (t target) firstCall() string {
 	if t.MCP != nil {
 		return "tool " + t.Name + " " + slices.Concat(t.MCP.Reads, []string{"NAME"})[0]
 	}

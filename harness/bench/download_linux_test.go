@@ -1,0 +1,59 @@
+package bench
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/harness/rig/rigtest"
+)
+
+// BenchmarkDownload fetches 1 GB of random bytes straight from a target, and then through /t/ with a
+// secret to look for. The client either drops them, or checks their SHA-256 as a download tool does.
+func BenchmarkDownload(b *testing.B) {
+	const blocks = 1000
+	block := make([]byte, 1_000_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(block) // it never fails
+	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", strconv.Itoa(blocks*len(block)))
+		for range blocks {
+			_, _ = w.Write(block) // the client notices
+		}
+	}))
+	defer files.Close()
+	for name, sink := range map[string]io.Writer{"dropped": io.Discard, "checked": sha256.New()} {
+		b.Run(name, func(b *testing.B) {
+			gw := rigtest.Start(b, rig.Options{Env: []string{"FILES_TOKEN=a-secret-of-some-32-characters-0"}, Config: fmt.Sprintf(`
+targets: {files: {url: %q, credential: {bearer: {env: FILES_TOKEN}}}}
+actions: {get: {target: files, match: GET /, read: true, approval: allow}}
+`, files.URL)})
+			seconds := func(url string) float64 {
+				began := time.Now()
+				request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)
+				check(b, err)
+				request.Header.Set("Authorization", "Bearer "+gw.Token(rig.AgentA))
+				response, err := http.DefaultTransport.RoundTrip(request)
+				check(b, err)
+				defer response.Body.Close()
+				n, err := io.Copy(sink, response.Body)
+				check(b, wantCount("bytes", int(n), blocks*len(block), err))
+				return time.Since(began).Seconds()
+			}
+			before := usageOf(b, gw.PID()).VmRSS
+			var direct, through float64
+			for b.Loop() {
+				direct, through = direct+seconds(files.URL), through+seconds(gw.URL+"/t/files/big")
+			}
+			b.ReportMetric(float64(b.N*blocks)/direct, "direct-MB/s")
+			b.ReportMetric(float64(b.N*blocks)/through, "through-MB/s")
+			b.ReportMetric(float64(usageOf(b, gw.PID()).VmHWM-before)/megabyte, "extra-MB")
+		})
+	}
+}

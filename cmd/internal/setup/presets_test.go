@@ -99,3 +99,21 @@ func TestRepositoriesAndObjectsHaveOneLaneEach(t *testing.T) {
 		"ask _read-s3":    {"s3 GET /b?session"},
 	})
 }
+
+func TestOnlySafeDryRunsPass(t *testing.T) {
+	const core, apps = " /api/v1/namespaces/a/", " /apis/apps/v1/namespaces/a/deployments"
+	routeAll(t, map[string][]string{
+		"allow _read-kubernetes": {
+			"kubernetes PATCH" + apps + "/b?dryRun=All&fieldManager=kubectl", "kubernetes POST" + core + "configmaps?dryRun=All",
+			"kubernetes POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+		},
+		"ask kubernetes-a": {
+			"kubernetes DELETE" + apps + "/b?dryRun=All", "kubernetes PATCH" + apps + "/b?dryRun=", "kubernetes PATCH" + apps + "/b?dryrun=All",
+			"kubernetes PATCH" + apps + "/b?dryRun=All&dryRun=", "kubernetes PATCH" + apps + "/b?x=1;dryRun=All", "kubernetes PATCH" + apps + "/b?dryRun=All;x",
+			"kubernetes PATCH" + core + "secrets/b?dryRun=All", "kubernetes POST" + core + "serviceaccounts/b/token?dryRun=All",
+			"kubernetes POST" + core + "pods/b/eviction?dryRun=All", "kubernetes POST /apis/x.example/v1/namespaces/a/things?dryRun=All",
+			"kubernetes GET" + core + "secrets?labelSelector=name%3Dweb%2Cowner%3Dhelm",
+		},
+		"ask _read-kubernetes": {"kubernetes GET" + core + "secrets?watch=true"},
+	})
+}

@@ -80,7 +80,7 @@ func TestDefaults(t *testing.T) {
 		Data: dir + "/data", KeyFile: dir + "/inturn.key", MarkFile: dir + "/inturn.mark",
 		Limits: Limits{
 			ResultBytes: 1 << 20, OpenPerLane: 20_000, OpenPerAgent: 120_000, OpenBytesPerAgent: 256 << 20, NewLanesPerMinute: 120_000,
-			Waiters: 20_000, WaitersPerAgent: 10_000, Connections: 16_384, ReadsPerTarget: 256, WritesPerTarget: 1024, InFlight: 2048, OpenBytes: math.MaxInt, Shutdown: 20 * time.Second,
+			Waiters: 20_000, WaitersPerAgent: 10_000, StreamsPerAgent: 256, Connections: 16_384, ReadsPerTarget: 256, WritesPerTarget: 1024, InFlight: 2048, OpenBytes: math.MaxInt, Shutdown: 20 * time.Second,
 		},
 	}
 	if diff := cmp.Diff(want, mustParse(t, "{}"), cmpopts.EquateEmpty()); diff != "" {

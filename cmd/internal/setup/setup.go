@@ -184,6 +184,7 @@ var templates embed.FS
 func render(name string, data any) (string, error) {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"yaml":  yamlText,
+		"words": strings.Fields,
 		"quote": func(word string) string { return shell.Quote([]string{word}) },
 		"part":  func(service, part, target string) (string, error) { return render(service+" "+part, target) },
 	}).ParseFS(templates, "templates/*.tmpl")

@@ -194,3 +194,27 @@ func TestAPreviewOrCheckThatCannotWorkIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkPreviewOfAnAwkwardBody(b *testing.B) {
+	var lines strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintln(&lines, i*7919%100_003)
+	}
+	url := ct.Serving(b, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, strings.ReplaceAll(lines.String(), "1", "2"))
+	})
+	f := ct.New(b, fmt.Sprintf("url: %q", url), `actions: {plain: {target: t, match: PUT /plain, preview: {get: /plain, format: yaml}},
+		hiding: {target: t, match: PUT /hiding, preview: {get: /hiding, hide: ["*"]}}}`)
+	for name, request := range map[string]api.Request{
+		"lines":     write("PUT", "/plain", lines.String()),
+		"items":     write("PUT", "/plain", "["+strings.Repeat("0,", 50_000)+"0]"),
+		"nested":    write("PUT", "/plain", strings.Repeat(`{"a":`, 330)+"0"+strings.Repeat("}", 330)),
+		"long name": write("PUT", "/hiding", `{"`+strings.Repeat("n", 400_000)+`": [`+strings.Repeat("0,", 200_000)+"0]}"),
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				f.Preview(request)
+			}
+		})
+	}
+}

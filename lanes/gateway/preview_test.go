@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strings"
@@ -265,5 +266,21 @@ func TestErasureRemovesPreviewsAndChecks(t *testing.T) {
 		if w.pass(time.Minute); card.Preview != nil || card.Check != nil || holding() != nil {
 			t.Errorf("after it the card has %+v and %+v, and the log %v", card.Preview, card.Check, holding())
 		}
+	})
+}
+
+func TestAReviewerWhoMayNotSeeTheRequestSeesNoPreview(t *testing.T) {
+	other := fmt.Sprintf("reviewers:\n  other: {token: {sha256: \"%x\"}}\n", sha256.Sum256([]byte("other")))
+	named := strings.NewReplacer("reviewers:\n", other, "approval: session\n    preview", "reviewers: [lead]\n    preview")
+	inWorld(t, named.Replace(previewConfig), func(w *world) {
+		w.document("confidential")
+		ok(w.submit(w.a, put("/edit/1", "new")))
+		w.approveShown("doc-1:1")
+		w.finish(events.Unknown)
+		who := ok(w.Authenticate("other"))
+		if card := ok(w.Ticket(w.Context(), who, "doc-1:1", 0)); card.Preview != nil || card.Check != nil || w.ticket("doc-1:1").Preview == nil {
+			t.Errorf("the other reviewer sees %+v and %+v", card.Preview, card.Check)
+		}
+		w.equal("their run of the check", status(w.Check(w.Context(), who, "doc-1:1")), http.StatusForbidden)
 	})
 }

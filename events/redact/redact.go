@@ -12,6 +12,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Marker stands where a secret was.
@@ -28,9 +30,9 @@ const (
 type Redactor struct {
 	forms   [256][]string // by first byte, longest first
 	longest int
-	// starts has a bit for each pair of bytes that can begin a form, which spares nearly every
+	// starts has a 1 for each pair of bytes that can begin a form, which spares nearly every
 	// position of a text any further look.
-	starts [256 * 256 / 64]uint64
+	starts [256 * 256]byte
 
 	lowered *Redactor // of the same forms in lower case
 }
@@ -81,7 +83,9 @@ func (r *Redactor) add(form string) {
 		r.mayStart(form[0], c)
 	}
 	for next := range 256 {
-		r.mayStart('&', byte(next))
+		if next == '#' || unicode.IsLetter(rune(next)) && next < utf8.RuneSelf {
+			r.mayStart('&', byte(next))
+		}
 		if form[0] == ' ' {
 			r.mayStart('+', byte(next))
 		}
@@ -94,10 +98,9 @@ func (r *Redactor) add(form string) {
 	}
 }
 
-func (r *Redactor) mayStart(first, second byte) {
-	pair := uint(first)<<8 | uint(second)
-	r.starts[pair/64] |= 1 << (pair % 64)
-}
+func (r *Redactor) mayStart(first, second byte) { r.starts[pair(first, second)] = 1 }
+
+func pair(first, second byte) uint16 { return uint16(first) | uint16(second)<<8 }
 
 var dropLineBreaks = strings.NewReplacer("\r", "", "\n", "")
 
@@ -197,18 +200,23 @@ func (r *Redactor) find(text []byte, limit int, brokeOff bool) iter.Seq2[int, in
 
 // nextStart returns the place of the first pair of bytes that can begin a form, or the length of text.
 func (r *Redactor) nextStart(text []byte) int {
-	for i := 1; i < len(text); i++ {
-		if r.canStart(text[i-1], text[i]) {
-			return i - 1
+	i, s := 0, &r.starts
+	for ; i+9 <= len(text); i += 8 { // eight pairs for one branch
+		even, odd := binary.LittleEndian.Uint64(text[i:]), binary.LittleEndian.Uint64(text[i+1:])
+		if s[uint16(even)]|s[uint16(even>>16)]|s[uint16(even>>32)]|s[even>>48]|
+			s[uint16(odd)]|s[uint16(odd>>16)]|s[uint16(odd>>32)]|s[odd>>48] != 0 {
+			break
+		}
+	}
+	for ; i+1 < len(text); i++ {
+		if r.canStart(text[i], text[i+1]) {
+			return i
 		}
 	}
 	return len(text)
 }
 
-func (r *Redactor) canStart(first, second byte) bool {
-	pair := uint16(first)<<8 | uint16(second)
-	return r.starts[pair/64]&(1<<(pair%64)) != 0
-}
+func (r *Redactor) canStart(first, second byte) bool { return r.starts[pair(first, second)] != 0 }
 
 // secretAt returns the size of the secret at the start of text, or 0.
 func (r *Redactor) secretAt(text []byte, brokeOff bool) int {

@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"encoding/base64"
+	"io"
 	"math/rand/v2"
 	"net/url"
 	"strings"
@@ -51,5 +52,15 @@ func TestAWriterHoldsNoLineBackForAGuess(t *testing.T) {
 		if _, err := w.Write([]byte(step.write)); err != nil || out.String() != step.want {
 			t.Fatalf("%q gave %q, %v; want %q", step.write, out.String(), err, step.want)
 		}
+	}
+}
+
+func BenchmarkWriter(b *testing.B) {
+	block := make([]byte, 256<<10)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(block) // it never fails
+	w := redact.New(streamedSecret).Writer(io.Discard)
+	b.SetBytes(int64(len(block)))
+	for b.Loop() {
+		_, _ = w.Write(block) // nor does io.Discard
 	}
 }

@@ -85,8 +85,8 @@ func (s *stock) approving(fields string, job func() (string, error)) (output str
 			return output, decisions, err
 		case <-time.After(20 * time.Millisecond):
 		}
-		for _, card := range call[cards](s.gateway, s.reviewer, http.MethodGet, s.URL+"/v1/cards", "").Cards {
-			if card = s.card(card.Ref); card.State == "pending" {
+		for _, listed := range call[cards](s.gateway, s.reviewer, http.MethodGet, s.URL+"/v1/cards", "").Cards {
+			if card := s.card(listed.Ref); card.State == "pending" {
 				call[ticket](s.gateway, s.reviewer, http.MethodPost, s.URL+"/v1/tickets/"+card.Ref+"/approve", fmt.Sprintf(`{%s "digest": %q}`, fields, card.Digest))
 				decisions++
 			}

@@ -144,7 +144,7 @@ func change(t *testing.T, field reflect.Value) {
 
 // A field that no channel claims would be accepted for any target, and then neither shown nor sent.
 func TestEachFieldOfARequestHasOneOwner(t *testing.T) {
-	common := []string{"Target", "Action", "Params", "Reason", "Key", "After", "Timeout", "Read", "Traceparent", "Tracestate"}
+	common := []string{"Target", "Action", "Params", "Reason", "Key", "After", "Timeout", "Read", "Traceparent", "Tracestate", "Traceparent", "Tracestate"}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[api.Request]()) {
 		if field.Anonymous {
 			continue

@@ -61,7 +61,7 @@ func TestAnEndlessResponseEndsWithItsTimeout(t *testing.T) {
 	w := alone(t, setup{url: server.URL, actions: map[string]string{"stream": "approval: allow, timeout: 2s"}, yaml: "limits: {result_bytes: 4096}"})
 	endless := w.submit("stream", "doc", "")
 	w.roundTrip()
-	result := w.settles(endless.Ref, lanes.Succeeded).Result
+	result := w.settles(endless.Ref, lanes.Unknown).Result
 	w.equal("the result", []any{result.Truncated, len(*result.Body)}, []any{true, 4096})
 }
 

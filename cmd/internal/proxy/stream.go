@@ -9,6 +9,9 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
+// A download's buffer takes all that its sender writes at once, so that the two work side by side.
+const watchBuffer, downloadBuffer = 32 << 10, 256 << 10
+
 // writeStream passes an answer on as it arrives. If it breaks off, so does the connection, since no
 // client may take a part for the whole.
 func writeStream(w http.ResponseWriter, r *http.Request, head *api.Result, body io.ReadCloser, rewriter addressRewriter) {
@@ -16,15 +19,15 @@ func writeStream(w http.ResponseWriter, r *http.Request, head *api.Result, body 
 	defer context.AfterFunc(r.Context(), func() { body.Close() })()
 	setHeaders(w.Header(), head, rewriter)
 	w.Header().Set("X-Accel-Buffering", "no")
-	out := &streamWriter{w: w, left: -1}
+	out, room := &streamWriter{w: w, left: -1}, watchBuffer
 	if length, err := strconv.ParseInt(head.Headers["Content-Length"], 10, 64); err == nil {
 		w.Header().Set("Content-Length", head.Headers["Content-Length"])
-		out.left = length
+		out.left, room = length, downloadBuffer
 	}
 	w.WriteHeader(head.Status)
 	_, err := out.Write(nil) // a watch may say nothing for a long time
 	if err == nil {
-		_, err = io.CopyBuffer(out, body, make([]byte, 128<<10))
+		_, err = io.CopyBuffer(out, body, make([]byte, room))
 	}
 	if err != nil {
 		panic(http.ErrAbortHandler)

@@ -125,6 +125,7 @@ func TestAWatchEnds(t *testing.T) {
 			editConfig(t, g, fmt.Sprintf("%x", sha256.Sum256([]byte(st.Token(st.AgentA)))), strings.Repeat("0", 64))
 			g.Reload()
 		},
+		"draining": func(_ *testing.T, g *st.Gateway, _ *http.Response) { g.Call(st.Reviewer, "POST /v1/drain", "{}") },
 		"stopping": func(t *testing.T, g *st.Gateway, _ *http.Response) {
 			if err := g.Stop(); err != nil || g.Start() != nil {
 				t.Fatal("no restart:", err)
@@ -149,6 +150,29 @@ func TestAWatchEnds(t *testing.T) {
 				t.Errorf("the ticket is %s: %s", ticket.State, ticket.Detail)
 			}
 		})
+	}
+}
+
+func TestAStreamOutlastsTheTimeout(t *testing.T) {
+	timedOut := make(chan struct{})
+	g := startFeed(t, "", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/silent" {
+			<-r.Context().Done()
+			return
+		}
+		_ = http.NewResponseController(w).Flush()
+		<-timedOut
+		fmt.Fprint(w, "late")
+	})
+	editConfig(t, g, "max_body:", "timeout: 1s, max_body:")
+	g.Reload()
+	stream := open(t, g, "/watch")
+	if silent := open(t, g, "/silent"); silent.StatusCode != 502 {
+		t.Errorf("a read without an answer got %d", silent.StatusCode)
+	}
+	close(timedOut)
+	if body, err := io.ReadAll(stream.Body); err != nil || string(body) != "late" {
+		t.Errorf("got %q, %v", body, err)
 	}
 }
 

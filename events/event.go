@@ -134,7 +134,7 @@ type Header struct {
 // Body is the sealed part of an event.
 type Body struct {
 	Actor  string `json:"actor,omitzero"`
-	Via    string `json:"via,omitzero"` // the door, or the part of the gateway that acted
+	Via    string `json:"via,omitzero"` // the front end, or the part of the gateway that acted
 	Reason string `json:"reason,omitzero"`
 
 	Admission *Admission `json:"admission,omitzero"` // accepted

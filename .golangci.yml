@@ -31,6 +31,7 @@ linters:
         - G104 # errcheck covers unchecked errors
         - G204 # the harness and `inturn session` exist to start programs
         - G304 # operators name the files that inturn reads
+        - G703 # the same, where gosec follows the name through the code
     misspell:
       ignore-rules: [cancelled]
     nolintlint:
@@ -41,6 +42,8 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec]
+      - path: proxy/stream_test\.go # its helper closes each body when the test ends
+        linters: [bodyclose]
       - path: ^harness/(peer|mcp)bench/ # they start the programs that their user names, on a private network
         linters: [gosec]
       - path: ^lanes/ # these implement Command, whose method returns an error

@@ -100,11 +100,12 @@ func source(p *api.Preview) string {
 	default:
 		return ""
 	}
-	if p.Absent && p.Removes {
+	switch {
+	case p.Absent && p.Removes:
 		sentences = append(sentences, "The read did not find it.")
-	} else if p.Absent {
+	case p.Absent:
 		sentences = append(sentences, "The resource does not exist yet.")
-	} else if p.Basis != "" && p.Diff == "" {
+	case p.Basis != "" && p.Diff == "":
 		sentences = append(sentences, "It shows no difference.")
 	}
 	return strings.Join(sentences, " ")

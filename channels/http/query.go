@@ -1,6 +1,7 @@
 package http
 
 import (
+	"maps"
 	"net/url"
 	"strings"
 )
@@ -29,7 +30,8 @@ func (p queryPattern) fits(query string) bool {
 			}
 		}
 		text, partial := partOf(want)
-		if value := given.Get(name); count != 1 || !given.Has(name) || value != text && !(partial && strings.Contains(value, text)) {
+		value := given.Get(name)
+		if fits := value == text || partial && strings.Contains(value, text); count != 1 || !given.Has(name) || !fits {
 			return false
 		}
 	}
@@ -62,8 +64,6 @@ func (p queryPattern) fill(query map[string]string) map[string]string {
 	for name, value := range p {
 		full[name], _ = partOf(value)
 	}
-	for name, value := range query {
-		full[name] = value
-	}
+	maps.Copy(full, query)
 	return full
 }

@@ -56,7 +56,7 @@ func (a *action) readQuery(at yamlfile.Pos, text string) probe.Query {
 	for _, m := range templateField.FindAllStringSubmatchIndex(text, -1) {
 		name := text[m[2]:m[3]]
 		plain := slices.ContainsFunc(arguments, func(part *syntax.Lit) bool {
-			return int(part.Pos().Offset()) <= m[0] && m[1] <= int(part.End().Offset()) //nolint:gosec // They are offsets into text.
+			return int(part.Pos().Offset()) <= m[0] && m[1] <= int(part.End().Offset()) // They are offsets into text.
 		}) && !strings.HasSuffix(text[:m[0]], `\`)
 		switch known := probe.IsField(a.Action, name); {
 		case plain && known:

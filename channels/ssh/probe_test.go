@@ -46,7 +46,7 @@ func TestOpenSSHPreviewsAndChecks(t *testing.T) {
 func TestAFieldMayStandOnlyWhereItsValueStaysData(t *testing.T) {
 	for command, want := range map[string]string{
 		`cat "{name}"`: "could be run", `cat '{name}'`: "could be run", "echo `cat {name}`": "could be run", `{name} --status`: "could be run",
-		`cat \{name}`: "could be run", `cat a > {name}`: "could be run", `cat {nmae}`: "unknown field",
+		`cat \{name}`: "could be run", `cat a > {name}`: "could be run", `cat {other}`: "unknown field",
 		`echo "$(cat {name})" ${name} | awk '{print}'`: "<nil>",
 	} {
 		_, err := config.Parse("inturn.yaml", fmt.Appendf(nil,

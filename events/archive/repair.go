@@ -63,11 +63,7 @@ func (a *Archive) repaired(c *contents, data []byte, after uint64, isLast bool) 
 			}
 		}
 		if bad != nil {
-			for _, c := range a.recall(after) {
-				if c.Sequence <= sequence {
-					recalled, after = c.AppendTo(recalled), c.Sequence
-				}
-			}
+			recalled, after = a.recallUpTo(after, sequence)
 		}
 		if recalled != nil && after == sequence {
 			commit = recalled
@@ -93,6 +89,18 @@ func (a *Archive) repaired(c *contents, data []byte, after uint64, isLast bool) 
 		return out, nil
 	}
 	return out, a.giveUp(c.number, lost, isLast && c.unsigned)
+}
+
+// recallUpTo returns the frames of the commits after one sequence and up to another that are still
+// to be had, and the sequence that they reach.
+func (a *Archive) recallUpTo(after, last uint64) (recalled []byte, reached uint64) {
+	reached = after
+	for _, c := range a.recall(after) {
+		if c.Sequence <= last {
+			recalled, reached = c.AppendTo(recalled), c.Sequence
+		}
+	}
+	return recalled, reached
 }
 
 func (a *Archive) giveUp(number int, lost []frame, unsigned bool) error {

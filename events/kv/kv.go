@@ -126,7 +126,7 @@ func (db *DB) Update(write func(*Tx)) error {
 		}
 		if time.Since(db.synced) > syncEvery {
 			db.synced = time.Now()
-			defer db.pebble.AsyncFlush() //nolint:errcheck // It fails only in a read-only database.
+			defer db.pebble.AsyncFlush() // It fails only in a read-only database.
 		}
 		return tx.batch.Commit(pebble.NoSync)
 	})

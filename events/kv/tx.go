@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -78,9 +79,9 @@ func (tx *Tx) scan(from, below []byte, start, step func(*pebble.Iterator) bool) 
 
 // PrefixEnd returns the lowest key above all that start with a prefix, or nil if there is none.
 func PrefixEnd(prefix []byte) []byte {
-	for i := len(prefix) - 1; i >= 0; i-- {
-		if prefix[i] != 0xff {
-			return append(bytes.Clone(prefix[:i]), prefix[i]+1)
+	for i, p := range slices.Backward(prefix) {
+		if p != 0xff {
+			return append(bytes.Clone(prefix[:i]), p+1)
 		}
 	}
 	return nil

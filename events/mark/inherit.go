@@ -12,7 +12,7 @@ import (
 // names. A zero log stands for any.
 func Inherit(path string, log events.ID, former ...string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return nil //nolint:nilerr // Open reports it.
+		return nil // Open reports it.
 	}
 	var furthest string
 	var reached events.ID

@@ -203,8 +203,8 @@ func (r *Redactor) nextStart(text []byte) int {
 	i, s := 0, &r.starts
 	for ; i+9 <= len(text); i += 8 { // eight pairs for one branch
 		even, odd := binary.LittleEndian.Uint64(text[i:]), binary.LittleEndian.Uint64(text[i+1:])
-		if s[uint16(even)]|s[uint16(even>>16)]|s[uint16(even>>32)]|s[even>>48]|
-			s[uint16(odd)]|s[uint16(odd>>16)]|s[uint16(odd>>32)]|s[odd>>48] != 0 {
+		if s[even&0xffff]|s[even>>16&0xffff]|s[even>>32&0xffff]|s[even>>48]|
+			s[odd&0xffff]|s[odd>>16&0xffff]|s[odd>>32&0xffff]|s[odd>>48] != 0 {
 			break
 		}
 	}

@@ -51,28 +51,33 @@ func TestDamageToAnyOneFileLosesNothingThatIsInAnother(t *testing.T) {
 			continue // Only Linux tells a kill from a power cut.
 		}
 		for _, file := range files(left.Dir) {
-			rounds := 1
-			if strings.HasSuffix(file, ".segment") || strings.HasPrefix(file, commitsFolder) && strings.HasSuffix(file, ".blk") {
-				rounds = 4
-			} else if strings.Contains(file, "lane-") && !strings.Contains(file, "lane0") {
-				continue
-			}
-			for range rounds {
-				for _, name := range []string{"a flipped bit", "a cut tail"} {
-					options := clone(t, left)
-					edit(t, filepath.Join(options.Dir, file), harms[name])
-					s := open(t, options)
-					note, signer, err := s.LoadCheckpoint()
-					if err == nil {
-						_, err = events.OpenCheckpoint(note, signer)
-					}
-					if err != nil || isRestored(s) || s.LogID() != id || !has(t, s, lanes[0]) || !has(t, s, lanes[1]) || !has(t, s, lanes[2]) {
-						t.Errorf("%s in %s after %s: checkpoint %v, restored %v, lane0 %s", name, file, end, err, isRestored(s), outline(t, s, "lane0", 0))
-					}
-					check(t, s.Close())
+			for round := range 2 * roundsFor(file) {
+				name := []string{"a flipped bit", "a cut tail"}[round%2]
+				options := clone(t, left)
+				edit(t, filepath.Join(options.Dir, file), harms[name])
+				s := open(t, options)
+				note, signer, err := s.LoadCheckpoint()
+				if err == nil {
+					_, err = events.OpenCheckpoint(note, signer)
 				}
+				if err != nil || isRestored(s) || s.LogID() != id || !has(t, s, lanes[0]) || !has(t, s, lanes[1]) || !has(t, s, lanes[2]) {
+					t.Errorf("%s in %s after %s: checkpoint %v, restored %v, lane0 %s", name, file, end, err, isRestored(s), outline(t, s, "lane0", 0))
+				}
+				check(t, s.Close())
 			}
 		}
+	}
+}
+
+// roundsFor spends most tries on the files that hold records. One lane's stream stands for all.
+func roundsFor(file string) int {
+	switch {
+	case strings.HasSuffix(file, ".segment") || strings.HasPrefix(file, commitsFolder) && strings.HasSuffix(file, ".blk"):
+		return 4
+	case strings.Contains(file, "lane-") && !strings.Contains(file, "lane0"):
+		return 0
+	default:
+		return 1
 	}
 }
 

@@ -164,7 +164,10 @@ func outline(t testing.TB, log events.Log, lane string, from uint64) string {
 // has reports whether a lane is exactly these records.
 func has(t testing.TB, log events.Log, want []events.Record) bool {
 	var got []events.Record
-	for r := range log.Read(t.Context(), want[0].Lane, 0) {
+	for r, err := range log.Read(t.Context(), want[0].Lane, 0) {
+		if err != nil {
+			return false
+		}
 		got = append(got, r)
 	}
 	return slices.EqualFunc(got, want, func(a, b events.Record) bool { return bytes.Equal(a.Raw, b.Raw) }) &&

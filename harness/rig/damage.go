@@ -36,7 +36,7 @@ func (g *Gateway) EditRecords(lane string, from uint64, edit func(position uint6
 			edited = append(edited, frame...)
 		}
 		if !bytes.Equal(edited, data) {
-			if err := os.WriteFile(path, edited, 0o600); err != nil { //nolint:gosec // It is in the data folder.
+			if err := os.WriteFile(path, edited, 0o600); err != nil {
 				return err
 			}
 		}

@@ -17,8 +17,8 @@ import (
 func (n *node) sealedRequest(lane string) []byte {
 	export := must(auditor.Open(n.Context(), n.path("export")))
 	defer export.Close()
-	for record := range export.Records.Read(n.Context(), lane, 1) {
-		body := record.Raw[:len(record.Raw)-len(record.Hash)]
+	for record, err := range export.Records.Read(n.Context(), lane, 1) {
+		body := must(record, err).Raw[:len(record.Raw)-len(record.Hash)]
 		return bytes.Clone(body[len(body)-24:])
 	}
 	return nil

@@ -49,7 +49,7 @@ var startTarget = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { //nolint:errcheck,gosec // It ends with the process.
+	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { //nolint:errcheck // It ends with the process.
 		if strings.HasSuffix(r.URL.Path, "/lost") {
 			panic(http.ErrAbortHandler)
 		} else if r.Header.Get("Authorization") != "Bearer "+secret {

@@ -52,8 +52,10 @@ func (n *node) wantEveryRecord() {
 	defer export.Close()
 	defer folder.Close()
 	bytesOf := func(log events.Log, lane string) (all []byte) {
-		for record := range log.Read(ctx, lane, 0) { // A recovered lane has a hole in both.
-			all = append(all, record.Raw...)
+		for record, err := range log.Read(ctx, lane, 0) {
+			if err == nil { // A recovered lane has a hole in both.
+				all = append(all, record.Raw...)
+			}
 		}
 		return all
 	}

@@ -26,7 +26,7 @@ func (at location) age(text string) time.Duration {
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
 		var days uint64
 		days, err = strconv.ParseUint(number, 10, 16)
-		age = time.Duration(days) * 24 * time.Hour //nolint:gosec // It has 16 bits.
+		age = time.Duration(days) * 24 * time.Hour // It has 16 bits.
 	}
 	if text != "" && (err != nil || age <= 0) {
 		at.Errorf("%q is not an age; write one above zero with d, h, m (minutes) or s, as in 90d or 24h, or leave the key out to keep everything", text)

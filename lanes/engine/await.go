@@ -9,7 +9,7 @@ import (
 
 // AwaitSettled returns when a ticket is final or unknown, when ctx ends, or when the engine has drained.
 func (e *Engine) AwaitSettled(ctx context.Context, ref api.Ref) {
-	e.await(ctx, e.Drained(), ref, lanes.State.Settled)
+	e.await(ctx, e.Closing(), ref, lanes.State.Settled)
 }
 
 // await returns when a ticket has left its lane or done accepts its state, or when ctx or stop ends.

@@ -68,7 +68,10 @@ func (e *Engine) Idle() bool { return e.inDoubt.Load() == 0 && e.sends.count.Loa
 
 // AwaitIdle returns when the engine is idle, when the drain is over or when ctx ends.
 func (e *Engine) AwaitIdle(ctx context.Context) {
-	for e.Draining() && !e.Idle() && e.drainCtx.Err() == nil && sleep(ctx, idleCheck) {
+	for e.Draining() && !e.Idle() && e.shutdownCtx.Err() == nil {
+		if !sleep(ctx, idleCheck) {
+			return
+		}
 	}
 }
 

@@ -102,15 +102,15 @@ type Engine struct {
 	sends      taskGroup
 	background taskGroup
 
-	ctx, drainCtx       context.Context // they end with Stop and with Shutdown
-	cancel, cancelDrain context.CancelFunc
+	ctx, shutdownCtx       context.Context // they end with Stop and with Shutdown
+	cancel, cancelShutdown context.CancelFunc
 }
 
 // Open loads the control lane and its settings. Load and StartSending must follow, in that order.
 func Open(ctx context.Context, o Options) (*Engine, error) {
 	e := &Engine{opts: o}
 	e.ctx, e.cancel = context.WithCancel(o.Context)
-	e.drainCtx, e.cancelDrain = context.WithCancel(e.ctx)
+	e.shutdownCtx, e.cancelShutdown = context.WithCancel(e.ctx)
 	e.beginSendingPeriod()
 	e.writers.byName = map[string]*writer{}
 	e.snapshot.Store(new(Snapshot))
@@ -193,7 +193,7 @@ func (e *Engine) Shutdown(ctx context.Context) {
 	e.sending.Store(false)
 	e.period.Load().end()
 	e.commits.Unlock()
-	defer e.cancelDrain()
+	defer e.cancelShutdown()
 	ended := make(chan struct{})
 	go func() {
 		e.sends.wait()
@@ -205,8 +205,8 @@ func (e *Engine) Shutdown(ctx context.Context) {
 	}
 }
 
-// Drained is closed when Shutdown returns or the engine stops.
-func (e *Engine) Drained() <-chan struct{} { return e.drainCtx.Done() }
+// Closing is closed when Shutdown returns or the engine stops.
+func (e *Engine) Closing() <-chan struct{} { return e.shutdownCtx.Done() }
 
 // Stop breaks off the calls in flight, which become unknown, and waits for all background work.
 // Requests are still committed until Close.

@@ -205,5 +205,5 @@ func mismatch(value Value, wanted string) error {
 	if strings.HasPrefix(failure.Error(), "no such overload") {
 		return errors.New("a value has another type than the expression expects")
 	}
-	return fmt.Errorf("%.200s", failure)
+	return fmt.Errorf("%.200s", failure.Error()) // it may quote the request
 }

@@ -2,12 +2,13 @@ package gateway
 
 import (
 	"cmp"
+	"net/http"
+
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
 	"github.com/inturn-gateway/inturn/lanes/sso"
-	"net/http"
 )
 
 // Authenticate returns the caller whom a token names.

@@ -85,7 +85,7 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 		return nil, err
 	}
 	select {
-	case <-g.engine.Drained():
+	case <-g.engine.Closing():
 		return nil, problem.ErrStopping
 	default:
 	}
@@ -113,7 +113,7 @@ func (g *Gateway) Watch(ctx context.Context, who Caller) (iter.Seq[api.Change], 
 				}
 			case <-id.Changed():
 				return
-			case <-g.engine.Drained():
+			case <-g.engine.Closing():
 				return
 			}
 		}

@@ -12,8 +12,8 @@ import (
 )
 
 func (w *world) bodiesRemoved(lane string) (n int) {
-	for record := range w.log.Read(w.Context(), lane, 1) {
-		if record.ErasedBy != 0 {
+	for record, err := range w.log.Read(w.Context(), lane, 1) {
+		if ok(record, err).ErasedBy != 0 {
 			n++
 		}
 	}

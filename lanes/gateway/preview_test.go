@@ -254,7 +254,8 @@ func TestErasureRemovesPreviewsAndChecks(t *testing.T) {
 		w.finish(events.Unknown)
 		ok(w.Resolve(w.Context(), w.lead, "doc-1:1", api.Resolution{As: events.Abandon, Reason: "no sign of it"}))
 		holding := func() (kinds []events.Kind) {
-			for record := range w.log.Read(w.Context(), "doc-1", 1) {
+			for record, err := range w.log.Read(w.Context(), "doc-1", 1) {
+				w.check(err)
 				if e := ok(w.options.Keys.Open(&record)); e.Preview != nil || e.Check != nil || strings.Contains(string(ok(json.Marshal(e.Kept))), "confidential") {
 					kinds = append(kinds, e.Kind)
 				}

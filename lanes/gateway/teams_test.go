@@ -58,22 +58,27 @@ func TestNoMethodOfTheGatewayShowsWhatItsCallerMayNotSee(t *testing.T) {
 			if c.token != "siem" {
 				who = w.as(c.token)
 			}
-			var content, lane []string
-			for _, text := range []string{"", "customer-acme", "customer-acme:1", "customer-acme:2", session} {
-				for method, answer := range w.callEveryMethod(who, text) {
-					if strings.Contains(answer, "s3cr3t") {
-						content = append(content, method)
-					}
-					if strings.Contains(answer, "customer-acme") {
-						lane = append(lane, method)
-					}
-				}
-			}
+			content, lane := w.methodsThatShow(who, "", "customer-acme", "customer-acme:1", "customer-acme:2", session)
 			if len(content) > 0 != c.content || len(lane) > 0 != c.seesLane {
 				w.Errorf("%s sees the content in %v, and the lane in %v", who.Name, content, lane)
 			}
 		}
 	})
+}
+
+// methodsThatShow returns the methods that, given one of the texts, show the tickets' content, and their lane.
+func (w *world) methodsThatShow(who gateway.Caller, texts ...string) (content, lane []string) {
+	for _, text := range texts {
+		for method, answer := range w.callEveryMethod(who, text) {
+			if strings.Contains(answer, "s3cr3t") {
+				content = append(content, method)
+			}
+			if strings.Contains(answer, "customer-acme") {
+				lane = append(lane, method)
+			}
+		}
+	}
+	return content, lane
 }
 
 // callEveryMethod gives text for each string, and the zero value for all else. It returns what each method answers, without errors.

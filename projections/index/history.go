@@ -81,7 +81,7 @@ func (x *Index) search(ctx context.Context, v access.View, q *api.HistoryQuery, 
 
 // firstIDAt returns an id below all those of a time and later, and never zero.
 func firstIDAt(t time.Time) events.ID {
-	milliseconds := uint64(max(1, t.Add(time.Millisecond-1).UnixMilli())) //nolint:gosec // It is positive.
+	milliseconds := uint64(max(1, t.Add(time.Millisecond-1).UnixMilli())) // It is positive.
 	return ulid.MustNew(min(milliseconds, ulid.MaxTime()), nil)
 }
 

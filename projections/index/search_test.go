@@ -30,14 +30,7 @@ func TestASearchInWindowsOfAnySizeEqualsAPlainFilter(t *testing.T) {
 		{}, {Lane: laneName(0)}, {Caller: agentName(1), State: lanes.Succeeded}, {State: AnyOpen, Since: since, Until: until},
 		{Text: "Step-1"}, {Text: "step-", Lane: laneName(1), Caller: agentName(0)},
 	} {
-		var want []api.Ref
-		for _, t := range all {
-			if at := t.Accepted.Time; (q.Lane == "" || q.Lane == t.Accepted.Lane) && (q.Caller == "" || q.Caller == t.Caller()) &&
-				Selects(q.State, t.State) && !at.Before(q.Since) && (q.Until.IsZero() || at.Before(q.Until)) &&
-				strings.Contains(t.Accepted.Reason, strings.ToLower(q.Text)) {
-				want = append(want, projections.Ref(t))
-			}
-		}
+		want := filterPlainly(all, q)
 		for _, window := range []int{1, 7, firstWindow} {
 			var got []api.Ref
 			for q.Page = (api.Page{Limit: 20}); ; {
@@ -54,6 +47,17 @@ func TestASearchInWindowsOfAnySizeEqualsAPlainFilter(t *testing.T) {
 			}
 		}
 	}
+}
+
+func filterPlainly(all []*lanes.Ticket, q api.HistoryQuery) (want []api.Ref) {
+	for _, t := range all {
+		if at := t.Accepted.Time; (q.Lane == "" || q.Lane == t.Accepted.Lane) && (q.Caller == "" || q.Caller == t.Caller()) &&
+			Selects(q.State, t.State) && !at.Before(q.Since) && (q.Until.IsZero() || at.Before(q.Until)) &&
+			strings.Contains(t.Accepted.Reason, strings.ToLower(q.Text)) {
+			want = append(want, projections.Ref(t))
+		}
+	}
+	return want
 }
 
 func TestASearchEndsWithItsContext(t *testing.T) {

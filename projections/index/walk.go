@@ -75,34 +75,46 @@ func walkIn(tx reader, l list, in scope, from events.ID, backwards bool) iter.Se
 		if in.lane != "" && !in.has(in.lane) {
 			return
 		}
-		var ahead *nextEvents
-		passed, budget := 0, 8*entriesPerLane
-		for jump := true; jump; {
-			inRow := 0
-			jump = false
-			for e := range walk(tx, l, from, backwards) {
-				if from = e.id; in.has(e.lane) {
-					if inRow = 0; !yield(e) {
-						return
-					}
-					continue
-				}
-				if inRow, passed = inRow+1, passed+1; ahead == nil && passed == budget {
-					ahead, budget = openNextEvents(tx, in, budget/entriesPerLane, from, backwards), 4*budget
-				}
-				if jump = ahead != nil && inRow >= worthAJump; jump {
-					break
-				}
+		w := scopedWalk{tx: tx, list: l, in: in, from: from, backwards: backwards, budget: 8 * entriesPerLane}
+		for w.untilJump(yield) {
+			next := w.ahead.after(w.from)
+			if next.IsZero() {
+				return
 			}
-			if jump {
-				next := ahead.after(from)
-				if next.IsZero() {
-					return
-				}
-				from = firstID(walk(tx, l, next, !backwards)) // the last one short of it
-			}
+			w.from = firstID(walk(tx, l, next, !backwards)) // the last one short of it
 		}
 	}
+}
+
+type scopedWalk struct {
+	tx        reader
+	list      list
+	in        scope
+	from      events.ID
+	backwards bool
+
+	ahead          *nextEvents
+	passed, budget int // entries of other lanes: so far, and before ahead is tried again
+}
+
+// untilJump yields the scope's entries, and reports whether it stopped because a jump is worth making.
+func (w *scopedWalk) untilJump(yield func(entry) bool) bool {
+	inRow := 0
+	for e := range walk(w.tx, w.list, w.from, w.backwards) {
+		if w.from = e.id; w.in.has(e.lane) {
+			if inRow = 0; !yield(e) {
+				return false
+			}
+			continue
+		}
+		if inRow, w.passed = inRow+1, w.passed+1; w.ahead == nil && w.passed == w.budget {
+			w.ahead, w.budget = openNextEvents(w.tx, w.in, w.budget/entriesPerLane, w.from, w.backwards), 4*w.budget
+		}
+		if w.ahead != nil && inRow >= worthAJump {
+			return true
+		}
+	}
+	return false
 }
 
 func firstID(entries iter.Seq[entry]) events.ID {

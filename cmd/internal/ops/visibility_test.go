@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -158,9 +159,7 @@ func (g *teams) walk(name string, changes bool) map[string]string {
 			body, _ := json.Marshal(bodies[op.Name])
 			answers["HTTP "+method+" "+path] = g.Call(name, method+" "+path, string(body)).Body
 			answers["page "+method+" "+path] = g.Call("", method+" /ui"+path, string(body), page...).Body
-			for field, value := range bodies[op.Name] {
-				input[field] = value
-			}
+			maps.Copy(input, bodies[op.Name])
 			payload, _ := json.Marshal(input)
 			reply, err := conn.Request("inturn."+string(op.Name), payload, st.Patience)
 			if err != nil {
@@ -227,7 +226,7 @@ func (g *teams) follow(path string, headers ...string) func(until string) string
 		name, value, _ := strings.Cut(header, ": ")
 		request.Header.Set(name, value)
 	}
-	response, err := (&http.Client{Timeout: st.Patience}).Do(request) //nolint:bodyclose // the test's end closes it
+	response, err := (&http.Client{Timeout: st.Patience}).Do(request) // the test's end closes it
 	if err != nil || response.StatusCode != http.StatusOK {
 		g.t.Fatalf("%s: %v %v", path, response, err)
 	}

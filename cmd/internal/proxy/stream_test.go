@@ -167,7 +167,7 @@ func TestAStreamOutlastsTheTimeout(t *testing.T) {
 	editConfig(t, g, "max_body:", "timeout: 1s, max_body:")
 	g.Reload()
 	stream := open(t, g, "/watch")
-	if silent := open(t, g, "/silent"); silent.StatusCode != 502 {
+	if silent := open(t, g, "/silent"); silent.StatusCode != http.StatusBadGateway {
 		t.Errorf("a read without an answer got %d", silent.StatusCode)
 	}
 	close(timedOut)

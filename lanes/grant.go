@@ -97,7 +97,7 @@ func (l *Lane) covering(accepted *events.Event, reviewers Reviewers, now time.Ti
 			return g, Actor{Via: ViaGrant}
 		}
 		if giver, ok := reviewers(g.Givers[0]); ok && giver.Counts(accepted.Admission.Policy.Reviewers, accepted.Quorum) == nil {
-			return g, Actor{Name: giver.By.Name, Via: ViaGrant}
+			return g, Actor{Name: giver.By.Name, Pseudonym: giver.By.Pseudonym, Via: ViaGrant}
 		}
 	}
 	return nil, Actor{}

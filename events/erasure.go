@@ -33,7 +33,7 @@ func (r *Record) Erase(by uint64) Record {
 // Remains returns what outlasts the erasure of a ticket's event: who did what under which policy,
 // and how it ended. It holds no text of the request, the answer or a reason.
 func (b *Body) Remains() Body {
-	kept := Body{Erased: true, Actor: b.Actor, Via: b.Via, Pause: b.Pause, Until: b.Until, GrantTicket: b.GrantTicket}
+	kept := Body{Erased: true, Actor: b.Actor, Via: b.Via, Pause: b.Pause, Until: b.Until, GrantTicket: b.GrantTicket, Charges: b.Charges}
 	if b.Admission != nil {
 		a := *b.Admission
 		a.Call = Call{Channel: ErasedChannel, Target: a.Call.Target, Destination: a.Call.Destination}

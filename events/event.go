@@ -144,6 +144,7 @@ type Body struct {
 
 	Until       time.Time `json:"until,omitzero"`        // granted, for a job
 	GrantTicket uint64    `json:"grant_ticket,omitzero"` // approved by a grant: the ticket that it was made from
+	Charges     []Charge  `json:"charges,omitzero"`      // approved by a grant while it waited: what it took from budgets
 
 	Preview      *Preview      `json:"preview,omitzero"`      // previewed, reopened
 	Precondition *Precondition `json:"precondition,omitzero"` // dispatched
@@ -159,6 +160,14 @@ type Body struct {
 	Person  *Person `json:"person,omitzero"`  // person-updated
 	Config  string  `json:"config,omitzero"`  // configured: the file's SHA-256
 	Tools   *Tools  `json:"tools,omitzero"`   // tools-accepted
+}
+
+// Charged returns what this event takes from budgets.
+func (b *Body) Charged() []Charge {
+	if b.Admission != nil {
+		return b.Admission.Charges
+	}
+	return b.Charges
 }
 
 // SignIn names a reviewer's sign-in to the review page.

@@ -103,15 +103,18 @@ func (l *Lane) covering(accepted *events.Event, reviewers Reviewers, now time.Ti
 	return nil, Actor{}
 }
 
-func (d *decision) approveByGrant(accepted *events.Event, g *Grant, by Actor) {
+func (d *decision) approveByGrant(accepted *events.Event, g *Grant, by Actor) *events.Event {
 	e := d.approve(accepted, by, "")
 	e.Link, e.GrantTicket = g.Position, g.Ticket
+	return e
 }
 
 // ApplyJobGrants approves the waiting tickets that a job's grant covers.
 type ApplyJobGrants struct {
 	Reviewers Reviewers
 	Most      int // how many in one step
+	// Charge takes a covered ticket from its budgets. If it reports false, the ticket stays pending.
+	Charge func(ticket uint64) ([]events.Charge, bool)
 }
 
 func (c ApplyJobGrants) decide(d *decision) error {
@@ -120,8 +123,12 @@ func (c ApplyJobGrants) decide(d *decision) error {
 		if t.State != Pending || t.Reopened() || len(d.events) == c.Most {
 			continue
 		}
-		if g, by := jobs.covering(t.Accepted, c.Reviewers, d.now); g != nil {
-			d.approveByGrant(t.Accepted, g, by)
+		g, by := jobs.covering(t.Accepted, c.Reviewers, d.now)
+		if g == nil {
+			continue
+		}
+		if charges, fits := c.Charge(t.Number); fits {
+			d.approveByGrant(t.Accepted, g, by).Charges = charges
 		}
 	}
 	return nil

@@ -170,7 +170,7 @@ func (p *player) command(name string, w words) lanes.Command {
 		"submit":        p.admit(w),
 		"show":          lanes.Show{By: by, UpTo: w.ticket},
 		"approve":       lanes.Approve{Verdict: verdict, SessionOver: w.has("session-over"), For: w.duration("for")},
-		"apply-grants":  lanes.ApplyJobGrants{Reviewers: reviewer, Most: 100},
+		"apply-grants":  lanes.ApplyJobGrants{Reviewers: reviewer, Most: 100, Charge: func(uint64) ([]events.Charge, bool) { return nil, true }},
 		"revoke-grants": lanes.RevokeGrants{By: by, Ticket: w.ticket},
 		"reject":        lanes.Reject{Verdict: verdict},
 		"cancel":        lanes.Cancel{Verdict: verdict},

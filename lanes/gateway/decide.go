@@ -105,7 +105,7 @@ func (g *Gateway) decide(ctx context.Context, who Caller, name string, decision 
 	}
 	refused := g.engine.Do(ctx, ref.Lane, engine.Command(v.command(who.Verdict(id, ref.Ticket, decision), t)))
 	if refused == nil && decision.For > 0 {
-		refused = g.engine.ApplyJobGrants(context.WithoutCancel(ctx), ref.Lane)
+		refused = g.engine.ApplyJobGrants(context.WithoutCancel(ctx), ref.Lane, &g.budgets)
 	}
 	switch {
 	case refused == nil:

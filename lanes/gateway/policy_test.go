@@ -152,6 +152,24 @@ func TestApproveForCoversWhatTheReviewerCouldApproveAlone(t *testing.T) {
 	})
 }
 
+func TestWaitingCallsThatAGrantApprovesCountTowardsTheirBudget(t *testing.T) {
+	for _, keepIndex := range []bool{true, false} {
+		inWorld(t, policyConfig, func(w *world) {
+			var refs []string
+			for range 4 {
+				refs = append(refs, ok(w.submit(w.a, post("/twice/1"))).Ref)
+			}
+			ok(w.Approve(w.Context(), w.lead, refs[0], tenMinutes))
+			w.crash(keepIndex)
+			w.start()
+			for i, ref := range refs {
+				w.equal(ref+" still waits for a reviewer", w.ticket(ref).State == lanes.Pending, i == 3)
+			}
+			w.equal("what is left", w.left()[3], "twice 0")
+		})
+	}
+}
+
 func TestRevokingAGrantCancelsWhatItApproved(t *testing.T) {
 	inWorld(t, policyConfig, func(w *world) {
 		ok(w.submit(w.a, post("/ask/1")))

@@ -72,9 +72,7 @@ func (x *Index) Add(l *lanes.Lane, hash events.Hash, steps ...Step) {
 		case events.Erased:
 			b.erase(e)
 		}
-		if e.Admission != nil {
-			x.addCharges(b, e)
-		}
+		x.addCharges(b, e)
 		if a := e.Admission; a != nil && a.Key != "" {
 			b.keys[x.keyPseudonym(e.Actor, a.Key)] = api.Ref{Lane: l.Name, Ticket: e.Ticket}
 		}

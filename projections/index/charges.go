@@ -13,10 +13,10 @@ func (x *Index) chargeKey(account string, at time.Time) (prefix, rest []byte) {
 	return pseudonym[:], binary.BigEndian.AppendUint64(nil, uint64(max(0, at.UnixMilli())))
 }
 
-func (x *Index) addCharges(b *batch, accepted *events.Event) {
-	for _, charge := range accepted.Admission.Charges {
-		prefix, rest := x.chargeKey(charge.Account, accepted.Time)
-		b.charges[string(prefix)+string(rest)+string(accepted.ID[:])] = charge.Amount
+func (x *Index) addCharges(b *batch, e *events.Event) {
+	for _, charge := range e.Charged() {
+		prefix, rest := x.chargeKey(charge.Account, e.Time)
+		b.charges[string(prefix)+string(rest)+string(e.ID[:])] = charge.Amount
 	}
 }
 

@@ -142,3 +142,22 @@ func TestPolicyDiffCountsWhatWouldChange(t *testing.T) {
 	}
 	w.mentions("the text", w.cli(rig.Reviewer, "policy", "diff", "--config", "next.yaml", "export").Stdout(), "5 of 28 calls", "POST /refunds")
 }
+
+func TestPolicyDiffCountsWhatErasedAndGrantedCallsTookFromABudget(t *testing.T) {
+	w := alone(t, setup{actions: map[string]string{
+		"metered": `budgets: [{calls: 2, per: 1h}], conditions: [{when: 'caller == "agent-b"', approval: allow}]`,
+	}})
+	w.submit("metered", "doc", "A")
+	w.submit("metered", "doc", "B")
+	w.exits(w.cli(rig.Reviewer, "approve", "doc:1", "--for", "10m"), 0)
+	trusted := w.clientOf(w.Token(rig.AgentB), "")
+	w.settles(w.submitAs(trusted, w.request("metered", "other", "C")).Ref, lanes.Succeeded)
+	w.equal("the call past the budget", w.submitAs(trusted, w.request("metered", "other", "D")).State, lanes.Pending)
+	w.exits(w.cli(rig.Reviewer, "erase", "other:1", "--reason", "asked to"), 0)
+	w.await("the request to be removed", func() bool { return w.records("other")[0].ErasedBy != 0 })
+
+	w.exits(w.cli(rig.Reviewer, "audit", "export", "--out", "export"), 0)
+	diff := w.cli(rig.Reviewer, "policy", "diff", "--config", "inturn.yaml", "export")
+	w.exits(diff, 0)
+	w.mentions("the report", diff.Stdout(), "0 of 3 calls", "1 more call")
+}

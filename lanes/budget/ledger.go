@@ -1,5 +1,5 @@
 // Package budget counts what calls have taken from the budgets of their actions. The counts are a
-// projection of the log: each accepted event lists its charges.
+// projection of the log: the event that lets a call go without a reviewer lists its charges.
 package budget
 
 import (
@@ -49,12 +49,16 @@ func (a *account) left(b *routing.Budget, now time.Time) *big.Rat {
 	return new(big.Rat).Sub(b.Max, &a.total)
 }
 
-func (l *Ledger) account(name string, b *routing.Budget, now time.Time) *account {
+func (l *Ledger) named(name string) *account {
 	stored, found := l.accounts.Load(name)
 	if !found {
 		stored, _ = l.accounts.LoadOrStore(name, new(account))
 	}
-	a := stored.(*account)
+	return stored.(*account)
+}
+
+func (l *Ledger) account(name string, b *routing.Budget, now time.Time) *account {
+	a := l.named(name)
 	a.load.Do(func() {
 		if l.Earlier == nil {
 			return
@@ -66,6 +70,17 @@ func (l *Ledger) account(name string, b *routing.Budget, now time.Time) *account
 		})
 	})
 	return a
+}
+
+// Replay counts recorded charges, whatever is left of their budgets. It is for a ledger without Earlier.
+func (l *Ledger) Replay(charges []events.Charge, at time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, charge := range charges {
+		if amount, ok := new(big.Rat).SetString(charge.Amount); ok {
+			l.named(charge.Account).add(entry{at, amount})
+		}
+	}
 }
 
 // Left returns what a caller may still take from a budget.

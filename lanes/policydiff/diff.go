@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/budget"
 	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/routing"
+	"github.com/inturn-gateway/inturn/projections"
 	"github.com/inturn-gateway/inturn/projections/index"
 )
 
@@ -78,19 +80,28 @@ type Options struct {
 // Compare reads the accepted calls of a log in order, each as its caller made it at its time.
 func Compare(ctx context.Context, log events.Log, key *events.ReadingKey, cfg *config.Config, options Options) (*Report, error) {
 	c := comparison{config: cfg, options: options, found: map[changeKey]int{}, report: Report{Changes: []Change{}}}
+	hasBudgets := slices.ContainsFunc(slices.Collect(maps.Values(cfg.Actions)), func(a *routing.Action) bool { return len(a.Budgets) > 0 })
 	for record, err := range index.Merge(ctx, log) {
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, fmt.Errorf("%w; `inturn audit verify` says more", err)
-		case record.Kind != events.Accepted:
-		case record.ErasedBy != 0:
+		}
+		accepted, erased := record.Kind == events.Accepted, record.ErasedBy != 0
+		if accepted && erased && !record.Time.Before(options.Since) {
 			c.report.Erased++
-		default:
-			accepted, err := key.Open(&record)
-			if err != nil {
-				return nil, fmt.Errorf("%s:%d cannot be read: %w; name this log's key with --key", record.Lane, record.Ticket, err)
-			}
-			c.add(&accepted)
+		}
+		// Erased calls, and those that a grant approved while they waited, count as the log records them.
+		replayed := hasBudgets && (accepted && erased || record.Kind == events.Approved && record.Link != 0)
+		if !replayed && (!accepted || erased) {
+			continue
+		}
+		e, err := key.Open(&record)
+		if err = cmp.Or(err, projections.FillErased(ctx, log, key, &record, &e)); err != nil {
+			return nil, fmt.Errorf("%s:%d cannot be read: %w; name this log's key with --key", record.Lane, record.Ticket, err)
+		}
+		if replayed {
+			c.budgets.Replay(e.Charged(), e.Time)
+		} else {
+			c.add(&e)
 		}
 	}
 	slices.SortStableFunc(c.report.Changes, func(a, b Change) int { return cmp.Compare(b.Calls, a.Calls) })

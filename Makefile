@@ -4,9 +4,11 @@ BUILD = CGO_ENABLED=0 $(GO) build -trimpath -ldflags '-s -w -X main.version=$(VE
 # The tests drive this binary, so that it is built once and not by each package.
 WITH_BINARY = INTURN_BIN=$(CURDIR)/bin/inturn
 MODULES = . harness/interop harness/peerbench harness/mcpbench
+CONCURRENT = ./lanes/gateway ./events/store ./events/cluster ./channels/http ./channels/ssh ./channels/mcp ./channels/postgres \
+	./cmd/internal/natsapi ./cmd/internal/mcpserver ./cmd/internal/proxy
 PLATFORMS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test interop lint soak bench compare dist clean
+.PHONY: build demo test race interop lint soak bench compare dist clean
 
 build:
 	$(BUILD) -o bin/inturn ./cmd/inturn
@@ -14,9 +16,13 @@ build:
 demo: build
 	bin/inturn demo
 
-# TESTFLAGS=-race turns the race detector on.
 test: build
 	$(WITH_BINARY) $(GO) test $(TESTFLAGS) ./...
+
+# The race detector, on the packages whose tests run the gateway's goroutines in their own process.
+# The tag spares compiling zstd in C.
+race: build
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 $(WITH_BINARY) $(GO) test -race -tags pebblegozstd $(TESTFLAGS) $(CONCURRENT)
 
 # Other people's clients and the recipes in the docs. Needs Node and curl, and uses kubectl if it is there.
 interop: build harness/interop/node_modules

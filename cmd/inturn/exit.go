@@ -26,7 +26,7 @@ const (
 )
 
 const exitCodesHelp = `Exit status:
-  0    done; for http, ssh, run and wait: the ticket succeeded
+  0    done; for a call, and for wait: the ticket succeeded
   1    the ticket, or the command, failed
   2    bad arguments or input; no ticket was taken
   3    the ticket is still open

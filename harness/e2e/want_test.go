@@ -99,4 +99,5 @@ func (w *world) wantCards(lane string, want ...string) {
 func (w *world) wantSoundLog() {
 	w.t.Helper()
 	w.exits(w.cli(rig.Reviewer, "audit", "verify", w.DataDir()), 0)
+	w.exits(w.cli(rig.Reviewer, "audit", "verify", w.DataDir(), "--key", w.Path("inturn.key")), 0)
 }

@@ -27,6 +27,9 @@ const (
 	// targetAddress is fixed, because an open ticket is cancelled when its destination changes.
 	targetAddress = "127.0.0.1:27442"
 
+	// century keeps the stored tickets and the grant from running out before the tests do.
+	century = "876000h"
+
 	configFormat = `listen: %s
 nats_listen: %s
 data: %s
@@ -34,11 +37,11 @@ key_file: inturn.key
 agents: {agent: {token: {sha256: "%x"}}}
 reviewers: {reviewer: {token: {sha256: "%x"}}}
 targets:
-  docs: {url: "http://` + targetAddress + `", credential: {bearer: {vault: docs}}}
+  docs: {url: "http://` + targetAddress + `", credential: {bearer: {vault: docs}}, expires: ` + century + `, stale_after: ` + century + `}
 actions:
   allow: {target: docs, match: "POST /allow/{lane}", lane: "{lane}", approval: allow}
   ask: {target: docs, match: "POST /ask/{lane}", lane: "{lane}"}
-  grant: {target: docs, match: "POST /grant/{lane}", lane: "{lane}", approval: session}
+  grant: {target: docs, match: "POST /grant/{lane}", lane: "{lane}", approval: session, grant_for: ` + century + `}
 %s
 `
 )

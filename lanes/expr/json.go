@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -42,7 +43,7 @@ func readValue(decoder *jsontext.Decoder) (Value, error) {
 	case '[':
 		return readList(decoder)
 	case '"':
-		return types.String(token.String()), nil
+		return textValue(token.String()), nil
 	case '0':
 		return number(token.String()), nil
 	case 'n':
@@ -80,6 +81,16 @@ func readList(decoder *jsontext.Decoder) (Value, error) {
 	_, err := decoder.ReadToken()
 	return types.NewRefValList(types.DefaultTypeAdapter, items), err
 }
+
+// textValue refuses a path that climbs, since tmp/../secret would pass for a file under tmp/.
+func textValue(s string) Value {
+	if strings.Contains(s, "..") && climbs.MatchString(s) && !strings.Contains(s, "\n") {
+		return Unreadable("the path %.100q climbs out of a folder", s)
+	}
+	return types.String(s)
+}
+
+var climbs = regexp.MustCompile(`[/\\]\.\.([/\\]|$)|^\.\.[/\\]`)
 
 // number reads a whole number exactly, however it is spelt: 5000, 5000.0 and 5e3 are one value.
 func number(text string) Value {

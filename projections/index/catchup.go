@@ -77,7 +77,7 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64)
 	c := catchUp{Index: x, since: x.Through(), replays: map[string]*laneReplay{}}
 	defer func() { err = cmp.Or(c.writes.Wait(), err) }()
 	var count uint64
-	for next := range x.prefetch(ctx, merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Meta(lane).Position }, mergeBytes)) {
+	for next := range prefetch(merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Meta(lane).Position }, mergeBytes), func(next unparsed, f *fetched) { x.fetch(ctx, next, f) }) {
 		if !o.Until.IsZero() && next.record.ID.Compare(o.Until) > 0 {
 			break
 		}

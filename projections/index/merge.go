@@ -15,8 +15,9 @@ const mergeBytes = 96 << 20
 // yields a *DamageError where records cannot be read and carries on.
 func Merge(ctx context.Context, log events.Log) iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
-		for next := range merge(ctx, log, events.ID{}, func(string) uint64 { return 0 }, mergeBytes) {
-			if !yield(next.parse()) {
+		all := merge(events.ForScan(ctx), log, events.ID{}, func(string) uint64 { return 0 }, mergeBytes)
+		for f := range prefetch(all, func(next unparsed, f *fetched) { f.record, f.err = next.parse() }) {
+			if !yield(f.record, f.err) {
 				return
 			}
 		}

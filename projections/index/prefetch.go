@@ -20,8 +20,9 @@ type fetched struct {
 	openErr error
 }
 
-// prefetch reads and opens records in a goroutine of its own, which has ended when the loop over them has.
-func (x *Index) prefetch(ctx context.Context, records iter.Seq[unparsed]) iter.Seq[*fetched] {
+// prefetch reads records, and calls fetch for each, in a goroutine of its own. That has ended when the
+// loop over them has.
+func prefetch(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.Seq[*fetched] {
 	return func(yield func(*fetched) bool) {
 		runs, stop := make(chan []fetched, runsAhead), make(chan struct{})
 		var reader sync.WaitGroup
@@ -29,7 +30,7 @@ func (x *Index) prefetch(ctx context.Context, records iter.Seq[unparsed]) iter.S
 		defer close(stop)
 		reader.Go(func() {
 			defer close(runs)
-			for run := range x.inRuns(ctx, records) {
+			for run := range inRuns(records, fetch) {
 				select {
 				case runs <- run:
 				case <-stop:
@@ -47,13 +48,13 @@ func (x *Index) prefetch(ctx context.Context, records iter.Seq[unparsed]) iter.S
 	}
 }
 
-func (x *Index) inRuns(ctx context.Context, records iter.Seq[unparsed]) iter.Seq[[]fetched] {
+func inRuns(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.Seq[[]fetched] {
 	return func(yield func([]fetched) bool) {
 		var run []fetched
 		size := 0
 		for next := range records {
 			run = append(run, fetched{})
-			x.fetch(ctx, next, &run[len(run)-1])
+			fetch(next, &run[len(run)-1])
 			if size += len(next.raw); size >= runBytes {
 				if !yield(run) {
 					return

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/oklog/ulid/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -93,7 +95,6 @@ type searcher struct {
 	view  access.View
 	query *api.HistoryQuery
 	text  *search.Text // nil if the query has none
-	body  []byte
 
 	before events.ID // the tickets from here on have been examined
 	ended  bool
@@ -130,11 +131,8 @@ func (s *searcher) searchWindow(ctx context.Context, size int) (took time.Durati
 		sifting, cancel = context.WithTimeoutCause(ctx, slowWindow, errSlowWindow)
 		defer cancel()
 	}
-	for lane, tickets := range byLane {
-		s.locate(lane, tickets)
-		if err := s.sift(sifting, lane, tickets); err != nil {
-			return 0, cmp.Or(context.Cause(sifting), err)
-		}
+	if err := s.siftLanes(sifting, byLane, size > firstWindow); err != nil {
+		return 0, cmp.Or(context.Cause(sifting), err)
 	}
 	for i := range window {
 		if s.full() || i > 0 && window[i].likely && time.Since(began) > slowWindow {
@@ -190,9 +188,29 @@ func (s *searcher) locate(lane string, tickets []*examined) {
 	})
 }
 
+// siftLanes uses every core for a large window, as long as the lanes have nothing to do.
+func (s *searcher) siftLanes(ctx context.Context, byLane map[string][]*examined, large bool) error {
+	var sifting errgroup.Group
+	if sifting.SetLimit(1); large && !s.Dirty() {
+		sifting.SetLimit(runtime.GOMAXPROCS(0))
+	}
+	for lane, tickets := range byLane {
+		sifting.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			s.locate(lane, tickets)
+			return s.sift(ctx, lane, tickets)
+		})
+	}
+	return sifting.Wait()
+}
+
 // sift marks those of a lane's tickets that may hold the text.
 func (s *searcher) sift(ctx context.Context, lane string, tickets []*examined) error {
 	var positions []uint64
+	var body []byte
+	text := search.For(s.query.Text) // it has buffers, so each goroutine needs its own
 	for _, t := range tickets {
 		if t.likely = s.text == nil || s.text.InRef(api.Ref{Lane: lane, Ticket: t.number}); !t.likely {
 			positions = append(positions, t.positions...)
@@ -203,7 +221,7 @@ func (s *searcher) sift(ctx context.Context, lane string, tickets []*examined) e
 		if record.ErasedBy != 0 {
 			return nil
 		}
-		if s.body, err = s.key.Unseal(s.body[:0], record); err == nil && s.text.MayBeIn(s.body) {
+		if body, err = s.key.Unseal(body[:0], record); err == nil && text.MayBeIn(body) {
 			byNumber := func(t *examined, number uint64) int { return cmp.Compare(t.number, number) }
 			if i, found := slices.BinarySearchFunc(tickets, record.Ticket, byNumber); found {
 				tickets[i].likely = true

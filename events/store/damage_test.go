@@ -103,7 +103,7 @@ func TestDamageWithNoOtherCopyCostsOneAppend(t *testing.T) {
 }
 
 func TestDamageWhileRunningIsRepairedFromTheCommits(t *testing.T) {
-	s := open(t, Options{})
+	s := stopUpkeep(open(t, Options{}))
 	lanes := fill(t, s, 2)
 	s.streams.drop("lane1")
 	flipIn(t, s.options, archiveFolder, lanes[1][2])

@@ -19,7 +19,7 @@ func onDisk(free *atomic.Int64) Options {
 func TestReadsAreRefusedBeforeWrites(t *testing.T) {
 	var free atomic.Int64
 	free.Store(1 << 30)
-	s := open(t, onDisk(&free))
+	s := stopUpkeep(open(t, onDisk(&free)))
 	try := func(lane string, kind events.Kind) string {
 		after := must(s.Head(t.Context(), lane)).Position
 		if err := s.Append(t.Context(), lane, after, []events.Record{record(lane, after+1, kind, 0)}); errors.Is(err, ErrFull) {

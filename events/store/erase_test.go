@@ -14,8 +14,7 @@ func TestAnErasedBodyIsInNoFile(t *testing.T) {
 			return s
 		},
 		"killed after its commit": func(t *testing.T, s *Store, bodies map[string][]events.Erasure) *Store {
-			s.stop()
-			s.running.Wait()
+			stopUpkeep(s)
 			check(t, s.CommitErasure(bodies))
 			return open(t, kill(t, s))
 		},

@@ -71,11 +71,17 @@ func openReadOnly(t testing.TB, dir string) *ReadOnly {
 	return r
 }
 
+// stopUpkeep ends the store's background work, which would race with a test that does it by hand.
+func stopUpkeep(s *Store) *Store {
+	s.stop()
+	s.running.Wait()
+	return s
+}
+
 // kill closes a store, and returns options for a copy of its folder as a kill would have left it.
 func kill(t testing.TB, s *Store) Options {
 	t.Helper()
-	s.stop()
-	s.running.Wait()
+	stopUpkeep(s)
 	options := clone(t, s.options)
 	check(t, s.Close())
 	return options

@@ -34,7 +34,7 @@ func TestALiveLaneIsReadFromItsStream(t *testing.T) {
 }
 
 func TestEveryLaneOfABurstGetsAStreamAndTheOldestGiveWay(t *testing.T) {
-	s := open(t, Options{maxStreams: 4})
+	s := stopUpkeep(open(t, Options{maxStreams: 4}))
 	for i := range 5 {
 		add(t, s, fmt.Sprint(i), 1, 0)
 	}
@@ -51,9 +51,7 @@ func TestEveryLaneOfABurstGetsAStreamAndTheOldestGiveWay(t *testing.T) {
 }
 
 func TestNewStreamsWaitForTheEndOfALargeBurst(t *testing.T) {
-	s := open(t, Options{maxStreams: 4})
-	s.stop()
-	s.running.Wait()
+	s := stopUpkeep(open(t, Options{maxStreams: 4}))
 	add(t, s, "old", 1, 0)
 	publish(s)
 	for i := range 10 {

@@ -146,15 +146,13 @@ func TestARollbackShowsAgainstAKeptCheckpoint(t *testing.T) {
 	says(t, s.inturn(1, "audit", "verify", "data", "--checkpoint", "kept.json"), "rolled back and continued")
 }
 
-// A start reads only the end of each lane, so an audit is the first to meet this damage.
+// A start reads the end of each lane and, in the background, the first ticket of each session. The
+// second ticket is neither, so an audit is the first to meet its damage.
 func TestDamageDeepInALaneCanBeRecovered(t *testing.T) {
 	s := newSite(t)
-	for i := range 140 {
-		call := request("allow", "prod")
-		if i < 5 {
-			call.Body = strings.Repeat("x", 75_000) // about 100 kB as stored
-		}
-		must(s.Client(rig.AgentA).Submit(t.Context(), call, client.SubmitOptions{}))
+	s.send("prod") // It has positions 1 to 4, since it ends before the next begins.
+	for range 139 {
+		must(s.Client(rig.AgentA).Submit(t.Context(), request("allow", "prod"), client.SubmitOptions{}))
 	}
 	s.send("prod")
 	s.stop()

@@ -122,7 +122,14 @@ func TestLostAnswerIsOwedUntilSomethingSettlesIt(t *testing.T) {
 		"another agent":               {func(w *world) { w.begin(w.b, keyed("", "on"), asTool); w.finish(events.Succeeded) }, joined},
 		"a restart":                   {func(w *world) { w.crash(false); w.start() }, joined + " in doubt"},
 		"another write and a restart": {func(w *world) { w.write("off"); w.crash(true); w.start() }, "3 dispatched"},
-		"a restart and a reading":     {func(w *world) { w.crash(true); w.start(); ok(w.Ticket(w.Context(), w.a, "doc-1:1", 0)) }, fresh},
+		"a write that was given up, and a restart": {func(w *world) {
+			w.check(w.Pause(w.Context(), w.lead, "", api.Reasoned{}))
+			w.begin(w.a, keyed("", "off"), asTool).hangUp()
+			w.pass(api.HangUpGrace + 5*time.Second)
+			w.crash(true)
+			w.start()
+		}, joined + " in doubt"},
+		"a restart and a reading": {func(w *world) { w.crash(true); w.start(); ok(w.Ticket(w.Context(), w.a, "doc-1:1", 0)) }, fresh},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, baseConfig, func(w *world) {
@@ -141,6 +148,19 @@ func TestRetryAfterARestartPrefersTheTicketThatIsSurelyUnanswered(t *testing.T) 
 		w.crash(true)
 		w.start()
 		w.equal("the retry", w.resend("+1"), "2 unknown joined")
+	})
+}
+
+func TestRetryAfterARestartDoesNotTakeTheSuccessOfAnEarlierCall(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		w.write("+1")
+		w.check(w.Pause(w.Context(), w.lead, "", api.Reasoned{}))
+		w.begin(w.a, keyed("", "+1"), asTool)
+		w.crash(true)
+		w.start()
+		w.jump(time.Second)
+		w.pass(api.HangUpGrace + 5*time.Second)
+		w.equal("the retry, once its own ticket is cancelled", w.resend("+1"), "3 approved")
 	})
 }
 

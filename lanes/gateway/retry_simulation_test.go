@@ -122,6 +122,9 @@ func (s *retrySimulation) end(c *simulatedClient) api.Ticket {
 	if c.mustJoin && ticket.Ref != c.owed {
 		s.Fatalf("a retry of %s got %s, so one write is sent twice", c.owed, ticket.Ref)
 	}
+	if c.alone && c.owed != "" && ticket.Ticket < s.ticket(c.owed).Ticket {
+		s.Fatalf("a retry of %s got the earlier %s, so a write is dropped", c.owed, ticket.Ref)
+	}
 	c.request, c.owed = nil, ticket.Ref
 	return ticket
 }

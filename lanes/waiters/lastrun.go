@@ -30,8 +30,8 @@ func (tr *Tracker) LoadLastRun(ctx context.Context, source Source, lane string) 
 	once.(*sync.Once).Do(func() { tr.addAll(tr.closedByLastRun(context.WithoutCancel(ctx), source, lane)) })
 }
 
-// closedByLastRun leaves out a write if its agent went on to another one that has closed too. A
-// lane that cannot be read gives what was found so far, and takes no new ticket either.
+// closedByLastRun leaves out the writes that their agents went on from. A lane that cannot be read
+// gives what was found so far, and takes no new ticket either.
 func (tr *Tracker) closedByLastRun(ctx context.Context, source Source, lane string) (found []*candidate) {
 	if !source.Exists(lane) {
 		return nil
@@ -40,26 +40,41 @@ func (tr *Tracker) closedByLastRun(ctx context.Context, source Source, lane stri
 	if err != nil {
 		return nil
 	}
-	newest := map[string]time.Time{} // by agent, when its newest closed write was accepted
+	later := laterWrites{answered: map[string]time.Time{}, repeated: map[CallID]time.Time{}}
 	for back := range min(l.LastTicket, lastRunDepth) {
 		_, t, err := source.Ticket(ctx, api.Ref{Lane: lane, Ticket: l.LastTicket - back})
 		if err != nil {
 			break
 		}
-		if t == nil || t.State.Open() || t.ChangedAt.After(tr.lastRunEnded) {
+		if t == nil {
 			continue
 		}
-		if t.Attempt > 0 && tr.now().Sub(t.ChangedAt) >= joinWindow {
+		closed := !t.State.Open() && !t.ChangedAt.After(tr.lastRunEnded)
+		if closed && t.Attempt > 0 && tr.now().Sub(t.ChangedAt) >= joinWindow {
 			break // it was the head, so all before it had closed
 		}
-		next, seen := newest[t.Caller()]
-		if !seen {
-			newest[t.Caller()] = t.Accepted.Time
-		}
-		if joinable(t) && (!seen || t.ChangedAt.After(next)) {
-			c := newCandidate(t)
+		c := newCandidate(t)
+		if closed && joinable(t) && !later.wentOnFrom(c) {
 			c.inDoubt, found = true, append(found, c)
+		}
+		if closed && !t.HungUp() && t.Accepted.Time.After(later.answered[c.agent]) {
+			later.answered[c.agent] = t.Accepted.Time
+		}
+		if t.Admission().Key == "" && t.Accepted.Time.After(later.repeated[c.call]) {
+			later.repeated[c.call] = t.Accepted.Time
 		}
 	}
 	return found
+}
+
+// laterWrites holds when the newest of a lane's later tickets were accepted.
+type laterWrites struct {
+	answered map[string]time.Time // by agent, among those whose answer it may have had
+	repeated map[CallID]time.Time // by call, among the keyless ones
+}
+
+// wentOnFrom reports whether an agent, after a write had closed, made another that has ended, or
+// made the same one again and got a new ticket, which shows that it had the answer.
+func (l laterWrites) wentOnFrom(c *candidate) bool {
+	return !c.closedAt.After(l.answered[c.agent]) || !c.closedAt.After(l.repeated[c.call])
 }

@@ -213,21 +213,3 @@ type Evidence struct {
 	Result *Result
 	Poll   *Poll
 }
-
-// Duration is a time.Duration that is written as text, such as "1h30m0s".
-type Duration time.Duration
-
-func (d Duration) String() string { return time.Duration(d).String() }
-
-// After returns the time d after t.
-func (d Duration) After(t time.Time) time.Time { return t.Add(time.Duration(d)) }
-
-// MarshalText implements encoding.TextMarshaler.
-func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	*d = Duration(parsed)
-	return err
-}

@@ -56,7 +56,7 @@ approve them alone. inturn grants lists and revokes such approvals.`,
 	}
 	cmd.Flags().Var((*nonEmptyFlag)(&decision.Digest), "digest", "approve only if the card has this digest")
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "a note for the log and the agent")
-	cmd.Flags().DurationVar((*time.Duration)(&decision.For), "for", 0, "also approve the agent's other calls in the lane for so long, at most 1h")
+	cmd.Flags().Var((*durationFlag)(&decision.For), "for", "also approve the agent's other calls in the lane for so long, at most 1h")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not show the card or ask")
 	return cmd
 }

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/inturn-gateway/inturn/channels/describe"
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/client"
 	"github.com/inturn-gateway/inturn/projections/text"
@@ -90,11 +90,8 @@ func parseMoment(flag, value string) (time.Time, error) {
 	if value == "" {
 		return time.Time{}, nil
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
-		return time.Now().AddDate(0, 0, -int(days)), nil
-	}
-	if ago, err := time.ParseDuration(value); err == nil && ago >= 0 {
-		return time.Now().Add(-ago), nil
+	if ago, err := events.ParseDuration(value); err == nil && ago >= 0 {
+		return time.Now().Add(-time.Duration(ago)), nil
 	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly} {
 		if t, err := time.ParseInLocation(layout, strings.ToUpper(value), time.Local); err == nil {

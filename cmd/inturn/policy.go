@@ -25,7 +25,7 @@ func newPolicyDiffCommand() *cobra.Command {
 	var (
 		path    *string
 		keyFile string
-		within  time.Duration
+		within  durationFlag
 		options policydiff.Options
 	)
 	cmd := &cobra.Command{
@@ -37,11 +37,11 @@ gateway, sends nothing and changes nothing. Calls that were refused are not in t
 
 Exit status: 0 no difference, 1 differences, 2 could not compare.`,
 		Example: `  inturn policy diff --config next.yaml ./data
-  inturn policy diff --config next.yaml --key reading.key --last 720h march.export`,
+  inturn policy diff --config next.yaml --key reading.key --last 30d march.export`,
 		Args: cobra.ExactArgs(1),
 		RunE: withAuditStatus(func(cmd *cobra.Command, args []string) error {
 			if within > 0 {
-				options.Since = time.Now().Add(-within)
+				options.Since = time.Now().Add(-time.Duration(within))
 			}
 			report, err := comparePolicy(cmd, *path, keyFile, args[0], options)
 			if err == nil {
@@ -55,7 +55,7 @@ Exit status: 0 no difference, 1 differences, 2 could not compare.`,
 	}
 	path = addConfigFlag(cmd)
 	cmd.Flags().StringVar(&keyFile, "key", "", "a `FILE` with the reading key (default: the configuration's key_file)")
-	cmd.Flags().DurationVar(&within, "last", 0, "compare only the calls of this last length of time, such as 720h")
+	cmd.Flags().Var(&within, "last", "compare only the calls of this last length of time, such as 30d")
 	cmd.Flags().IntVar(&options.Examples, "examples", 3, "how many calls to show for each change")
 	return cmd
 }

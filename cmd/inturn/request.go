@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +33,7 @@ func (f *requestFlags) addCommon(cmd *cobra.Command) {
 	flags.StringVar(&f.request.Reason, "reason", "", "why the call is needed; shown on the card")
 	flags.Var((*nonEmptyFlag)(&f.request.Key), "key", "name the request: the same key gives the same ticket, so a repeat is safe")
 	flags.StringArrayVar(&f.request.After, "after", nil, "send only once this `REF` of yours has succeeded (repeatable)")
-	flags.DurationVar((*time.Duration)(&f.request.Timeout), "timeout", 0, "time limit for one attempt; the action's timeout is the default and the maximum")
+	flags.Var((*durationFlag)(&f.request.Timeout), "timeout", "time limit for one attempt; the action's timeout is the default and the maximum")
 	flags.BoolVar(&f.request.Read, "read", false, "claim that the call changes nothing: it then always needs approval, but does not wait behind writes")
 }
 

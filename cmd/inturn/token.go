@@ -52,7 +52,7 @@ func newCreateTokenCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&wanted.Targets, "target", nil, "limit an agent to this `TARGET` (repeatable)")
 	cmd.Flags().StringArrayVar(&wanted.Actions, "action", nil, "limit an agent to this `ACTION` (repeatable)")
 	cmd.Flags().StringArrayVar(&wanted.Lanes, "lane", nil, "limit a reviewer to the lanes that match this `PATTERN` (repeatable)")
-	cmd.Flags().DurationVar((*time.Duration)(&wanted.ExpiresIn), "expires", 0, "let the token expire after this long, such as 720h")
+	cmd.Flags().Var((*durationFlag)(&wanted.ExpiresIn), "expires", "let the token expire after this long, such as 30d")
 	return cmd
 }
 
@@ -113,8 +113,9 @@ A reviewer of the configuration rotates their own token, since whoever sees it c
 			return report(cmd, token, "%s", token.Token)
 		}),
 	}
-	cmd.Flags().DurationVar((*time.Duration)(&wanted.Overlap), "overlap", time.Hour, "how long the old token goes on working")
-	cmd.Flags().DurationVar((*time.Duration)(&wanted.ExpiresIn), "expires", 0, "let the token expire after this long (default: as before)")
+	wanted.Overlap = events.Duration(time.Hour)
+	cmd.Flags().Var((*durationFlag)(&wanted.Overlap), "overlap", "how long the old token goes on working")
+	cmd.Flags().Var((*durationFlag)(&wanted.ExpiresIn), "expires", "let the token expire after this long (default: as before)")
 	return cmd
 }
 

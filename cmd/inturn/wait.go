@@ -34,7 +34,7 @@ func newWaitCommand() *cobra.Command {
 
 // addWaitFlag gives a verb the flag and the help of awaitTicket.
 func addWaitFlag(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().Duration("wait", 0, "stop waiting after this long; 0 prints the ticket at once (default: no limit)")
+	cmd.Flags().Var(new(durationFlag), "wait", "stop waiting after this long; 0 prints the ticket at once (default: no limit)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if limit, _ := waitLimit(cmd); limit < 0 {
 			return usageErrorf("--wait %s is negative; give 0 or more, or leave it out to wait with no limit", limit)
@@ -49,8 +49,8 @@ The command keeps waiting across a restart of the gateway. Stopping it does not 
 }
 
 func waitLimit(cmd *cobra.Command) (limit time.Duration, limited bool) {
-	limit, _ = cmd.Flags().GetDuration("wait") // declared by addWaitFlag
-	return limit, cmd.Flags().Changed("wait")
+	flag := cmd.Flags().Lookup("wait") // declared by addWaitFlag
+	return time.Duration(*flag.Value.(*durationFlag)), flag.Changed
 }
 
 // awaitTicket waits as long as --wait allows, prints the ticket or its result, and exits by its state.

@@ -70,7 +70,7 @@ func checkRotatable(id, by *Identity) error {
 func expiry(life events.Duration, by *Identity, now time.Time) (time.Time, error) {
 	switch {
 	case life < 0:
-		return time.Time{}, problem.BadInput("a token cannot expire in %s; give a length of time such as 720h", life)
+		return time.Time{}, problem.BadInput("a token cannot expire in %s; give a length of time such as 30d", life)
 	case life == 0:
 		return by.Expires, nil
 	default:

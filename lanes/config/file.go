@@ -28,7 +28,7 @@ type configFile struct {
 	Actions   map[string]*actionFile  `json:"actions,omitzero" jsonschema:"Kinds of call, by name."`
 	Notices   []Notice                `json:"notices,omitzero" jsonschema:"Who hears of cards and held lanes."`
 	Limits    limitsFile              `json:"limits,omitzero" jsonschema:"Bounds on what agents may use."`
-	Retention retentionFile           `json:"retention,omitzero" jsonschema:"When the text of closed tickets is erased. Default: never."`
+	Retention Retention               `json:"retention,omitzero" jsonschema:"When the text of closed tickets is erased. Default: never."`
 
 	Cluster *clusterFile `json:"cluster,omitzero" jsonschema:"Makes this gateway one of three nodes."`
 }

@@ -78,7 +78,7 @@ func (at location) build(file *configFile) {
 	}
 	at.listeners(file)
 	c.Limits = at.in("limits").limits(file.Limits)
-	c.Retention = at.in("retention").retention(file.Retention)
+	c.Retention = file.Retention
 	c.OIDC = at.in("oidc").oidc(file.OIDC)
 	at.groups(file)
 	c.Notices = file.Notices

@@ -191,7 +191,7 @@ func TestSchemaJudgesConfigurations(t *testing.T) {
 	if err := validate(string(clean)); err != nil {
 		t.Error(err)
 	}
-	for _, bad := range []string{"lisen: a", "actions: {a: {target: t}}", "targets: {t: {unmatched: allow}}", "targets: {t: {timeout: 1d}}"} {
+	for _, bad := range []string{"lisen: a", "actions: {a: {target: t}}", "targets: {t: {unmatched: allow}}", "targets: {t: {timeout: 1w}}"} {
 		if validate(bad) == nil {
 			t.Errorf("the schema accepts %s", bad)
 		}

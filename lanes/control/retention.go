@@ -34,8 +34,8 @@ type rule struct {
 func (r *Eraser) retain(ctx context.Context, now time.Time) error {
 	retention := r.engine.Snapshot().Config.Retention
 	for _, rule := range []rule{
-		{"bodies", retention.Bodies, false, (*events.Event).HoldsText},
-		{"read_results", retention.ReadResults, true, (*events.Event).HoldsAnswer},
+		{"bodies", time.Duration(retention.Bodies), false, (*events.Event).HoldsText},
+		{"read_results", time.Duration(retention.ReadResults), true, (*events.Event).HoldsAnswer},
 	} {
 		for step, more := 1, rule.age > 0; more; step++ {
 			var err error

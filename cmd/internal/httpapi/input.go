@@ -96,7 +96,7 @@ func bind(param ops.Param, input any, texts ...string) error {
 func parseParam(t reflect.Type, text string) (value any, expected string, ok bool) {
 	switch {
 	case t == reflect.TypeFor[events.Duration]():
-		duration, err := time.ParseDuration(text)
+		duration, err := events.ParseDuration(text)
 		return duration, "a duration with its unit, such as 30s or 5m", err == nil
 	case t == reflect.TypeFor[time.Time]():
 		moment, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+")) // an offset's plus that was not encoded

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/httpio"
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
 )
@@ -83,11 +84,11 @@ func submitOptions(r *http.Request) (gateway.SubmitOptions, error) {
 	if text == "" {
 		return gateway.SubmitOptions{JoinRepeat: true, WhileConnected: true}, nil
 	}
-	wait, err := time.ParseDuration(text)
+	wait, err := events.ParseDuration(text)
 	if err != nil || wait < 0 {
 		return gateway.SubmitOptions{}, api.Errorf(http.StatusBadRequest, "header %s must be a duration with its unit, such as 30s or 5m, not %.100q", waitHeader, text)
 	}
-	return gateway.SubmitOptions{JoinRepeat: true, Wait: wait}, nil
+	return gateway.SubmitOptions{JoinRepeat: true, Wait: time.Duration(wait)}, nil
 }
 
 // streamKind names what a request asks for, if that is a stream that cannot be passed on.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/suggest"
@@ -63,9 +62,9 @@ func setScalar(v reflect.Value, text string) error {
 		}
 		v.SetInt(n)
 	case events.Duration:
-		d, err := time.ParseDuration(text)
+		d, err := events.ParseDuration(text)
 		if err != nil || d <= 0 {
-			return fmt.Errorf("%q is not a length of time; write one above zero with ms, s, m or h, as in 90s or 24h", text)
+			return fmt.Errorf("%q is not a length of time; write one above zero with ms, s, m (minutes), h or d, as in 90s or 7d", text)
 		}
 		v.SetInt(int64(d))
 	case Number:

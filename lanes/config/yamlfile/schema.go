@@ -15,7 +15,7 @@ func Schema[T any]() (*jsonschema.Schema, error) {
 	text := &jsonschema.Schema{Types: []string{"string", "number", "boolean"}} // any scalar is read as it was written
 	types := schemas{
 		reflect.TypeFor[int]():               {Type: "integer", Minimum: new(1.0)},
-		reflect.TypeFor[events.Duration]():   {Type: "string", Pattern: `^([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+$`},
+		reflect.TypeFor[events.Duration]():   {Type: "string", Pattern: `^[0-9]*\.?[0-9]+(ns|us|ms|s|m|h|d)([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))*$`},
 		reflect.TypeFor[Number]():            {Type: "number", ExclusiveMinimum: new(0.0)},
 		reflect.TypeFor[Size]():              {Types: []string{"integer", "string"}, Pattern: sizeSyntax.String()},
 		reflect.TypeFor[List]():              {Types: []string{"string", "array"}, Items: text, MinItems: new(1)},

@@ -1,0 +1,38 @@
+package events
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Duration is a time.Duration that is written as text, such as "1h30m0s".
+type Duration time.Duration
+
+var leadingDays = regexp.MustCompile(`^[-+]?[0-9]*\.?[0-9]+d`)
+
+// ParseDuration reads every length of time that a user gives. It takes what time.ParseDuration
+// does, which may start with days of 24 hours, as in 7d or 1d12h.
+func ParseDuration(text string) (Duration, error) {
+	if days := leadingDays.FindString(text); days != "" {
+		count, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64) // one that is too large is refused below
+		text = strconv.FormatFloat(24*count, 'f', -1, 64) + "h" + text[len(days):]
+	}
+	d, err := time.ParseDuration(text)
+	return Duration(d), err
+}
+
+func (d Duration) String() string { return time.Duration(d).String() }
+
+// After returns the time d after t.
+func (d Duration) After(t time.Time) time.Time { return t.Add(time.Duration(d)) }
+
+// MarshalText implements encoding.TextMarshaler.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	*d, err = ParseDuration(string(text))
+	return err
+}

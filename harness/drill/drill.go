@@ -110,7 +110,7 @@ type Case struct {
 func (c *Case) Passed() bool { return len(c.Disagreements) == 0 }
 
 func newCase(subject subject, script script, round, rounds int) *Case {
-	c := &Case{Action: subject.Name, Channel: subject.channel(), Name: script.name, Round: round, Folder: subject.Name + "/" + script.name}
+	c := &Case{Action: subject.Name, Channel: subject.channelName(), Name: script.name, Round: round, Folder: subject.Name + "/" + script.name}
 	if rounds > 1 {
 		c.Folder += fmt.Sprintf("-%d", round)
 	}

@@ -34,7 +34,7 @@ var scripts = []script{
 
 func (s script) fits(subject subject) bool {
 	has := subject.Policy
-	return !s.preview && !s.check || subject.channel() == "http" && (s.preview && has.Preview || s.check && has.Check)
+	return !s.preview && !s.check || subject.channel().probes && (s.preview && has.Preview || s.check && has.Check)
 }
 
 func jitter() time.Duration {

@@ -28,11 +28,8 @@ const (
 
 // standIn takes the place of an action's target.
 type standIn struct {
-	*target.Recorder
-	close func()
-	reach string            // the settings of a target that leads here
-	files map[string][]byte // which those name
-	jobs  bool              // a write is answered 202, and its work ends at the second poll
+	fakeTarget
+	jobs bool // a write is answered 202, and its work ends at the second poll
 
 	mu        sync.Mutex
 	losing    uint64 // the ticket whose answers are lost
@@ -43,36 +40,11 @@ type standIn struct {
 }
 
 func startStandIn(s subject) (*standIn, error) {
-	in := &standIn{jobs: s.Policy.Until != nil}
-	switch s.channel() {
-	case "postgres":
-		server, err := target.StartPostgres()
-		if err != nil {
-			return nil, err
-		}
-		in.Recorder, in.close = server.Recorder, server.Close
-		in.reach = fmt.Sprintf("postgres: %q, read_credential: {user: reader}", server.URL)
-	case "mcp":
-		server, err := target.StartMCP(s.Example(exampleValue).Tool)
-		if err != nil {
-			return nil, err
-		}
-		in.Recorder, in.close, in.reach = server.Recorder, server.Close, fmt.Sprintf("mcp: {url: %q}", server.URL)
-	case "ssh":
-		server, err := target.StartSSH()
-		if err != nil {
-			return nil, err
-		}
-		in.Recorder, in.close = server.Recorder, server.Close
-		in.reach = "ssh: drill@" + server.Addr + ", known_hosts: ./known_hosts, credential: {ssh_key: {file: ./id}}"
-		in.files = map[string][]byte{"known_hosts": []byte(server.KnownHosts), "id": server.ClientKey}
-	default:
-		server, err := target.StartHTTP()
-		if err != nil {
-			return nil, err
-		}
-		in.Recorder, in.close, in.reach = server.Recorder, server.Close, fmt.Sprintf("url: %q", server.URL)
+	fake, err := s.channel().start(s)
+	if err != nil {
+		return nil, err
 	}
+	in := &standIn{fakeTarget: fake, jobs: s.Policy.Until != nil}
 	in.Handle(in.answer)
 	return in, nil
 }

@@ -48,7 +48,7 @@ func (s *stage) together(gap time.Duration) {
 
 func (s *stage) spawn(name string) {
 	s.step(func() error {
-		args, err := s.subject.command(name)
+		args, err := s.subject.channel().command(s.subject, name)
 		if err != nil {
 			return err
 		}

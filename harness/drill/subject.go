@@ -2,13 +2,10 @@ package drill
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/sjson"
 
 	"github.com/inturn-gateway/inturn/channels/http"
 	"github.com/inturn-gateway/inturn/events"
@@ -34,8 +31,9 @@ func newSubject(action *routing.Action) subject {
 	return s
 }
 
-// channel names the protocol, for which the drill needs a fake target.
-func (s subject) channel() string { return s.Target.Channel.Info().Name }
+func (s subject) channelName() string { return s.Target.Channel.Info().Name }
+
+func (s subject) channel() channel { return channelsByName[s.channelName()] }
 
 // actionFile is all that the throwaway gateway learns of an action: what bears on order. Nothing
 // else of the user's configuration has a way in, so no address, credential or notice does.
@@ -109,47 +107,9 @@ func (s subject) voters() []string {
 // exampleValue fills every parameter, so that both agents write to one resource.
 const exampleValue = "drill"
 
-// command returns the arguments of an agent's process. The call carries the agent's name, by which
-// an arrival can be traced without the gateway's word.
-func (s subject) command(agent string) ([]string, error) {
-	request := s.Example(exampleValue)
-	args := []string{"run", "--json"}
-	switch {
-	case s.channel() == "postgres":
-		return []string{"sql", "--json", "--max-rows", "1", s.Target.Name, "insert into drill values ('" + agent + "')"}, nil
-	case request.Tool != "":
-		arguments, err := sjson.SetBytes(request.Arguments, "sent_by", agent)
-		return append(args, "--tool", request.Tool, "--arguments", string(arguments), "--", s.Name), err
-	case s.channel() == "ssh":
-		args = append(args, "--stdin-file", agent) // see agentFiles
-	case request.JSON != nil:
-		body, err := sjson.SetBytes(request.JSON, "variables.sent_by", agent) // a place that GraphQL allows too
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, "--json-body", string(body))
-	case request.Form != nil:
-		args = append(args, "--form", "sent_by="+agent)
-	default:
-		args = append(args, "--query", "sent_by="+agent)
-	}
-	if request.Method != "" {
-		args = append(args, "--method", request.Method)
-	}
-	return slices.Concat(args, pairs("--form=", request.Form), pairs("--query=", request.Query),
-		[]string{"--", s.Name}, pairs("", request.Params)), nil
-}
-
 // agentFiles returns a file for each agent that holds its name.
 func agentFiles() map[string][]byte {
 	return map[string][]byte{rig.AgentA: []byte(rig.AgentA), rig.AgentB: []byte(rig.AgentB)}
-}
-
-func pairs(prefix string, values map[string]string) (args []string) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		args = append(args, prefix+name+"="+values[name])
-	}
-	return args
 }
 
 // reviewers returns all who need a token.

@@ -151,11 +151,16 @@ func (t *mcpTarget) listTools(ctx context.Context, lister channels.ToolLister) e
 			Annotations struct {
 				ReadOnly bool `json:"readOnlyHint"`
 			} `json:"annotations"`
+			Input struct {
+				Required []string `json:"required"`
+			} `json:"inputSchema"`
 		}
 		switch {
 		case !plainYAML.MatchString(tool.Name) || strings.Contains(tool.Name, "/"): // It stays unmatched.
 		case json.Unmarshal(tool.Definition, &claims) == nil && claims.Annotations.ReadOnly:
-			t.Reads = append(t.Reads, tool.Name)
+			if t.Reads = append(t.Reads, tool.Name); len(claims.Input.Required) == 0 {
+				t.firstTool = tool.Name
+			}
 		default:
 			t.Writes = append(t.Writes, tool.Name)
 		}

@@ -27,6 +27,8 @@ type mcpTarget struct {
 	// Reads and Writes are the server's tools, by its own word.
 	Reads, Writes []string
 
+	firstTool string // one that reads and needs no argument
+
 	name    string
 	entry   *clientEntry
 	secrets map[string]string // by the name of their file

@@ -35,7 +35,7 @@ func holds(t *testing.T, what, text string, phrases ...string) {
 func TestAClientsServersAndSecretsMoveBehindTheGateway(t *testing.T) {
 	local, remote := mcptest.New(t), channeltest.Must(recording.StartMCP("comment"))
 	defer remote.Close()
-	local.SetTools(`{"name":"peek","annotations":{"readOnlyHint":true}}`)
+	local.SetTools(`{"name":"fetch","annotations":{"readOnlyHint":true},"inputSchema":{"required":["id"]}}`, `{"name":"peek","annotations":{"readOnlyHint":true}}`)
 	words := local.Words("--api-key", "secret-1", "postgres://app:secret-2@db/shop", "--token=secret-3", "${env:FROM_SHELL}")
 	original := fmt.Sprintf(`{
   "theme": "dark", // a comment
@@ -64,6 +64,7 @@ func TestAClientsServersAndSecretsMoveBehindTheGateway(t *testing.T) {
 			r := channeltest.Must(Write(o))
 			channeltest.WantEqual(t, "targets", r.Targets, []string{"my-notes", "tracker", "broken"})
 			holds(t, "what is left to do", strings.Join(r.ToDo, "\n"), `"old" stays outside`, "broken has no actions")
+			channeltest.WantEqual(t, "the first call, which gives no argument", r.firstCall, "tool my-notes peek")
 			channeltest.WantEqual(t, "the copy", fileText(r.ClientBackup), saved)
 
 			settings, text := fileText(".mcp.json"), fileText(r.Config)

@@ -23,18 +23,18 @@ type target struct {
 	MCP                          *mcpTarget
 
 	guessed bool   // the address is only a place to put one
-	asks    string // a harmless path that needs approval
+	asks    string // the arguments of a harmless command that needs approval, with %s for the target
 }
 
 //nolint:gosec // these name variables, and hold no secret
 var services = map[string]target{
-	"github":     {URL: "https://api.github.com", TokenEnv: "GITHUB_TOKEN", asks: "/user --read"},
-	"stripe":     {URL: "https://api.stripe.com", TokenEnv: "STRIPE_API_KEY", asks: "/v1/balance --read"},
-	"kubernetes": {URL: "https://kubernetes.example:6443", TokenEnv: "KUBERNETES_TOKEN", guessed: true, asks: "/version --read"},
-	"postgres":   {Name: "db", URL: "postgres://app@db.example/shop", TokenEnv: "DB_PASSWORD", guessed: true},
-	"git":        {URL: "https://github.com", TokenEnv: "GIT_TOKEN", asks: "/ --read"},
-	"s3":         {URL: "https://s3.us-east-1.amazonaws.com", TokenEnv: "AWS_SECRET_ACCESS_KEY", asks: "/ --read"},
-	"ssh":        {SSH: "deploy@host.example"},
+	"github":     {URL: "https://api.github.com", TokenEnv: "GITHUB_TOKEN", asks: "http %s GET /user --read"},
+	"stripe":     {URL: "https://api.stripe.com", TokenEnv: "STRIPE_API_KEY", asks: "http %s GET /v1/balance --read"},
+	"kubernetes": {URL: "https://kubernetes.example:6443", TokenEnv: "KUBERNETES_TOKEN", guessed: true, asks: "http %s GET /version --read"},
+	"postgres":   {Name: "db", URL: "postgres://app@db.example/shop", TokenEnv: "DB_PASSWORD", guessed: true, asks: "sql %s --max-rows 0 'select 1'"},
+	"git":        {URL: "https://github.com", TokenEnv: "GIT_TOKEN", asks: "http %s GET / --read"},
+	"s3":         {URL: "https://s3.us-east-1.amazonaws.com", TokenEnv: "AWS_SECRET_ACCESS_KEY", asks: "http %s GET / --read"},
+	"ssh":        {SSH: "deploy@host.example", asks: "ssh %s -- hostname"},
 }
 
 // Services lists the ready configurations.
@@ -65,7 +65,7 @@ func (o *Options) targets() ([]target, error) {
 		case len(targets) == 0 && o.URL == "":
 			return nil, errors.New("the API has no address; add --url https://HOST, or --for with a service")
 		case len(targets) == 0:
-			targets = []target{{Service: "api", Name: "api", asks: "/"}}
+			targets = []target{{Service: "api", Name: "api", asks: "http %s GET /"}}
 		}
 		if err := o.adjust(&targets[0]); err != nil {
 			return nil, err
@@ -98,7 +98,7 @@ func (o *Options) adjust(t *target) error {
 func (o *Options) sshTarget() target {
 	return target{
 		Service: "ssh", Name: cmp.Or(o.SSHName, "host"), SSH: cmp.Or(o.SSH, services["ssh"].SSH), guessed: o.SSH == "",
-		SSHKey: o.fromConfig(o.SSHKey), KnownHosts: o.fromConfig(o.KnownHosts),
+		SSHKey: o.fromConfig(o.SSHKey), KnownHosts: o.fromConfig(o.KnownHosts), asks: services["ssh"].asks,
 	}
 }
 
@@ -136,13 +136,7 @@ func (t target) Secret() string {
 
 func (t target) firstCall() string {
 	if t.MCP != nil {
-		return "tool " + t.Name + " " + slices.Concat(t.MCP.Reads, []string{"NAME"})[0]
+		return "tool " + t.Name + " " + cmp.Or(t.MCP.firstTool, "NAME")
 	}
-	if t.SSH != "" {
-		return "ssh " + t.Name + " -- hostname"
-	}
-	if t.Service == "postgres" {
-		return "sql " + t.Name + " --max-rows 0 'select 1'"
-	}
-	return "http " + t.Name + " GET " + t.asks
+	return fmt.Sprintf(t.asks, t.Name)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"mime"
 	"mime/multipart"
 	"net/url"
 	"slices"
@@ -31,8 +30,7 @@ func Form(label, encoded string) []Section {
 // multipartBody gives nil unless the parts account for the whole body. Text before the first
 // boundary or after the last is ignored by most programs, but not by all.
 func multipartBody(label, boundary, body string) []Section {
-	closing := "--" + boundary + "--"
-	_, after, closed := strings.Cut(body, closing)
+	parts, after, closed := strings.Cut(body, "\n--"+boundary+"--")
 	opened := strings.HasPrefix(body, "--"+boundary+"\r\n") || strings.HasPrefix(body, "--"+boundary+"\n")
 	if !opened || !closed || strings.TrimSpace(after) != "" {
 		return nil
@@ -40,7 +38,8 @@ func multipartBody(label, boundary, body string) []Section {
 	var fields []Field
 	for reader := multipart.NewReader(strings.NewReader(body), boundary); ; {
 		part, err := reader.NextRawPart()
-		if errors.Is(err, io.EOF) {
+		// The reader also gives EOF for a last part whose headers never end.
+		if errors.Is(err, io.EOF) && len(fields) == strings.Count(parts, "--"+boundary) {
 			return decodedFields(label, fields, body)
 		} else if err != nil {
 			return nil
@@ -56,11 +55,10 @@ func multipartBody(label, boundary, body string) []Section {
 // partHeaders lists a part's headers, unless all that they say is the name of the field.
 func partHeaders(part *multipart.Part) string {
 	var lines []string
+	plain := []string{`form-data; name="` + part.FormName() + `"`, "form-data; name=" + part.FormName()}
 	for _, name := range slices.Sorted(maps.Keys(part.Header)) {
 		for _, value := range part.Header[name] {
-			_, params, _ := mime.ParseMediaType(value)
-			onlyNames := name == "Content-Disposition" && len(params) == 1 && params["name"] != "" && params["name"] == part.FormName()
-			if !onlyNames {
+			if name != "Content-Disposition" || !slices.Contains(plain, value) {
 				lines = append(lines, name+": "+value)
 			}
 		}

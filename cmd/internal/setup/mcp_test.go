@@ -35,7 +35,8 @@ func holds(t *testing.T, what, text string, phrases ...string) {
 func TestAClientsServersAndSecretsMoveBehindTheGateway(t *testing.T) {
 	local, remote := mcptest.New(t), channeltest.Must(recording.StartMCP("comment"))
 	defer remote.Close()
-	local.SetTools(`{"name":"fetch","annotations":{"readOnlyHint":true},"inputSchema":{"required":["id"]}}`, `{"name":"peek","annotations":{"readOnlyHint":true}}`)
+	const needsID = `"annotations":{"readOnlyHint":true},"inputSchema":{"required":["id"]}}`
+	local.SetTools(`{"name":"fetch",`+needsID, `{"name":"peek","annotations":{"readOnlyHint":true}}`, `{"name":"show",`+needsID)
 	words := local.Words("--api-key", "secret-1", "postgres://app:secret-2@db/shop", "--token=secret-3", "${env:FROM_SHELL}")
 	original := fmt.Sprintf(`{
   "theme": "dark", // a comment

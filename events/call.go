@@ -120,6 +120,8 @@ type Policy struct {
 	GrantFor   Duration `json:"grant_for,omitzero"`
 	// NoGrant marks a call that asks for a reason of its own, so that no grant may approve it.
 	NoGrant bool `json:"no_grant,omitzero"`
+	// OverBudget marks a call that would have gone without a reviewer, had it fitted its budgets.
+	OverBudget bool `json:"over_budget,omitzero"`
 
 	// Preview and Check say that the action had one. The configuration in force says what it is.
 	Preview bool `json:"preview,omitzero"`

@@ -25,6 +25,11 @@ func ParseDuration(text string) (Duration, error) {
 
 func (d Duration) String() string { return time.Duration(d).String() }
 
+var zeroUnits = strings.NewReplacer("h0m0s", "h", "m0s", "m")
+
+// Brief writes d as people do: 1h, and not 1h0m0s.
+func (d Duration) Brief() string { return zeroUnits.Replace(d.String()) }
+
 // After returns the time d after t.
 func (d Duration) After(t time.Time) time.Time { return t.Add(time.Duration(d)) }
 

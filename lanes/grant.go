@@ -103,6 +103,18 @@ func (l *Lane) covering(accepted *events.Event, reviewers Reviewers, now time.Ti
 	return nil, Actor{}
 }
 
+// JobCovers reports whether a job's grant is for a pending ticket. One that is pending all the same
+// did not fit its budgets when the grant was given.
+func (l *Lane) JobCovers(t *Ticket, reviewers Reviewers, now time.Time) bool {
+	g, _ := l.jobGrants().covering(t.Accepted, reviewers, now)
+	return g != nil && !t.Reopened()
+}
+
+// jobGrants returns a lane with only those grants that also cover tickets which were waiting before them.
+func (l *Lane) jobGrants() *Lane {
+	return &Lane{Meta: Meta{Grants: slices.DeleteFunc(slices.Clone(l.Grants), func(g Grant) bool { return g.Job.IsZero() })}}
+}
+
 func (d *decision) approveByGrant(accepted *events.Event, g *Grant, by Actor) *events.Event {
 	e := d.approve(accepted, by, "")
 	e.Link, e.GrantTicket = g.Position, g.Ticket
@@ -118,7 +130,7 @@ type ApplyJobGrants struct {
 }
 
 func (c ApplyJobGrants) decide(d *decision) error {
-	jobs := &Lane{Meta: Meta{Grants: slices.DeleteFunc(slices.Clone(d.Grants), func(g Grant) bool { return g.Job.IsZero() })}}
+	jobs := d.jobGrants()
 	for t := range d.Tickets(0) {
 		if t.State != Pending || t.Reopened() || len(d.events) == c.Most {
 			continue

@@ -34,7 +34,7 @@ func (g *Gateway) Cards(ctx context.Context, who Caller, lane string, page api.P
 		}
 	}, page, g.engine.Halted())
 	for i := range list.Cards {
-		g.checkQuorum(&list.Cards[i])
+		g.explainWait(&list.Cards[i])
 	}
 	return list, err
 }
@@ -42,19 +42,35 @@ func (g *Gateway) Cards(ctx context.Context, who Caller, lane string, page api.P
 // card returns as much of a ticket as a caller may see.
 func (g *Gateway) card(id *access.Identity, l *lanes.Lane, t *lanes.Ticket) api.Ticket {
 	card := projections.Card(id.View, l, t, g.engine.Halted())
-	g.checkQuorum(&card)
+	g.explainWait(&card)
 	return card
 }
 
-// checkQuorum says on a pending card if too few are left who could approve it.
-func (g *Gateway) checkQuorum(card *api.Ticket) {
+// explainWait says on a pending card if a budget holds it, or if too few are left who could approve it.
+func (g *Gateway) explainWait(card *api.Ticket) {
 	if card.State != lanes.Pending {
 		return
+	}
+	if g.heldByBudget(card) {
+		card.Note += " It did not fit a budget of its action, so it could not go unreviewed."
 	}
 	if found := g.identities().Electorate.Count(card.Lane, card.Reviewers, card.Quorum, g.opts.Now()); found < card.Quorum {
 		card.QuorumUnreachable = true
 		card.Note = fmt.Sprintf("Its quorum cannot be met: it needs %d, and %d can approve it. It will expire unless an operator adds a reviewer.", card.Quorum, found)
 	}
+}
+
+func (g *Gateway) heldByBudget(card *api.Ticket) bool {
+	snapshot := g.engine.Snapshot()
+	if action := snapshot.Config.Actions[card.Action]; action == nil || action.Budgets == nil {
+		return false
+	}
+	l := g.engine.Lane(card.Lane)
+	if l == nil {
+		return false
+	}
+	t := l.Ticket(card.Ticket)
+	return t != nil && (t.Admission().Policy.OverBudget || l.JobCovers(t, snapshot.Reviewer, g.opts.Now()))
 }
 
 // Shown tells the gateway that a front end has delivered cards to a reviewer. It does not wait, and

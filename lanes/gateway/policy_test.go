@@ -42,6 +42,8 @@ func (w *world) left() (all []string) {
 	return all
 }
 
+func blamesBudget(card api.Ticket) bool { return strings.Contains(card.Note, "did not fit a budget") }
+
 func TestABudgetHoldsAcrossLanesAndRestarts(t *testing.T) {
 	for _, keepIndex := range []bool{true, false} {
 		inWorld(t, policyConfig, func(w *world) {
@@ -53,7 +55,7 @@ func TestABudgetHoldsAcrossLanesAndRestarts(t *testing.T) {
 			synctest.Wait()
 			waiting := 0
 			for _, card := range ok(w.Cards(w.Context(), w.lead, "", api.Page{})).Cards {
-				if card.State == lanes.Pending && strings.Contains(card.Why, "would exceed the budget of 20 calls per 1h") {
+				if card.State == lanes.Pending && strings.Contains(card.Why, "would exceed the budget of 20 calls per 1h") && blamesBudget(card) {
 					waiting++
 				}
 			}
@@ -159,11 +161,13 @@ func TestWaitingCallsThatAGrantApprovesCountTowardsTheirBudget(t *testing.T) {
 			for range 4 {
 				refs = append(refs, ok(w.submit(w.a, post("/twice/1"))).Ref)
 			}
+			w.equal("the note blames a budget before the grant", blamesBudget(w.ticket(refs[3])), false)
 			ok(w.Approve(w.Context(), w.lead, refs[0], tenMinutes))
 			w.crash(keepIndex)
 			w.start()
 			for i, ref := range refs {
 				w.equal(ref+" still waits for a reviewer", w.ticket(ref).State == lanes.Pending, i == 3)
+				w.equal(ref+" says that a budget holds it", blamesBudget(ok(w.Ticket(w.Context(), w.a, ref, 0))), i == 3)
 			}
 			w.equal("what is left", w.left()[3], "twice 0")
 		})

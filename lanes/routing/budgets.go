@@ -18,15 +18,15 @@ type Budget struct {
 	ByCaller bool
 }
 
-var brief = strings.NewReplacer("h0m0s", "h", "m0s", "m")
-
 // String describes the budget, as in "20 calls per 1h".
 func (b *Budget) String() string {
 	text := Decimal(b.Max) + " calls"
 	if b.Sum != nil {
 		text = Decimal(b.Max) + " of " + b.Sum.String()
+	} else if b.Max.Cmp(oneCall) == 0 {
+		text = "1 call"
 	}
-	if text += " per " + brief.Replace(b.Per.String()); b.ByCaller {
+	if text += " per " + b.Per.Brief(); b.ByCaller {
 		text += " for each agent"
 	}
 	return text
@@ -81,5 +81,6 @@ func (plan *Plan) charge(budgets []Budget, facts *expr.Facts, caller string) {
 // OverBudget makes the call ask, since it would exceed a budget.
 func (plan *Plan) OverBudget(b *Budget) {
 	plan.Reasons.MustAsk = append(plan.Reasons.MustAsk, "would exceed the budget of "+b.String())
+	plan.Policy.OverBudget = true
 	plan.settle()
 }

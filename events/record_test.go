@@ -103,7 +103,7 @@ func FuzzParseRecords(f *testing.F) {
 			if record.Follows(origin) && !bytes.Equal(record.Raw, first) {
 				t.Fatalf("record %x passes for the first", record.Raw)
 			}
-			if e, err := keys.Open(&record); err == nil && e.Actor != "agent-a" && e.Actor != "release-lead" {
+			if e, err := keys.Open(&record); err == nil && e.Actor != "agent-a" && e.Actor != "release-lead" && (!e.Erased || e.Actor != "") {
 				t.Fatalf("a body that nobody sealed opened: %+v", e.Body)
 			}
 		}

@@ -105,7 +105,7 @@ func outcomeNote(t *lanes.Ticket) string {
 	case t.Result != nil:
 		return "Failed. Read the target's answer before you ask again."
 	default:
-		return "Failed without an answer from the target. The detail says why."
+		return "Failed, with no result. The detail says why."
 	}
 }
 

@@ -79,7 +79,7 @@ func askApproval(cmd *cobra.Command, gateway *client.Client, ref string, further
 	}
 	question := fmt.Sprintf("Approve %s? %s", card.Ref, consequence(card))
 	if further > 0 && card.ForCovers != "" {
-		question += fmt.Sprintf(" For %s this also approves %s.", further, card.ForCovers)
+		question += fmt.Sprintf(" For %s this also approves %s.", further.Brief(), card.ForCovers)
 	}
 	agreed, err := confirm(cmd, "\n"+text.Visible(question))
 	if err == nil && !agreed {
@@ -93,7 +93,7 @@ func printGrants(cmd *cobra.Command, gateway *client.Client, ref string) {
 	list, err := gateway.Grants(cmd.Context())
 	made := slices.DeleteFunc(list.Grants, func(g api.Grant) bool { return g.Ref != ref })
 	for _, g := range made {
-		printStatus(cmd, "For %s this also approves %s.", text.Span(time.Until(g.Until)), g.Covers)
+		printStatus(cmd, "For %s this also approves %s.", text.Span(time.Until(g.Until).Round(time.Second)), g.Covers)
 	}
 	if len(made) == 0 && err == nil {
 		printStatus(cmd, "It covers no further calls, because the agent's session has ended.")

@@ -102,7 +102,7 @@ func (e *Env) compile(source, wanted string, results ...Type) (*Expression, erro
 		return nil, e.explain(issues.Errors()[0])
 	}
 	if got := checked.OutputType(); !slices.ContainsFunc(results, got.IsAssignableType) {
-		return nil, fmt.Errorf("it gives a %s, and has to give %s", got, wanted)
+		return nil, fmt.Errorf("it gives a value of type %s, and has to give %s", got, wanted)
 	}
 	x := &Expression{source: strings.Join(strings.Fields(source), " ")}
 	for _, reference := range checked.NativeRep().ReferenceMap() {
@@ -197,7 +197,7 @@ func (x *Expression) evaluate(facts *Facts) Value {
 func mismatch(value Value, wanted string) error {
 	failure, failed := value.(*types.Err)
 	if !failed {
-		return fmt.Errorf("it gives a %s, not %s", value.Type().TypeName(), wanted)
+		return fmt.Errorf("it gives a value of type %s, not %s", value.Type().TypeName(), wanted)
 	}
 	if name, missing := strings.CutPrefix(failure.Error(), "no such key: "); missing {
 		return fmt.Errorf("the field %.100q is missing", name)

@@ -57,7 +57,7 @@ func (g *Gateway) Resolve(ctx context.Context, who Caller, name string, r api.Re
 		err = problem.BadInput(`"as" is %.40q; it must be "applied", "not-applied" or "abandon"`, r.As)
 	}
 	ref, refErr := api.ParseRef(name)
-	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a resolution"), refErr); err != nil {
+	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a resolution needs a reason; say what you checked"), refErr); err != nil {
 		return api.Ticket{}, err
 	}
 	if _, err := g.findToDecide(ctx, id, ref, access.Resolve); err != nil {

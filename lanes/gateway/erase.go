@@ -12,7 +12,7 @@ import (
 // shown them again, and within a minute they are gone from the data folder. A repeat does nothing.
 func (g *Gateway) Erase(ctx context.Context, who Caller, name string, r api.Reasoned) (api.Ticket, error) {
 	id, err := g.authorize(who, access.Erase)
-	if err = cmp.Or(err, g.requireReason(who, r.Reason, "an erasure")); err != nil {
+	if err = cmp.Or(err, g.requireReason(who, r.Reason, "an erasure needs a reason; say why, in words that the log may keep for good")); err != nil {
 		return api.Ticket{}, err
 	}
 	ref, err := api.ParseRef(name)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
@@ -54,7 +55,7 @@ func checkFor(d api.Decision, op access.Operation, t *lanes.Ticket) error {
 	case op != access.Approve:
 		return problem.BadInput(`only an approval takes "for"; leave it out`)
 	case d.For < 0 || time.Duration(d.For) > api.MaxFor:
-		return problem.BadInput(`"for" is %s; give a length of time up to %s, such as 10m`, d.For, api.MaxFor)
+		return problem.BadInput(`"for" is %s; give a length of time up to %s, such as 10m`, d.For.Brief(), events.Duration(api.MaxFor).Brief())
 	case t.Accepted.Read:
 		return problem.BadInput(`"for" would cover every read of the target; approve this read alone, or allow its action in the configuration`)
 	}

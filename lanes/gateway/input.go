@@ -18,9 +18,9 @@ func (g *Gateway) checkReason(who Caller, reason string) error {
 	return g.identities().RefuseTokens(who, api.Reasoned{Reason: reason})
 }
 
-func (g *Gateway) requireReason(who Caller, reason, what string) error {
+func (g *Gateway) requireReason(who Caller, reason, refusal string) error {
 	if strings.TrimSpace(reason) == "" {
-		return problem.BadInput("%s needs a reason; say what you checked", what)
+		return problem.BadInput("%s", refusal)
 	}
 	return g.checkReason(who, reason)
 }

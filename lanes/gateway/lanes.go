@@ -54,7 +54,7 @@ func (g *Gateway) pauseOperation(lane string, paused bool) access.Operation {
 // Recovering the control lane also ends the tokens created at run time and leaves the gateway paused.
 func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Recovery) (api.Lane, error) {
 	_, err := g.authorizeIn(who, access.Recover, lane)
-	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a recovery")); err != nil {
+	if err = cmp.Or(err, g.requireReason(who, r.Reason, "a recovery needs a reason; say what you checked")); err != nil {
 		return api.Lane{}, err
 	}
 	if err := g.recovery.Recover(ctx, lane, lanes.Recover{By: who.Actor(), Reason: r.Reason, LastTicket: r.LastTicket}); err != nil {

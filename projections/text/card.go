@@ -147,8 +147,12 @@ func (c *card) act(label string, act *api.Act) {
 	if act == nil {
 		return
 	}
+	parts := [][2]string{{"as", string(act.As)}, {"by", act.By}}
+	if act.Via != act.By { // they are the same if no person acted
+		parts = append(parts, [2]string{"via", act.Via})
+	}
 	var words []string
-	for _, part := range [][2]string{{"as", string(act.As)}, {"by", act.By}, {"via", act.Via}} {
+	for _, part := range parts {
 		if part[1] != "" {
 			words = append(words, part[0], part[1])
 		}

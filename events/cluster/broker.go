@@ -70,13 +70,6 @@ func (s *stream) hasCaughtUp() bool {
 	return s.voter && s.Server.Healthz(nil).Error == ""
 }
 
-func (s *stream) snapshot() error {
-	if !s.Server.JetStreamIsStreamCurrent(server.DEFAULT_GLOBAL_ACCOUNT, broker.Commits) {
-		return errCatchingUp
-	}
-	return s.Server.JetStreamSnapshotStream(server.DEFAULT_GLOBAL_ACCOUNT, broker.Commits)
-}
-
 // forwardRoutes returns, for each peer, a loopback address that leads to that peer's broker.
 func (n *Node) forwardRoutes() (routes []net.Addr, _ error) {
 	for _, peer := range n.options.Peers {

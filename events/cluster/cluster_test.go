@@ -16,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/store"
@@ -132,6 +134,16 @@ func (m *member) filesWith(r events.Record) (paths []string) {
 	return paths
 }
 
+// canDecrypt reports whether the key in the node's folder opens a message of the stream that holds a record.
+func (m *member) canDecrypt(stream []*entry, r events.Record) bool {
+	var kept progress
+	check(m, json.Unmarshal(must(os.ReadFile(m.replica.memberPath())), &kept))
+	return slices.ContainsFunc(stream, func(e *entry) bool {
+		c, err := e.open(kept.Key)
+		return err == nil && bytes.Contains(c.AppendTo(nil), r.Raw)
+	})
+}
+
 // One story, because a cluster takes seconds to form.
 func TestEveryNodeGetsTheLogItsErasuresAndItsRepairs(t *testing.T) {
 	ctx := t.Context()
@@ -157,17 +169,32 @@ func TestEveryNodeGetsTheLogItsErasuresAndItsRepairs(t *testing.T) {
 		})
 	}
 
-	erased := lane[0]
+	erased, before := lane[0], []*entry(nil)
+	await(t, "the stream gives the body", func() bool {
+		before, _ = term.node.stream.after(ctx, progress{})
+		return away.canDecrypt(before, erased)
+	})
 	_ = away.stop()
-	if len(away.filesWith(erased)) < 2 {
-		t.Fatalf("before the erasure, the body is only in %q", away.filesWith(erased))
+	if away.filesWith(erased) == nil {
+		t.Fatal("before the erasure, the body is in no file")
 	}
 	check(t, term.Erase(ctx, map[string][]events.Erasure{"a": {{Position: 1, By: 3}}}))
 	lane[0] = erased.Erase(3)
 	away.start()
 	for _, m := range members {
-		await(t, m.options.Name+" is rid of the body", func() bool { return m.holds(lane...) && m.filesWith(erased) == nil })
+		await(t, m.options.Name+" is rid of the body", func() bool {
+			return m.holds(lane...) && m.filesWith(erased) == nil && !m.canDecrypt(before, erased)
+		})
 	}
+
+	_ = damaged.stop()
+	check(t, damaged.replica.join(damaged.replica.progress().membership, newStreamKey()))
+	later := record("later", 1, events.Accepted)
+	check(t, term.Append(ctx, "later", 0, []events.Record{later}))
+	damaged.start()
+	await(t, "a node whose key is damaged follows again", func() bool {
+		return damaged.holds(later) && damaged.replica.progress().Key == term.node.replica.progress().Key
+	})
 
 	_ = damaged.stop()
 	check(t, os.RemoveAll(filepath.Join(damaged.options.Dir, "archive", "catalog")))

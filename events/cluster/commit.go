@@ -39,18 +39,16 @@ func (t *Term) commit(c *archive.Commit) error {
 	began := time.Now()
 	c.Sequence, t.header.Predecessors = t.sequence+1, *t.predecessors.Load()
 	if len(c.Erasures) > 0 {
-		t.header.Erased = c.Sequence
+		t.header.Generation++
 	}
-	e := &entry{t.header, c}
-	t.header.Padding, t.header.Flushed = nil, 0
 	// Stepping down does not cut a publish short, or the sequence of the farewell would be in doubt.
 	ctx, cancel := context.WithDeadlineCause(t.node.life, t.renewed.Load().Add(giveUpAfter), errNoMajority)
 	defer cancel()
-	err := t.node.stream.publish(ctx, e)
+	err := t.node.publish(ctx, &t.header, c)
 	if err == nil {
 		t.sequence++
 		t.renew(began)
-		err = t.node.replica.apply(e)
+		err = t.node.replica.apply(&t.header, c)
 	}
 	if err != nil {
 		t.end(err)
@@ -59,16 +57,13 @@ func (t *Term) commit(c *archive.Commit) error {
 	return nil
 }
 
-// announce changes what the entries say of the term, and commits one that says it.
-func (t *Term) announce(change func(*header)) error {
-	t.mu.Lock()
-	change(&t.header)
-	t.mu.Unlock()
-	if err := t.CommitEmpty(); err != nil {
-		t.end(err)
+// Erase removes records' bodies on every node, and keeps their hashes. Nil means that this node's
+// data folder is rid of them. Each other node follows when it applies the commit.
+func (t *Term) Erase(ctx context.Context, bodies map[string][]events.Erasure) error {
+	if err := t.CommitErasure(bodies); err != nil {
 		return err
 	}
-	return nil
+	return t.local.Maintain(ctx)
 }
 
 // beat renews the lease when nothing else does. A node with a full disk or a damaged log gives way.

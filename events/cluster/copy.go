@@ -36,6 +36,7 @@ type chunk struct {
 
 	Last     bool
 	Restored bool
+	Key      streamKey
 }
 
 // copyLog replaces the archive with that of a peer from which the stream leads on.
@@ -76,14 +77,18 @@ func (n *Node) copyFrom(ctx context.Context, address string, m membership) (err 
 	if err := errors.Join(extendDeadline(conn), gob.NewEncoder(conn).Encode(request)); err != nil {
 		return err
 	}
-	err = store.Replace(r.dir, func(old, folder string) error { return r.receive(conn, old, folder) }, r.closeLog)
+	var key streamKey
+	err = store.Replace(r.dir, func(old, folder string) (err error) {
+		key, err = r.receive(conn, old, folder)
+		return err
+	}, r.closeLog)
 	if err == nil {
-		err = r.join(m)
+		err = r.join(m, key)
 	}
 	return errors.Join(err, r.open(ctx, log.LogID()))
 }
 
-func (r *replica) receive(conn net.Conn, old, folder string) error {
+func (r *replica) receive(conn net.Conn, old, folder string) (streamKey, error) {
 	for chunks := gob.NewDecoder(conn); ; {
 		var c chunk
 		err := errors.Join(extendDeadline(conn), chunks.Decode(&c))
@@ -95,7 +100,7 @@ func (r *replica) receive(conn net.Conn, old, folder string) error {
 		case c.Failure != "":
 			err = errors.New(c.Failure)
 		case c.Last:
-			return r.setRestored(c.Restored)
+			return c.Key, r.setRestored(c.Restored)
 		case c.Same && os.Link(archive.SegmentPath(old, c.Segment), path) == nil:
 			continue
 		case c.Same: // The file system has no links.
@@ -105,7 +110,7 @@ func (r *replica) receive(conn net.Conn, old, folder string) error {
 			err = errors.Join(os.WriteFile(path, c.Data, 0o600), durable.Sync(path))
 		}
 		if err != nil {
-			return err
+			return streamKey{}, err
 		}
 	}
 }
@@ -131,7 +136,9 @@ func (n *Node) serveCopy(conn net.Conn) {
 var errDiffers = errors.New("differs from the cluster's")
 
 func (r *replica) send(ctx context.Context, request copyRequest, send func(chunk) error) error {
-	log, last := r.log.Load(), chunk{Last: true, Restored: r.restored.Load()}
+	// The key is taken first, since a later one would not open all that follows the segments.
+	last := chunk{Last: true, Restored: r.restored.Load(), Key: r.progress().Key}
+	log := r.log.Load()
 	if log == nil {
 		return errBehind
 	}

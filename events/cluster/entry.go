@@ -39,23 +39,33 @@ type header struct {
 	Key     uint64    `json:"key"`              // the id of the key that seals
 	// Predecessors are the nodes that lost the log and have not been seen to stand down.
 	Predecessors []string `json:"predecessors,omitzero"`
-	// Erased is the sequence of the last erasure.
-	Erased uint64 `json:"erased,omitzero"`
-
-	// These are for one entry only; see Term.flush.
-	Padding []byte `json:"padding,omitzero"`
-	Flushed uint64 `json:"flushed,omitzero"`
+	// Generation is that of the stream's key. It counts the erasures, this entry's too.
+	Generation uint64 `json:"generation,omitzero"`
 }
 
-// entry is a message of the stream: a line of JSON, and then a commit.
+// entry is a message of the stream: a line of JSON, and then an encrypted commit.
 type entry struct {
 	header
-	*archive.Commit
+	Sequence uint64 // of the commit
+	sealed   []byte
 }
 
-func (e *entry) encode() (broker.Message, error) {
-	data, err := json.Marshal(&e.header)
-	return broker.Message{Sequence: e.Sequence - e.Base, Data: e.AppendTo(append(data, '\n'))}, err
+func (h *header) encode(c *archive.Commit, key streamKey) (broker.Message, error) {
+	line, err := json.Marshal(h)
+	return broker.Message{Sequence: c.Sequence - h.Base, Data: key.advance(h.Generation).seal(append(line, '\n'), c.AppendTo(nil))}, err
+}
+
+// open returns the entry's commit. If the key is a later one or is damaged, the error is errBehind.
+func (e *entry) open(key streamKey) (*archive.Commit, error) {
+	data, ok := key.advance(e.Generation).open(e.sealed)
+	if !ok {
+		return nil, errBehind
+	}
+	c, err := archive.ParseCommit(data)
+	if err != nil {
+		return nil, errUnreadable(e.Sequence, err)
+	}
+	return c, nil
 }
 
 func parseEntries(messages []broker.Message, err error) ([]*entry, error) {
@@ -64,14 +74,16 @@ func parseEntries(messages []broker.Message, err error) ([]*entry, error) {
 	}
 	entries := make([]*entry, len(messages))
 	for i, m := range messages {
-		line, rest, _ := bytes.Cut(m.Data, []byte("\n"))
-		entries[i] = new(entry)
-		if err = json.Unmarshal(line, &entries[i].header); err == nil {
-			entries[i].Commit, err = archive.ParseCommit(rest)
+		line, sealed, _ := bytes.Cut(m.Data, []byte("\n"))
+		e := &entry{sealed: sealed}
+		if err := json.Unmarshal(line, &e.header); err != nil {
+			return nil, errUnreadable(m.Sequence, err)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("commit %d cannot be read, and may be of a newer inturn: %w", m.Sequence, err)
-		}
+		e.Sequence, entries[i] = e.Base+m.Sequence, e
 	}
 	return entries, nil
+}
+
+func errUnreadable(sequence uint64, err error) error {
+	return fmt.Errorf("commit %d cannot be read, and may be of a newer inturn: %w", sequence, err)
 }

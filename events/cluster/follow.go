@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
 )
 
@@ -88,7 +90,18 @@ func (f *follower) step(ctx context.Context) (*Term, error) {
 	if err := f.unfit(); err != nil && (!errors.Is(err, errOtherRouting) || !f.allAgree(ctx)) {
 		return nil, err
 	}
+	if _, err := f.last.open(f.replica.progress().Key); err != nil { // No other node could read what a damaged key seals.
+		return nil, f.checkBehind(err)
+	}
 	return f.claim(ctx, f.last)
+}
+
+// checkBehind has the node copy the log if err says that it must, and returns err.
+func (f *follower) checkBehind(err error) error {
+	if f.behind.Store(errors.Is(err, errBehind)); f.behind.Load() {
+		f.joined = false
+	}
+	return err
 }
 
 func (f *follower) see(e *entry) {
@@ -100,14 +113,18 @@ func (f *follower) see(e *entry) {
 
 func (f *follower) take(ctx context.Context, entries []*entry) error {
 	f.see(entries[len(entries)-1])
+	var through events.ID
 	for _, e := range entries {
-		err := f.replica.apply(e)
-		if f.behind.Store(errors.Is(err, errBehind)); err != nil {
-			f.joined = !f.behind.Load()
+		c, err := e.open(f.replica.progress().Key)
+		if err == nil {
+			err = f.replica.apply(&e.header, c)
+		}
+		if f.checkBehind(err) != nil {
 			return err
 		}
+		through = cmp.Or(lastCheckpoint(c), through)
 	}
-	if through := lastCheckpoint(entries); !through.IsZero() && !f.lacksKey() {
+	if !through.IsZero() && !f.lacksKey() {
 		if err := f.options.Settled(ctx, f.replica.log.Load(), through); err != nil {
 			return err
 		}
@@ -116,12 +133,10 @@ func (f *follower) take(ctx context.Context, entries []*entry) error {
 }
 
 // lastCheckpoint returns the id of a record that was made with no append in flight, or zero.
-func lastCheckpoint(entries []*entry) events.ID {
-	for _, e := range slices.Backward(entries) {
-		for _, records := range slices.Backward(e.Appends) {
-			if i := slices.IndexFunc(records, func(r events.Record) bool { return r.Kind == events.Checkpointed }); i >= 0 {
-				return records[i].ID
-			}
+func lastCheckpoint(c *archive.Commit) events.ID {
+	for _, records := range slices.Backward(c.Appends) {
+		if i := slices.IndexFunc(records, func(r events.Record) bool { return r.Kind == events.Checkpointed }); i >= 0 {
+			return records[i].ID
 		}
 	}
 	return events.ID{}

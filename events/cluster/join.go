@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
-	"github.com/inturn-gateway/inturn/events/archive"
 )
 
 // join brings the replica to where the stream leads on from it. It founds the cluster if that falls to this node.
@@ -81,12 +80,14 @@ func (f *follower) found(ctx context.Context) (*Term, error) {
 	if err := f.replica.open(ctx, events.ID{}); err != nil {
 		return nil, err
 	}
-	at.Cluster = cmp.Or(at.Cluster, rand.Text()) // an earlier try may yet be stored
+	if at.Cluster == "" { // or else an earlier try may yet be stored
+		at.Cluster, at.Key = rand.Text(), newStreamKey()
+	}
 	at.Base = f.replica.progress().Applied
-	if err := errors.Join(f.replica.log.Load().Archive().Sync(), f.replica.join(at.membership)); err != nil {
+	if err := errors.Join(f.replica.log.Load().Archive().Sync(), f.replica.join(at.membership, at.Key)); err != nil {
 		return nil, err
 	}
-	return f.claim(ctx, &entry{header{membership: at.membership, Log: f.replica.log.Load().LogID()}, &archive.Commit{Sequence: at.Base}})
+	return f.claim(ctx, &entry{header: header{membership: at.membership, Log: f.replica.log.Load().LogID()}, Sequence: at.Base})
 }
 
 func (f *follower) everyNode(ctx context.Context) (nodes []Status, err error) {

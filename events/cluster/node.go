@@ -51,8 +51,6 @@ type Node struct {
 	inTerm  atomic.Bool
 	behind  atomic.Bool // the stream does not lead on from its log
 
-	compacting sync.Mutex
-
 	mu      sync.Mutex
 	routing string
 	active  bool
@@ -88,11 +86,6 @@ func Open(ctx context.Context, options Options) (_ *Node, err error) {
 		return nil, fmt.Errorf("start the cluster's JetStream: %w", err)
 	}
 	n.running.Go(func() { Accept(listener, n.answer) })
-	n.running.Go(func() {
-		for sleep(n.life, trimEvery) {
-			_ = n.compact() // JetStream refuses while it helps another node catch up.
-		}
-	})
 	return n, nil
 }
 

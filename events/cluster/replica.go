@@ -14,12 +14,13 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/durable"
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
-// The files that a node keeps in store.ClusterFolder, beside JetStream's.
-const memberFile, flushedFile = "member", "flushed"
+// memberFile is what a node keeps in store.ClusterFolder, beside JetStream's files. It fits in a sector.
+const memberFile, memberBytes = "member", 256
 
 var (
 	// errForeign marks a data folder that can never follow this cluster.
@@ -30,7 +31,8 @@ var (
 // progress says that a log holds the commits of a cluster up to a sequence.
 type progress struct {
 	membership
-	Applied uint64
+	Key     streamKey `json:"key"` // opens the commits after Applied
+	Applied uint64    `json:"-"`
 }
 
 func (p progress) hasFollowed() bool { return p.Cluster != "" && p.Applied > p.Base }
@@ -46,10 +48,6 @@ type replica struct {
 	at progress
 
 	restored atomic.Bool // the folder has the marker of a restore
-
-	openedAt  uint64        // the sequence from which it has applied every entry
-	flushed   atomic.Uint64 // see Status.Flushed
-	compacted uint64        // the same for the stream's Raft log
 }
 
 func openReplica(ctx context.Context, dir string, logger *slog.Logger) (_ *replica, err error) {
@@ -60,11 +58,8 @@ func openReplica(ctx context.Context, dir string, logger *slog.Logger) (_ *repli
 	if !store.Exists(dir) {
 		return r, nil
 	}
-	if text, err := os.ReadFile(r.path(memberFile)); err == nil && json.Unmarshal(text, &r.at.membership) != nil {
+	if text, err := os.ReadFile(r.memberPath()); err == nil && json.Unmarshal(text, &r.at) != nil {
 		r.at = progress{} // It only has to compare its log with a peer's.
-	}
-	if text, err := os.ReadFile(r.path(flushedFile)); err == nil && json.Unmarshal(text, &r.compacted) == nil {
-		r.flushed.Store(r.compacted)
 	}
 	if err := r.open(ctx, events.ID{}); err != nil {
 		return nil, errors.Join(err, r.unlock())
@@ -82,8 +77,7 @@ func (r *replica) open(ctx context.Context, id events.ID) error {
 		_, err = os.Stat(filepath.Join(r.dir, store.RestoredFile))
 		r.restored.Store(err == nil)
 		r.log.Store(log)
-		r.openedAt = log.Archive().Sequence()
-		r.setApplied(r.openedAt)
+		r.setApplied(log.Archive().Sequence())
 	}
 	if own := r.log.Load().LogID(); !id.IsZero() && own != id {
 		return fmt.Errorf("%s holds the log %s, and the cluster keeps the log %s; %w", r.dir, own, id, errForeign)
@@ -91,7 +85,7 @@ func (r *replica) open(ctx context.Context, id events.ID) error {
 	return nil
 }
 
-func (r *replica) path(name string) string { return filepath.Join(r.dir, store.ClusterFolder, name) }
+func (r *replica) memberPath() string { return filepath.Join(r.dir, store.ClusterFolder, memberFile) }
 
 func (r *replica) progress() progress {
 	r.mu.Lock()
@@ -105,38 +99,46 @@ func (r *replica) setApplied(sequence uint64) {
 	r.at.Applied = sequence
 }
 
-// join records that the log's commits are those of a cluster.
-func (r *replica) join(m membership) error {
-	text, err := json.Marshal(m)
-	if err == nil {
-		err = durable.WriteFile(r.path(memberFile), text)
-	}
-	if err == nil {
-		r.mu.Lock()
-		r.at.membership = m
-		r.mu.Unlock()
-	}
-	return err
-}
-
-// apply takes in the entry that follows the replica's progress.
-func (r *replica) apply(e *entry) error {
-	if at := r.progress(); e.Sequence != at.Applied+1 || e.membership != at.membership {
-		return errBehind
-	}
-	if err := r.log.Load().Apply(e.Commit); err != nil {
+// join records that the log's commits are those of a cluster, and the key to those that follow. It
+// writes in place, since a temporary file that a crash left would keep a key for ever.
+func (r *replica) join(m membership, key streamKey) error {
+	text, err := json.Marshal(progress{membership: m, Key: key})
+	if err != nil {
 		return err
 	}
-	if e.Phase == serving { // A gateway has started, and has dealt with a restore.
-		if err := r.setRestored(false); err != nil {
-			return err
+	file, err := os.OpenFile(r.memberPath(), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%-*s\n", memberBytes-1, text)
+	if err := errors.Join(err, file.Sync(), file.Close(), durable.Sync(filepath.Dir(file.Name()))); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.at.membership, r.at.Key = m, key
+	return nil
+}
+
+// apply takes in the commit that follows the replica's progress.
+func (r *replica) apply(h *header, c *archive.Commit) error {
+	at, log := r.progress(), r.log.Load()
+	if c.Sequence != at.Applied+1 || h.membership != at.membership {
+		return errBehind
+	}
+	err := log.Apply(c)
+	if err == nil && h.Phase == serving { // A gateway has started, and has dealt with a restore.
+		err = r.setRestored(false)
+	}
+	if err == nil && h.Generation > at.Key.Generation {
+		if err = log.Archive().Sync(); err == nil { // Without the old key, the stream cannot give those commits again.
+			err = r.join(at.membership, at.Key.advance(h.Generation))
 		}
 	}
-	if e.Flushed > 0 && e.Flushed >= r.openedAt { // It was there for all the padding.
-		r.flushed.Store(e.Flushed)
+	if err == nil {
+		r.setApplied(c.Sequence)
 	}
-	r.setApplied(e.Sequence)
-	return nil
+	return err
 }
 
 // setRestored puts the marker of a restore in the folder, or takes it out.

@@ -31,7 +31,6 @@ type Status struct {
 	Cluster string    `json:"cluster"` // empty until it follows the stream
 	Applied uint64    `json:"applied"` // the last commit that its log holds
 	Synced  uint64    `json:"synced"`  // the last commit that its archive has synced
-	Flushed uint64    `json:"flushed"` // the last commit that has left the files of its stream
 	Behind  bool      `json:"behind"`  // it has to copy the log from another node
 	Newest  events.ID `json:"newest"`  // of its log's records; only until the stream has a commit
 	Format  int       `json:"format"`  // of its data folder; 0 in the first release
@@ -86,7 +85,6 @@ func (m *mesh) ask(ctx context.Context, address string) (status Status, _ error)
 func (n *Node) status() Status {
 	at := n.replica.progress()
 	s := Status{Node: n.options.Name, Version: n.options.Version, InTerm: n.inTerm.Load(), Cluster: at.Cluster, Applied: at.Applied, Behind: n.behind.Load(), Format: 2}
-	s.Flushed = n.replica.flushed.Load()
 	if log := n.replica.log.Load(); log != nil {
 		s.Log, s.Synced = log.LogID(), log.Archive().Synced()
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
 )
 
@@ -21,21 +22,21 @@ func (s *stream) create(ctx context.Context) error {
 	return s.CreateCommits(ctx, 3, 0)
 }
 
-// publish stores an entry at its sequence. It sends the same bytes again until they are known to be
+// publish stores a commit at its sequence. It sends the same bytes again until they are known to be
 // there, something else is (errOvertaken), or ctx ends.
-func (s *stream) publish(ctx context.Context, e *entry) error {
-	m, err := e.encode()
+func (n *Node) publish(ctx context.Context, h *header, c *archive.Commit) error {
+	m, err := h.encode(c, n.replica.progress().Key)
 	if err != nil {
 		return err
 	}
 	for {
-		err := s.publishOnce(ctx, m)
+		err := n.stream.publishOnce(ctx, m)
 		if err == nil {
 			return nil
 		}
 		// A conflict may be with an earlier try, even one that will never be stored.
 		if broker.IsConflict(err) {
-			if found, _ := s.Read(ctx, m.Sequence, requestTimeout); len(found) > 0 {
+			if found, _ := n.stream.Read(ctx, m.Sequence, requestTimeout); len(found) > 0 {
 				if found[0].Sequence == m.Sequence && bytes.Equal(found[0].Data, m.Data) {
 					return nil
 				}

@@ -38,8 +38,6 @@ type Term struct {
 	mu       sync.Mutex // held for the length of a commit
 	header   header
 	sequence uint64
-
-	flushing sync.Mutex
 }
 
 // claim writes the entry that follows last. That fences the node before it: its next entry is for
@@ -47,20 +45,20 @@ type Term struct {
 func (n *Node) claim(ctx context.Context, last *entry) (*Term, error) {
 	local := n.replica.log.Load()
 	t := &Term{Log: local, node: n, local: local, header: last.header, sequence: last.Sequence + 1}
-	t.Writer, t.header.Padding, t.header.Flushed = store.NewWriter(local, t.commit), nil, 0
+	t.Writer = store.NewWriter(local, t.commit)
 	t.header.Node, t.header.Term, t.header.Phase, t.header.Key = n.options.Name, rand.Text(), starting, n.options.Keys.Newest()
 	t.header.Predecessors = last.predecessors(n.options.Name)
 	t.predecessors.Store(new(t.header.Predecessors))
 
-	began, first := time.Now(), &entry{t.header, &archive.Commit{Sequence: t.sequence}}
+	began, first := time.Now(), &archive.Commit{Sequence: t.sequence}
 	claiming, cancel := context.WithTimeoutCause(ctx, claimAfter, errNoMajority)
 	defer cancel()
-	if err := n.stream.publish(claiming, first); errors.Is(err, errOvertaken) {
+	if err := n.publish(claiming, &t.header, first); errors.Is(err, errOvertaken) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if err := n.replica.apply(first); err != nil {
+	if err := n.replica.apply(&t.header, first); err != nil {
 		return nil, err
 	}
 	if last.Sequence > last.Base {
@@ -140,7 +138,13 @@ func (t *Term) Restored() bool { return t.node.replica.restored.Load() }
 
 // Serve tells the other nodes that this one takes calls, and by which routing.
 func (t *Term) Serve(routing string) error {
-	err := t.announce(func(h *header) { h.Phase, h.Routing = serving, routing })
+	t.mu.Lock()
+	t.header.Phase, t.header.Routing = serving, routing
+	t.mu.Unlock()
+	err := t.CommitEmpty()
+	if err != nil {
+		t.end(err)
+	}
 	t.node.setRole(err == nil, "")
 	return err
 }
@@ -158,6 +162,6 @@ func (t *Term) Close() {
 	defer cancel()
 	if errors.Is(context.Cause(t.ctx), errResigned) {
 		t.header.Phase = resigned
-		_ = t.node.stream.publish(ctx, &entry{t.header, &archive.Commit{Sequence: t.sequence + 1}}) // or else the lease runs out
+		_ = t.node.publish(ctx, &t.header, &archive.Commit{Sequence: t.sequence + 1}) // or else the lease runs out
 	}
 }

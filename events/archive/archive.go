@@ -2,7 +2,7 @@
 //
 // Commits are appended to the last segment. Where a full segment has each lane's records is kept in
 // a catalog, which is rebuilt from the segments whenever it is in doubt. A full segment changes only
-// when it is rewritten as a whole, to erase bodies or to repair damage.
+// to erase bodies or to repair damage.
 package archive
 
 import (
@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"maps"
 	"os"
@@ -17,6 +18,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -37,10 +40,12 @@ type Options struct {
 
 	// Recall returns the commits after a sequence from another copy, as far as that has them all.
 	Recall func(after uint64) []*Commit
+	// Copies yields lanes, each with some of its records from another copy, in order.
+	Copies iter.Seq2[string, iter.Seq[events.Record]]
 	// Follows says that the caller will get whatever the archive lacks from other nodes. So Open cuts
 	// the last segment off where it is damaged.
 	Follows bool
-	// OnLoss is called before damage that Recall cannot make up for is set aside. With unsigned, no
+	// OnLoss is called before damage that these cannot make up for is set aside. With unsigned, no
 	// checkpoint would show which lane has lost records.
 	OnLoss func(unsigned bool) error
 }
@@ -64,8 +69,10 @@ type Archive struct {
 	mu         sync.RWMutex
 	catalog    catalog
 	segments   map[int]*segment
-	inMemory   []*segment // those that the catalog lacks, in order; the last segment is always one
-	cataloged  int        // the highest number that the catalog has had
+	inMemory   []*segment                // those that the catalog lacks, in order; the last segment is always one
+	files      *lru.Cache[int, *os.File] // those that were read last, by number
+	changes    int                       // rises whenever a look-up in the catalog could give another answer
+	cataloged  int                       // the highest number that the catalog has had
 	checkpoint Checkpoint
 	closed     bool
 }
@@ -76,7 +83,7 @@ var _ events.Log = (*Archive)(nil)
 func Open(ctx context.Context, options Options) (_ *Archive, err error) {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	options.SegmentBytes = cmp.Or(options.SegmentBytes, 8<<20)
-	a := &Archive{options: options, segments: map[int]*segment{}}
+	a := &Archive{options: options, segments: map[int]*segment{}, files: newFileCache(options.ReadOnly)}
 	if !options.ReadOnly {
 		a.catalog.path = filepath.Join(options.Dir, catalogName)
 		err = errors.Join(os.MkdirAll(options.Dir, 0o700), os.RemoveAll(a.rewritePath()))
@@ -104,10 +111,13 @@ func (a *Archive) load(ctx context.Context) error {
 	known, after := a.catalog.segments(), uint64(0)
 	for i, number := range numbers {
 		s, isLast := known[number], i == len(numbers)-1
-		if info, err := os.Stat(a.path(number)); err == nil && s != nil && int(info.Size()) == s.size && !isLast {
+		if s != nil && !isLast {
 			a.segments[number], a.cataloged = s, number
-		} else if s, err = a.loadSegment(number, after, isLast); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
+		}
+		if info, err := os.Stat(a.path(number)); err != nil || s == nil || isLast || int(info.Size()) != s.size {
+			if s, err = a.loadSegment(number, after, isLast); err != nil || ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
 		}
 		after = s.sequence
 	}
@@ -127,8 +137,16 @@ func (a *Archive) loadSegment(number int, after uint64, isLast bool) (*segment, 
 		return nil, err
 	}
 	a.options.Log = cmp.Or(c.about.Log, a.options.Log)
+	// A segment that was rewritten is shorter than the catalog says too, but has all its commits.
+	known := a.segments[number]
+	isCut := known != nil && c.sequence < known.sequence
+	if isCut {
+		if c, data, err = a.patch(known, c, data); err != nil {
+			return nil, err
+		}
+	}
 	switch {
-	case c.isSound():
+	case c.isSound() && !isCut:
 	case a.options.ReadOnly:
 		a.flaws = append(a.flaws, flawsOf(c, isLast)...)
 	case isLast && a.canRewind(c):
@@ -157,7 +175,8 @@ func (a *Archive) loadSegment(number int, after uint64, isLast bool) (*segment, 
 
 // install makes s, whose lanes are in memory, the segment of its number. The caller holds mu.
 func (a *Archive) install(s *segment) {
-	a.segments[s.number] = s
+	a.segments[s.number], a.changes = s, a.changes+1
+	a.files.Remove(s.number)
 	if i, found := slices.BinarySearchFunc(a.inMemory, s.number, func(s *segment, n int) int { return s.number - n }); found {
 		a.inMemory[i] = s
 	} else {
@@ -239,6 +258,7 @@ func (a *Archive) Close() (err error) {
 	if a.closed = true; a.file != nil {
 		err, a.file = a.file.Close(), nil
 	}
+	a.files.Purge()
 	return errors.Join(err, a.catalog.close())
 }
 

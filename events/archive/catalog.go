@@ -26,6 +26,7 @@ const (
 	segmentPrefix  = 's'
 	lanePrefix     = 'l'
 	framesPerEntry = 128
+	runsAhead      = 16
 	keyEndBytes    = 1 + 8 + 4
 )
 
@@ -122,12 +123,12 @@ func (c *catalog) put(s *segment) error {
 	})
 }
 
-// findInCatalog returns a lane's first run that reaches a position or, going backward, its last.
-// The caller holds mu.
+// catalogRuns shows visit a lane's runs that reach a position, with their segments' numbers, until it
+// returns false. The caller holds mu.
 //
 //nolint:gosec // The numbers were ints.
-func (a *Archive) findInCatalog(lane string, position uint64, backward bool) (in *segment, r run, _ error) {
-	err := a.catalog.view(func(tx *kv.Tx) {
+func (a *Archive) catalogRuns(lane string, position uint64, backward bool, visit func(number int, r run) bool) error {
+	return a.catalog.view(func(tx *kv.Tx) {
 		entries := tx.Ascend
 		if backward {
 			entries = tx.Descend
@@ -135,15 +136,59 @@ func (a *Archive) findInCatalog(lane string, position uint64, backward bool) (in
 		for key, value := range entries(laneKey(lane, position, 0), laneKey(lane, math.MaxUint64, math.MaxInt32)) {
 			n := numbers(value)
 			if s := a.segments[int(be.Uint32(key[len(key)-4:]))]; s != nil && s.lanes == nil && s.size == int(n.next()) {
-				in, r.frames = s, make([]location, 0, len(n)/4)
+				r := run{frames: make([]location, 0, len(n)/4)}
 				for at := (location{}); len(n) > 0; r.frames = append(r.frames, at) {
 					at = location{at.offset + int(n.next()), int(n.next()), at.last + n.next()}
 				}
-				return
+				if !visit(s.number, r) {
+					return
+				}
 			}
 		}
 	})
-	return in, r, err
+}
+
+// cursor is a reader's place in the catalog. It spares a look-up for each segment that a lane is in.
+type cursor struct {
+	changes int // of the archive, when runs were looked up
+	runs    []segmentRun
+	ended   bool // the catalog has none after runs
+	used    bool
+}
+
+type segmentRun struct {
+	number int // 0 if there is no such run
+	run
+}
+
+// findInCatalog returns a lane's first run that reaches a position, which must not fall from one
+// call to the next. The caller holds mu.
+func (a *Archive) findInCatalog(c *cursor, lane string, position uint64) (segmentRun, error) {
+	if c.changes != a.changes {
+		*c = cursor{changes: a.changes}
+	}
+	for len(c.runs) > 0 && c.runs[0].last() < position {
+		c.runs = c.runs[1:]
+	}
+	if len(c.runs) == 0 && !c.ended {
+		most := runsAhead
+		if !c.used && position > 1 { // Most such reads are for one ticket.
+			most = 1
+		}
+		err := a.catalogRuns(lane, position, false, func(number int, r run) bool {
+			c.runs = append(c.runs, segmentRun{number, r})
+			return len(c.runs) < most
+		})
+		if err != nil {
+			*c = cursor{}
+			return segmentRun{}, err
+		}
+		c.ended, c.used = len(c.runs) < most, true
+	}
+	if len(c.runs) == 0 {
+		return segmentRun{}, nil
+	}
+	return c.runs[0], nil
 }
 
 // catalogedLanes adds the catalog's lanes to names, a page at a time so that appends go on.
@@ -189,10 +234,21 @@ func (a *Archive) addToCatalog(s *segment) error {
 		err = a.catalog.put(s)
 	}
 	if err == nil {
-		s.lanes, a.cataloged = nil, max(a.cataloged, s.number)
+		s.lanes, a.cataloged, a.changes = nil, max(a.cataloged, s.number), a.changes+1
 		a.inMemory = slices.DeleteFunc(a.inMemory, func(other *segment) bool { return other == s })
 	}
 	return err
+}
+
+// SyncCatalog makes the catalog outlast a crash. Until then a start reads the latest segments again,
+// and cannot patch them.
+func (a *Archive) SyncCatalog() error {
+	a.maintaining.Lock()
+	defer a.maintaining.Unlock()
+	if a.catalog.db == nil {
+		return nil
+	}
+	return a.catalog.db.Sync()
 }
 
 // withCatalog runs a read under mu. If that finds the catalog damaged, it is rebuilt, and the read
@@ -225,7 +281,8 @@ func (a *Archive) withCatalog(read func() error) error {
 // rebuildCatalog reads every cataloged segment again. The caller holds mu.
 func (a *Archive) rebuildCatalog() error {
 	a.options.Logger.Warn("the archive's catalog is damaged, and is being rebuilt", "segments", len(a.segments))
-	a.catalog.resets, a.catalog.partial = a.catalog.resets+1, true
+	a.catalog.resets, a.catalog.partial, a.changes = a.catalog.resets+1, true, a.changes+1
+	a.files.Purge()
 	if err := a.catalog.db.Reset(); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func (a *Archive) erase(ctx context.Context, s *segment) (*segment, error) {
 				continue
 			}
 			err := a.withCatalog(func() error {
-				number, frames, err := a.find(lane, e.Position)
+				number, frames, err := a.find(new(cursor), lane, e.Position)
 				if frames != nil && number < s.number {
 					numbers[number], through = true, frames[len(frames)-1].last
 				}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"sort"
-	"syscall"
 
 	"github.com/inturn-gateway/inturn/events"
 )
@@ -40,11 +39,10 @@ func (a *Archive) Position(lane string) (position uint64, _ error) {
 				break
 			}
 		}
-		s, r, err := a.findInCatalog(lane, 0, true)
-		if s != nil && err == nil {
+		return a.catalogRuns(lane, 0, true, func(_ int, r run) bool {
 			position = max(position, r.last())
-		}
-		return err
+			return false
+		})
 	})
 	return position, err
 }
@@ -106,23 +104,9 @@ func (a *Archive) Read(ctx context.Context, lane string, from uint64) iter.Seq2[
 
 func (a *Archive) read(ctx context.Context, r *reader) error {
 	for rechecked := 0; r.next > 0; { // It is 0 after the highest position there can be.
-		var (
-			number int
-			frames []location
-			file   *os.File
-		)
-		err := a.withCatalog(func() (err error) {
-			if number, frames, err = a.find(r.lane, r.next); err == nil && frames != nil {
-				// Without O_NONBLOCK, os sets and clears that flag itself, in four more system calls.
-				file, err = os.OpenFile(a.path(number), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-			}
+		number, err := a.readRun(ctx, r)
+		if number == 0 {
 			return err
-		})
-		if err == nil && frames == nil {
-			return nil
-		} else if err == nil {
-			err = r.readFrames(ctx, file, frames)
-			file.Close()
 		}
 		if (errors.Is(err, errChanged) || errors.Is(err, fs.ErrNotExist)) && number != rechecked {
 			a.maintaining.Lock()
@@ -137,29 +121,50 @@ func (a *Archive) read(ctx context.Context, r *reader) error {
 	return nil
 }
 
+// readRun reads some frames of one segment, and returns its number, or 0 at the lane's end.
+func (a *Archive) readRun(ctx context.Context, r *reader) (number int, _ error) {
+	var (
+		frames []location
+		file   *os.File
+	)
+	err := a.withCatalog(func() (err error) {
+		if number, frames, err = a.find(&r.cursor, r.lane, r.next); number != 0 {
+			file, err = a.openSegment(number)
+		}
+		return err
+	})
+	if err == nil && number != 0 {
+		err = r.readFrames(ctx, file, frames)
+	}
+	if errors.Is(err, os.ErrClosed) && file != nil { // It has left the cache, and the next call opens it again.
+		return number, nil
+	}
+	return number, err
+}
+
 // find returns the frames of a lane's first run that reaches a position, without those before that
 // position. The caller holds mu.
-func (a *Archive) find(lane string, position uint64) (number int, frames []location, _ error) {
-	var found run
+func (a *Archive) find(c *cursor, lane string, position uint64) (number int, frames []location, _ error) {
+	var found segmentRun
+	endsInMemory := false
 	for _, s := range a.inMemory {
-		if r := s.lanes[lane]; r != nil && r.last() >= position {
-			number, found = s.number, *r
+		r := s.lanes[lane]
+		if endsInMemory = r != nil; r != nil && r.last() >= position {
+			found = segmentRun{s.number, *r}
 			break
 		}
 	}
-	if number == 0 && !a.endsInMemory(lane) || found.first > position {
-		s, r, err := a.findInCatalog(lane, position, false)
+	if !endsInMemory || found.first > position {
+		cataloged, err := a.findInCatalog(c, lane, position)
 		if err != nil {
 			return 0, nil, err
 		}
-		if s != nil && (number == 0 || s.number < number) {
-			number, found = s.number, r
+		if cataloged.number != 0 && (found.number == 0 || cataloged.number < found.number) {
+			found = cataloged
 		}
 	}
-	return number, found.frames[sort.Search(len(found.frames), func(i int) bool { return found.frames[i].last >= position }):], nil
+	return found.number, found.frames[sort.Search(len(found.frames), func(i int) bool { return found.frames[i].last >= position }):], nil
 }
-
-func (a *Archive) endsInMemory(lane string) bool { return a.last().lanes[lane] != nil }
 
 // reader is one pass over a lane.
 type reader struct {
@@ -167,6 +172,7 @@ type reader struct {
 	next    uint64 // the position that should come next
 	started bool   // until then, earlier records are passed over; later they are for the caller to see
 	yield   func(events.Record, error) bool
+	cursor  cursor
 }
 
 // readFrames reads one frame, and then more and more at a time, since most callers stop early.

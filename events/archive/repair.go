@@ -169,16 +169,19 @@ func (a *Archive) recheck(number int) (*segment, error) {
 		return nil, ErrClosed
 	}
 	c, data, after, err := a.scanSegment(number)
+	isWhole := func() bool { return c.isSound() && c.size == known.size }
+	if err == nil && !a.options.ReadOnly && !isWhole() {
+		c, data, err = a.patch(known, c, data)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if a.options.ReadOnly || c.isSound() && c.size == known.size {
+	if a.options.ReadOnly || isWhole() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.install(c.segment)
 		return c.segment, nil
 	}
-	c.sequence = known.sequence
 	if data, err = a.repaired(c, data, after, isLast); err != nil {
 		return nil, err
 	}

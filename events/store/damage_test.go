@@ -1,10 +1,13 @@
 package store
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,7 +90,9 @@ func TestDamageWithNoOtherCopyCostsOneAppend(t *testing.T) {
 			s := open(t, Options{segmentBytes: segmentBytes})
 			lanes := fill(t, s, 4)
 			check(t, s.Maintain(t.Context()))
-			options := kill(t, reopen(t, s))
+			s = reopen(t, s)
+			check(t, s.streams.dropLastRun())
+			options := kill(t, s)
 			flipIn(t, options, archiveFolder, lanes[1][2])
 			equal(t, "flaws", len(openReadOnly(t, options.Dir).Flaws), 1)
 
@@ -110,6 +115,48 @@ func TestDamageWhileRunningIsRepairedFromTheCommits(t *testing.T) {
 	holds(t, s, lanes[1])
 	lanes[1] = append(lanes[1], add(t, s, "lane1", 1, 0)...)
 	holds(t, openReadOnly(t, s.options.Dir), lanes[1])
+}
+
+func TestAFullSegmentIsRepairedFromTheLanesStreams(t *testing.T) {
+	ends := map[string]func(*Store) Options{
+		"while running": func(s *Store) Options { return s.options },
+		"after a stop":  func(s *Store) Options { check(t, s.Close()); return s.options },
+		"after a kill":  func(s *Store) Options { return kill(t, s) },
+	}
+	harms := map[string]func(segment []byte, r events.Record) []byte{
+		"a flipped bit":         func(b []byte, r events.Record) []byte { b[bytes.Index(b, r.Raw)] ^= 1; return b },
+		"a cut tail":            func(b []byte, r events.Record) []byte { return b[:bytes.Index(b, r.Raw)] },
+		"a cut between commits": func(b []byte, r events.Record) []byte { return b[:bytes.Index(b, r.Raw)-5] },
+	}
+	for when, end := range ends {
+		for what, harm := range harms {
+			s := stopUpkeep(open(t, Options{segmentBytes: 4000}))
+			lanes := fill(t, s, 4)
+			check(t, errors.Join(s.Maintain(t.Context()), s.trim(t.Context(), s.archive.Settled())))
+			options := end(s)
+			edit(t, firstSegment(options), func(b []byte) []byte { return harm(b, lanes[1][0]) })
+			if when != "while running" {
+				s = open(t, options)
+			}
+			for _, lane := range lanes {
+				if !has(t, s.archive, lane) {
+					t.Errorf("%s %s: %s holds %s", what, when, lane[0].Lane, outline(t, s.archive, lane[0].Lane, 0))
+				}
+			}
+			equal(t, "flaws after the repair", openReadOnly(t, options.Dir).Flaws, nil)
+			check(t, s.Close())
+		}
+	}
+}
+
+func TestAStreamThatBreaksTheChainRepairsNothing(t *testing.T) {
+	s := stopUpkeep(open(t, Options{segmentBytes: 4000}))
+	lanes := fill(t, s, 4)
+	check(t, errors.Join(s.Maintain(t.Context()), s.trim(t.Context(), s.archive.Settled()), streamOf(t, s, "lane1").Purge(t.Context())))
+	forged := records("lane1", 2, 2, 100)
+	must(s.streams.broker.Load().JetStream.Publish(t.Context(), "lane-lane1", slices.Concat(forged[0].Raw, forged[1].Raw)))
+	flipIn(t, s.options, archiveFolder, lanes[1][2])
+	equal(t, "the lane", outline(t, s.archive, "lane1", 0), "1-2 damage@3 5-8")
 }
 
 func TestAfterAPowerCut(t *testing.T) {

@@ -37,7 +37,7 @@ func TestReadsAreRefusedBeforeWrites(t *testing.T) {
 		equal(t, "answers", strings.Join([]string{try("_read-docs", events.Accepted), try("_read-docs", events.Concluded), try("a", events.Accepted)}, " "), c.want)
 		equal(t, "healthy", s.Health() == nil, c.freeMiB > 1)
 		publish(s)
-		equal(t, "the lanes have streams", len(streamNames(t, s)) > 0, c.freeMiB == 200)
+		equal(t, "the lanes have streams", len(liveStreams(s)) > 0, c.freeMiB == 200)
 	}
 }
 

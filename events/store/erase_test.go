@@ -13,6 +13,11 @@ func TestAnErasedBodyIsInNoFile(t *testing.T) {
 			check(t, s.Erase(t.Context(), bodies))
 			return s
 		},
+		"after a restart": func(t *testing.T, s *Store, bodies map[string][]events.Erasure) *Store {
+			s = reopen(t, s)
+			check(t, s.Erase(t.Context(), bodies))
+			return s
+		},
 		"killed after its commit": func(t *testing.T, s *Store, bodies map[string][]events.Erasure) *Store {
 			stopUpkeep(s)
 			check(t, s.CommitErasure(bodies))

@@ -30,6 +30,7 @@ const (
 	ballastFile    = "ballast"
 	commitsFolder  = "commits"
 	archiveFolder  = "archive"
+	lastRunFolder  = "last-run"
 	// An archive is written under one of these names, and gets its own once it is whole.
 	upgradedFolder, copiedFolder = "archive.upgraded", "archive.copied"
 	replacedFolder               = "archive.replaced"

@@ -104,25 +104,37 @@ func reboot(t testing.TB, options Options) {
 }
 
 func record(lane string, position uint64, kind events.Kind, padding int) events.Record {
+	return recordAfter(events.Head{Lane: lane, Position: position - 1}, kind, padding)
+}
+
+func recordAfter(head events.Head, kind events.Kind, padding int) events.Record {
 	now := time.Now()
-	header := events.Header{ID: ids.Next(now), Lane: lane, Position: position, Time: now, Kind: kind, Ticket: 1}
-	return must(keys.Seal(&events.Event{Header: header, Body: events.Body{Reason: strings.Repeat("x", padding)}}, events.Hash{}))
+	header := events.Header{ID: ids.Next(now), Lane: head.Lane, Position: head.Position + 1, Time: now, Kind: kind, Ticket: 1}
+	return must(keys.Seal(&events.Event{Header: header, Body: events.Body{Reason: strings.Repeat("x", padding)}}, head.Hash))
 }
 
 func records(lane string, after uint64, count, padding int) []events.Record {
+	return recordsAfter(events.Head{Lane: lane, Position: after}, count, padding)
+}
+
+func recordsAfter(head events.Head, count, padding int) []events.Record {
 	rs := make([]events.Record, count)
 	for i := range rs {
-		rs[i] = record(lane, after+uint64(i)+1, events.Accepted, padding)
+		rs[i] = recordAfter(head, events.Accepted, padding)
+		head = rs[i].Head()
 	}
 	return rs
 }
 
-// add appends records at the head of a lane.
+// add appends records to the chain of a lane.
 func add(t testing.TB, s *Store, lane string, count, padding int) []events.Record {
 	t.Helper()
-	after := must(s.Head(t.Context(), lane)).Position
-	rs := records(lane, after, count, padding)
-	check(t, s.Append(t.Context(), lane, after, rs))
+	head := must(s.Head(t.Context(), lane))
+	if head.Position == 0 {
+		head = events.Origin(s.LogID(), lane)
+	}
+	rs := recordsAfter(head, count, padding)
+	check(t, s.Append(t.Context(), lane, head.Position, rs))
 	return rs
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -10,6 +11,8 @@ import (
 const (
 	// maintainEvery keeps what a checkpoint or a full segment has to sync small.
 	maintainEvery = 500 * time.Millisecond
+	// trimEvery is the least time between two trims, each of which writes a table of the catalog.
+	trimEvery = 10 * time.Second
 	// releaseAfter is a little more than the time for which JetStream keeps an unused buffer.
 	releaseAfter = 12 * time.Second
 	// releaseAfterStart is when a gateway has done the reading that comes with its start.
@@ -28,14 +31,23 @@ func (s *Store) Maintain(ctx context.Context) error {
 	for _, lane := range erased {
 		s.streams.drop(lane)
 	}
+	if len(erased) > 0 {
+		err = errors.Join(err, s.streams.dropLastRun())
+	}
 	return err
+}
+
+// trim drops the commits before a sequence, even if the disk is too full for the catalog.
+func (s *Store) trim(ctx context.Context, keep uint64) error {
+	return errors.Join(s.archive.SyncCatalog(), s.commits.trim(ctx, keep))
 }
 
 // maintain does the background work, and sleeps when there is none.
 func (s *Store) maintain(ctx context.Context) {
 	var (
-		trimmed uint64
-		failing bool
+		trimmed   uint64
+		trimmedAt time.Time
+		failing   bool
 	)
 	quiet, started := time.NewTimer(releaseAfter), time.After(releaseAfterStart)
 	defer quiet.Stop()
@@ -56,7 +68,11 @@ func (s *Store) maintain(ctx context.Context) {
 		}
 		err := s.Maintain(ctx)
 		if settled := s.archive.Settled(); err == nil && settled > trimmed {
-			err, trimmed = s.commits.trim(ctx, settled), settled
+			if time.Since(trimmedAt) < trimEvery {
+				signal(s.wake)
+			} else {
+				err, trimmed, trimmedAt = s.trim(ctx, settled), settled, time.Now()
+			}
 		}
 		s.refillBallast()
 		if err != nil && !failing && ctx.Err() == nil {

@@ -73,10 +73,15 @@ func (s *Store) recover(ctx context.Context, id events.ID) (err error) {
 		if b := s.commits.broker.Swap(nil); b != nil {
 			b.Stop()
 		}
+		// With no full segment all has been checked, and after a restore positions may be used again.
+		if err == nil && (s.archive.Settled() == 0 || exists(s.path(RestoredFile))) {
+			err = s.streams.dropLastRun()
+		}
 	}()
 	opening := true
 	s.archive, err = archive.Open(ctx, archive.Options{
 		Dir: s.path(archiveFolder), Log: id, Logger: s.options.Logger, SegmentBytes: s.options.segmentBytes, Follows: s.options.Follows,
+		Copies: s.streams.copies,
 		Recall: func(after uint64) []*archive.Commit {
 			if opening {
 				old()

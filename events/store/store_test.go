@@ -151,7 +151,7 @@ func TestCommitsAreTrimmedUpToTheFullSegments(t *testing.T) {
 		add(t, s, "a", 1, 2500)
 	}
 	var stream jetstream.StreamState
-	await(t, "the stream is trimmed", func() bool { stream = must(s.commits.broker.Load().State(t.Context())); return stream.FirstSeq > 1 })
+	await(t, "the stream is trimmed", func() bool { stream = must(s.commits.broker.Load().State(t.Context())); return stream.FirstSeq >= 8 })
 	equal(t, "the commits that it keeps", []uint64{stream.FirstSeq, stream.LastSeq}, []uint64{8, 10})
 }
 

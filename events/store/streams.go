@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"math"
-	"os"
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -49,7 +49,8 @@ type laneStreams struct {
 	wake  chan struct{}
 
 	publishing sync.Mutex
-	broker     *broker.Broker // started with the first stream
+	broker     atomic.Pointer[broker.Broker] // started with the first stream
+	lastRun    sync.Mutex                    // held while its folder is read or deleted
 
 	mu      sync.Mutex
 	live    *simplelru.LRU[string, *laneStream]
@@ -90,7 +91,11 @@ func newLaneStreams(s *Store) (*laneStreams, error) {
 	l.admit = rate.NewLimiter(rate.Limit(l.limit)/60, l.limit)
 	l.live, _ = simplelru.NewLRU[string, *laneStream](math.MaxInt, nil) // It refuses only a size below 1.
 	l.recent, _ = simplelru.NewLRU[messageKey, []events.Record](recentMessages, nil)
-	return l, os.RemoveAll(s.path(server.JetStreamStoreDir))
+	return l, l.setLastRunAside()
+}
+
+func (l *laneStreams) startBroker(dir string) (*broker.Broker, error) {
+	return broker.Start(&server.Options{DontListen: true, StoreDir: dir}, l.store.options.Logger)
 }
 
 // note has a commit's lanes wait for their turn.
@@ -144,9 +149,10 @@ func (l *laneStreams) close() {
 	l.mu.Lock()
 	l.live.Purge()
 	l.mu.Unlock()
-	if l.broker != nil {
-		l.broker.Stop()
+	if b := l.broker.Swap(nil); b != nil {
+		b.Stop()
 	}
+	_ = l.dropLastRun() // or else the next start does
 }
 
 func (l *laneStreams) publishWaiting(pause func()) {
@@ -178,7 +184,7 @@ func (l *laneStreams) publishWaiting(pause func()) {
 func (l *laneStreams) shrink() {
 	limit := l.limit
 	if d, err := l.store.options.measureDisk(l.store.options.Dir); err != nil || d.free < d.readReserve() {
-		limit = 0
+		limit, _ = 0, l.dropLastRun() // It is tried again.
 	}
 	for {
 		l.mu.Lock()
@@ -199,12 +205,13 @@ func (l *laneStreams) drop(lane string) {
 	l.mu.Lock()
 	found := l.live.Remove(lane)
 	l.mu.Unlock()
-	if !found || l.broker == nil {
+	b := l.broker.Load()
+	if !found || b == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
-	if err := l.broker.JetStream.DeleteStream(ctx, streamPrefix+lane); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+	if err := b.JetStream.DeleteStream(ctx, streamPrefix+lane); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		l.store.options.Logger.Error("a lane's stream cannot be deleted before the next start", "lane", lane, "error", err)
 	}
 }
@@ -241,14 +248,16 @@ func (l *laneStreams) send(st *laneStream, m message, data []byte) (err error) {
 	if st.next, m.bytes = m.last+1, len(data); len(data) > streamBytes-messageBytes {
 		return nil // One such record would be all that the stream holds.
 	}
-	if l.broker == nil {
-		if l.broker, err = broker.Start(&server.Options{DontListen: true, StoreDir: l.store.options.Dir}, l.store.options.Logger); err != nil {
+	b := l.broker.Load()
+	if b == nil {
+		if b, err = l.startBroker(l.store.options.Dir); err != nil {
 			return err
 		}
+		l.broker.Store(b)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
-	js, handle := l.broker.JetStream, st.handle
+	js, handle := b.JetStream, st.handle
 	config := jetstream.StreamConfig{Name: streamPrefix + st.lane, Storage: jetstream.FileStorage, MaxBytes: newStreamBytes, Duplicates: 100 * time.Millisecond}
 	if handle == nil {
 		handle, err = js.CreateStream(ctx, config)
@@ -292,7 +301,9 @@ func (l *laneStreams) read(ctx context.Context, lane string, from uint64) []even
 		return nil
 	}
 	if !cached {
-		records = fetch(ctx, handle, m)
+		if records = fetch(ctx, handle, m.sequence); len(records) == 0 || records[len(records)-1].Position != m.last {
+			records = nil
+		}
 		l.mu.Lock()
 		if records != nil && m.bytes <= 2*messageBytes {
 			l.recent.Add(messageKey{st, m.sequence}, records)
@@ -307,11 +318,11 @@ func (l *laneStreams) read(ctx context.Context, lane string, from uint64) []even
 	return records[sort.Search(len(records), func(i int) bool { return records[i].Position >= from }):]
 }
 
-// fetch returns the records of a message, or nil unless the stream gives them all.
-func fetch(ctx context.Context, stream jetstream.Stream, m message) (records []events.Record) {
+// fetch returns the records of a message, or nil if it cannot be read.
+func fetch(ctx context.Context, stream jetstream.Stream, sequence uint64) (records []events.Record) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	stored, err := stream.GetMsg(ctx, m.sequence)
+	stored, err := stream.GetMsg(ctx, sequence)
 	if err != nil {
 		return nil
 	}
@@ -320,9 +331,6 @@ func fetch(ctx context.Context, stream jetstream.Stream, m message) (records []e
 			return nil
 		}
 		records = append(records, record)
-	}
-	if len(records) == 0 || records[len(records)-1].Position != m.last {
-		return nil
 	}
 	return records
 }

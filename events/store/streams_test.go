@@ -10,18 +10,12 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 )
 
-func streamNames(t *testing.T, s *Store) (names []string) {
-	s.streams.publishing.Lock()
-	defer s.streams.publishing.Unlock()
-	for name := range s.streams.broker.JetStream.StreamNames(t.Context()).Name() {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
+func liveStreams(s *Store) []string {
+	return slices.Sorted(slices.Values(streamNames(s.streams.broker.Load())))
 }
 
 func streamOf(t *testing.T, s *Store, lane string) jetstream.Stream {
-	return must(s.streams.broker.JetStream.Stream(t.Context(), streamPrefix+lane))
+	return must(s.streams.broker.Load().JetStream.Stream(t.Context(), streamPrefix+lane))
 }
 
 func TestALiveLaneIsReadFromItsStream(t *testing.T) {
@@ -39,13 +33,13 @@ func TestEveryLaneOfABurstGetsAStreamAndTheOldestGiveWay(t *testing.T) {
 		add(t, s, fmt.Sprint(i), 1, 0)
 	}
 	publish(s)
-	equal(t, "after a burst of one too many", streamNames(t, s), []string{"lane-0", "lane-1", "lane-2", "lane-3"})
+	equal(t, "after a burst of one too many", liveStreams(s), []string{"lane-0", "lane-1", "lane-2", "lane-3"})
 
 	s.streams.admit.SetLimit(1e9) // as if a minute had passed
 	add(t, s, "0", 1, 0)
 	add(t, s, "4", 1, 0)
 	publish(s)
-	equal(t, "later", streamNames(t, s), []string{"lane-0", "lane-2", "lane-3", "lane-4"})
+	equal(t, "later", liveStreams(s), []string{"lane-0", "lane-2", "lane-3", "lane-4"})
 	equal(t, "a lane without a stream", outline(t, s, "1", 0), "1-1")
 	equal(t, "a lane with a late one", outline(t, s, "4", 0), "1-2")
 }
@@ -58,9 +52,9 @@ func TestNewStreamsWaitForTheEndOfALargeBurst(t *testing.T) {
 		add(t, s, fmt.Sprint(i), 1, 0)
 	}
 	s.streams.publishWaiting(func() {})
-	equal(t, "during the burst", streamNames(t, s), []string{"lane-old"})
+	equal(t, "during the burst", liveStreams(s), []string{"lane-old"})
 	publish(s)
-	equal(t, "after it", streamNames(t, s), []string{"lane-0", "lane-1", "lane-2", "lane-old"})
+	equal(t, "after it", liveStreams(s), []string{"lane-0", "lane-1", "lane-2", "lane-old"})
 }
 
 func TestAStreamIsBoundedAndTheArchiveAnswersForTheRest(t *testing.T) {
@@ -84,5 +78,5 @@ func TestAShortStreamIsDropped(t *testing.T) {
 	}
 	check(t, streamOf(t, s, "a").DeleteMsg(t.Context(), 2))
 	holds(t, s, want)
-	equal(t, "streams", streamNames(t, s), nil)
+	equal(t, "streams", liveStreams(s), nil)
 }

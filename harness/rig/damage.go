@@ -44,7 +44,10 @@ func (g *Gateway) EditRecords(lane string, from uint64, edit func(position uint6
 	if !found {
 		return fmt.Errorf("lane %s has no append from position %d on", lane, from)
 	}
-	return errors.Join(os.RemoveAll(filepath.Join(g.DataDir(), "commits")), os.RemoveAll(filepath.Join(g.DataDir(), "jetstream")))
+	for _, copies := range []string{"commits", "jetstream", "last-run"} {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(g.DataDir(), copies)))
+	}
+	return err
 }
 
 // DropRecords takes a lane's records from a position on out of the log of a stopped gateway.

@@ -79,7 +79,7 @@ func (f *requestFlags) build(cmd *cobra.Command) (*api.Request, error) {
 	}
 	body := []byte(f.body)
 	if cmd.Flags().Changed("body-file") {
-		if body, err = readInput(cmd, f.bodyFile, api.MaxBodyBytes); err != nil {
+		if body, err = readInput(cmd, f.bodyFile, api.MaxRequestBytes); err != nil { // The gateway knows the target's max_body.
 			return nil, err
 		}
 	}
@@ -105,7 +105,7 @@ func readJSONFlag(cmd *cobra.Command, name, value string) ([]byte, error) {
 	body := []byte(value)
 	if file, ok := strings.CutPrefix(value, "@"); ok {
 		var err error
-		if body, err = readText(cmd, file, api.MaxBodyBytes); err != nil {
+		if body, err = readText(cmd, file, api.MaxRequestBytes); err != nil {
 			return nil, err
 		}
 	}

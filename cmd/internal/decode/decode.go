@@ -49,7 +49,7 @@ func JSON(data []byte, into any) error {
 // TooLarge is the refusal of a request that is longer than api.MaxRequestBytes.
 func TooLarge() *api.Problem {
 	return api.Errorf(http.StatusRequestEntityTooLarge,
-		"the request is larger than %d MiB; a call's body may be at most %d MiB", api.MaxRequestBytes>>20, api.MaxBodyBytes>>20)
+		"the request is larger than %d MiB; send less, or send a body that the target's max_body allows through /t/", api.MaxRequestBytes>>20)
 }
 
 func brokenJSON(data []byte, err *jsontext.SyntacticError) *api.Problem {

@@ -17,6 +17,9 @@ type Log interface {
 	// It checks no hashes. Where records cannot be read it yields a *DamageError and carries on
 	// with those behind them; any other error ends it.
 	Read(ctx context.Context, lane string, from uint64) iter.Seq2[Record, error]
+	// Scan is a shortcut to the records of all lanes from one id to another, if about limit bytes hold
+	// them. It may yield others too, and leave out any or all. Each lasts only until the next step.
+	Scan(first, last ID, limit int) iter.Seq[*Record]
 }
 
 type scanKey struct{}

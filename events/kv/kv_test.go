@@ -44,7 +44,7 @@ func writeRound(db *DB, round int) error {
 // verify fails the test on any answer that disagrees with the round that the folder says it has reached.
 func verify(t *testing.T, db *DB) (reached int, err error) {
 	t.Helper()
-	var want, got, up, down []string
+	var want, got, many, up, down []string
 	err = db.View(func(tx *Tx) {
 		if b := tx.Get([]byte("rounds")); b != nil {
 			reached = int(b[0])
@@ -57,6 +57,13 @@ func verify(t *testing.T, db *DB) (reached int, err error) {
 				got = append(got, string(value))
 			}
 		}
+		tx.GetMany(func(get func([]byte) []byte) {
+			for i := range keysPerRound * rounds {
+				if value := get(key(i)); value != nil {
+					many = append(many, string(value))
+				}
+			}
+		})
 		prefix := []byte("key-")
 		for _, value := range tx.Ascend(prefix, PrefixEnd(prefix)) {
 			up = append(up, string(value))
@@ -66,8 +73,8 @@ func verify(t *testing.T, db *DB) (reached int, err error) {
 		}
 	})
 	slices.Reverse(down)
-	if err == nil && (!slices.Equal(got, want) || !slices.Equal(up, want) || !slices.Equal(down, want)) {
-		t.Errorf("after %d rounds: got %d keys, %d upwards and %d downwards, want %d", reached, len(got), len(up), len(down), len(want))
+	if err == nil && (!slices.Equal(got, want) || !slices.Equal(many, want) || !slices.Equal(up, want) || !slices.Equal(down, want)) {
+		t.Errorf("after %d rounds: got %d keys, %d at once, %d upwards and %d downwards, want %d", reached, len(got), len(many), len(up), len(down), len(want))
 	}
 	return reached, err
 }

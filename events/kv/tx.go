@@ -50,6 +50,25 @@ func (tx *Tx) Get(key []byte) []byte {
 	return bytes.Clone(value)
 }
 
+// GetMany lends read a Get that is much quicker for keys that come in order. A value lasts only
+// until the next call.
+func (tx *Tx) GetMany(read func(get func(key []byte) []byte)) {
+	it, err := tx.reader.NewIter(nil)
+	if tx.failRead(err); err != nil {
+		return
+	}
+	defer func() { tx.failRead(it.Close()) }()
+	read(func(key []byte) []byte {
+		if !it.SeekGE(key) || !bytes.Equal(it.Key(), key) {
+			tx.failRead(it.Error()) // The next seek would forget it.
+			return nil
+		}
+		value, err := it.ValueAndErr()
+		tx.failRead(err)
+		return value
+	})
+}
+
 // Ascend yields the keys from one up to, and without, another, with their values. Both slices
 // last only until the next step. A nil bound is no bound.
 func (tx *Tx) Ascend(from, below []byte) iter.Seq2[[]byte, []byte] {

@@ -207,6 +207,11 @@ func (s *Store) Read(ctx context.Context, lane string, from uint64) iter.Seq2[ev
 	}
 }
 
+// Scan yields the records of all lanes from about one id to another, as events.Log describes.
+func (s *Store) Scan(first, last events.ID, limit int) iter.Seq[*events.Record] {
+	return s.archive.Scan(first, last, limit)
+}
+
 // Erase removes records' bodies and keeps their hashes. Nil means that no file in the data folder
 // holds them. Once it has been committed, a start finishes an erasure that was cut short.
 func (s *Store) Erase(ctx context.Context, bodies map[string][]events.Erasure) error {

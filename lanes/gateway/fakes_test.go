@@ -94,6 +94,10 @@ func (m *memoryLog) Lanes(context.Context, events.ID) ([]string, error) {
 	return slices.Sorted(maps.Keys(m.lanes)), nil
 }
 
+func (m *memoryLog) Scan(_, _ events.ID, _ int) iter.Seq[*events.Record] {
+	return func(func(*events.Record) bool) {}
+}
+
 func (m *memoryLog) Read(_ context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
 	m.mu.Lock()
 	records := m.lanes[lane]

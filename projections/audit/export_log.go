@@ -78,6 +78,11 @@ func (l *exportLog) Lanes(context.Context, events.ID) ([]string, error) {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(l.lanes)), func(lane string) bool { return len(l.lanes[lane].frames) == 0 }), nil
 }
 
+// Scan yields nothing, since an export keeps each lane by itself.
+func (l *exportLog) Scan(_, _ events.ID, _ int) iter.Seq[*events.Record] {
+	return func(func(*events.Record) bool) {}
+}
+
 func (l *exportLog) Read(ctx context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
 	return startAt(from, func(yield func(events.Record, error) bool) {
 		s := l.lanes[lane]

@@ -160,6 +160,10 @@ func (s storedLanes) Lanes(context.Context, events.ID) ([]string, error) {
 	return slices.Sorted(maps.Keys(s)), nil
 }
 
+func (s storedLanes) Scan(_, _ events.ID, _ int) iter.Seq[*events.Record] {
+	return func(func(*events.Record) bool) {}
+}
+
 func (s storedLanes) Read(_ context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
 	return func(yield func(events.Record, error) bool) {
 		for i, raw := range s[lane] {

@@ -88,7 +88,7 @@ func (b *batch) addToTickets(step Step) {
 		row := b.tickets[ref]
 		if row == nil {
 			row = &ticketChange{agent: t.Accepted.By, accepted: t.Accepted.ID, isNew: step.Event.Kind == events.Accepted}
-			row.positions = make([]uint64, 0, 4)
+			row.positions = make([]uint64, 0, usualEvents)
 			b.tickets[ref] = row
 		}
 		row.state, row.positions = t.State, append(row.positions, step.Event.Position)

@@ -3,15 +3,11 @@ package index
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"runtime"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/oklog/ulid/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
@@ -25,8 +21,8 @@ const (
 	// A page ends after searchFor or, once it has a ticket to show, after searchOnFor.
 	searchFor, searchOnFor = time.Second, 80 * time.Millisecond
 
-	// Tickets are examined a window at a time, lane by lane, so that the log is read in runs. The
-	// first window is small, for recent matches, and the next ones grow while they are quick.
+	// Tickets are examined a window at a time, so that the log is read in runs. The first
+	// window is small, for recent matches, and the next ones grow while they are quick.
 	firstWindow, largestWindow = 256, 64 << 10
 	// A window that outlasts slowWindow is given up for a smaller one.
 	quickWindow, slowWindow = 300 * time.Millisecond, 3 * time.Second
@@ -102,13 +98,6 @@ type searcher struct {
 	weight int
 }
 
-// examined is a ticket in a window.
-type examined struct {
-	entry
-	positions []uint64 // of its events; nil if the query leaves it out
-	likely    bool     // it may hold the text
-}
-
 func (s *searcher) full() bool {
 	return len(s.found.Tickets) == s.query.Size() || s.weight > api.PageBytes
 }
@@ -119,19 +108,13 @@ func (s *searcher) searchWindow(ctx context.Context, size int) (took time.Durati
 	}
 	defer s.searches.Release(1)
 	began, window := time.Now(), s.nextWindow(size)
-	byLane := map[string][]*examined{}
-	for i := range slices.Backward(window) {
-		if t := &window[i]; !s.query.Writes || !strings.HasPrefix(t.lane, events.ReadLanePrefix) {
-			byLane[t.lane] = append(byLane[t.lane], t)
-		}
-	}
 	sifting := ctx
 	if size > 1 {
 		var cancel context.CancelFunc
 		sifting, cancel = context.WithTimeoutCause(ctx, slowWindow, errSlowWindow)
 		defer cancel()
 	}
-	if err := s.siftLanes(sifting, byLane, size > firstWindow); err != nil {
+	if err := s.siftWindow(sifting, window); err != nil {
 		return 0, cmp.Or(context.Cause(sifting), err)
 	}
 	for i := range window {
@@ -157,84 +140,16 @@ func (s *searcher) nextWindow(size int) []examined {
 			if len(window) == size || e.id.Compare(since) < 0 {
 				break
 			}
-			window = append(window, examined{entry: e})
+			window = append(window, examined{id: e.id, ref: api.Ref{Lane: e.lane, Ticket: e.number}})
 		}
 		return window
 	})
 }
 
-// locate gives positions to those of a lane's tickets, which are in order, whose state is wanted.
-func (s *searcher) locate(lane string, tickets []*examined) {
-	view(s.Index, func(tx reader) struct{} {
-		for rest := tickets; len(rest) > 0; {
-			sought := len(rest)
-			for k, v := range tx.within(ticketsBucket, lanePrefix(lane), binary.BigEndian.AppendUint64(nil, rest[0].number)) {
-				number := binary.BigEndian.Uint64(k)
-				if number == rest[0].number {
-					if row := decodeTicket(v); Selects(s.query.State, row.state) {
-						rest[0].positions = row.positions
-					}
-					rest = rest[1:]
-				}
-				if len(rest) == 0 || rest[0].number-number > readAhead {
-					break
-				}
-			}
-			if len(rest) == sought { // it has no row
-				rest = rest[1:]
-			}
-		}
-		return struct{}{}
-	})
-}
-
-// siftLanes uses every core for a large window, as long as the lanes have nothing to do.
-func (s *searcher) siftLanes(ctx context.Context, byLane map[string][]*examined, large bool) error {
-	var sifting errgroup.Group
-	if sifting.SetLimit(1); large && !s.Dirty() {
-		sifting.SetLimit(runtime.GOMAXPROCS(0))
-	}
-	for lane, tickets := range byLane {
-		sifting.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			s.locate(lane, tickets)
-			return s.sift(ctx, lane, tickets)
-		})
-	}
-	return sifting.Wait()
-}
-
-// sift marks those of a lane's tickets that may hold the text.
-func (s *searcher) sift(ctx context.Context, lane string, tickets []*examined) error {
-	var positions []uint64
-	var body []byte
-	text := search.For(s.query.Text) // it has buffers, so each goroutine needs its own
-	for _, t := range tickets {
-		if t.likely = s.text == nil || s.text.InRef(api.Ref{Lane: lane, Ticket: t.number}); !t.likely {
-			positions = append(positions, t.positions...)
-		}
-	}
-	slices.Sort(positions)
-	return ignoreDamage(s.records(ctx, lane, slices.Compact(positions), func(record *events.Record) (err error) {
-		if record.ErasedBy != 0 {
-			return nil
-		}
-		if body, err = s.key.Unseal(body[:0], record); err == nil && text.MayBeIn(body) {
-			byNumber := func(t *examined, number uint64) int { return cmp.Compare(t.number, number) }
-			if i, found := slices.BinarySearchFunc(tickets, record.Ticket, byNumber); found {
-				tickets[i].likely = true
-			}
-		}
-		return err
-	}))
-}
-
 // take moves the search past a ticket, and adds it to the page if it matches.
 func (s *searcher) take(ctx context.Context, t *examined) error {
 	if t.likely && t.positions != nil {
-		history, err := s.history(ctx, t.lane, t.positions)
+		history, err := s.history(ctx, t.ref.Lane, t.positions)
 		if ignoreDamage(err) != nil {
 			return err
 		}

@@ -56,6 +56,17 @@ func (b bucket) key(rest []byte) []byte { return slices.Concat([]byte{byte(b)}, 
 
 func (r reader) get(b bucket, key []byte) []byte { return r.tx.Get(b.key(key)) }
 
+// getMany lends read a get that is much quicker for keys that come in order.
+func (r reader) getMany(b bucket, read func(get func(key []byte) []byte)) {
+	whole := b.key(nil)
+	r.tx.GetMany(func(get func([]byte) []byte) {
+		read(func(key []byte) []byte {
+			whole = append(whole[:1], key...)
+			return get(whole)
+		})
+	})
+}
+
 // within yields what follows the prefix in each key that has it, and the value. It starts where
 // that rest is from or higher.
 func (r reader) within(b bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {

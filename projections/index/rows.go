@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -48,6 +49,9 @@ type processRow struct {
 	Calls     uint64           `json:"calls"`
 }
 
+// usualEvents is how many events make most tickets what they are.
+const usualEvents = 4
+
 // ticketRow says where the events lie that made a ticket what it is.
 type ticketRow struct {
 	state     lanes.State
@@ -65,6 +69,7 @@ func (r ticketRow) encode() []byte {
 func decodeTicket(b []byte) ticketRow {
 	state, rest, _ := bytes.Cut(b, []byte{0})
 	row := ticketRow{state: lanes.State(state)}
+	row.positions = slices.Grow(row.positions, min(len(rest), usualEvents))
 	for position, size := binary.Uvarint(rest); size > 0; position, size = binary.Uvarint(rest) {
 		row.positions, rest = append(row.positions, position), rest[size:]
 	}
@@ -75,7 +80,7 @@ func decodeTicket(b []byte) ticketRow {
 func lanePrefix(lane string) []byte { return append([]byte(lane), 0) }
 
 func numbered(lane string, n uint64) []byte {
-	return binary.BigEndian.AppendUint64(lanePrefix(lane), n)
+	return binary.BigEndian.AppendUint64(append(append(make([]byte, 0, len(lane)+1+8), lane...), 0), n)
 }
 
 // decode returns the row in b, or nil if there is none.

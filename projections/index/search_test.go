@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
@@ -31,7 +32,8 @@ func TestASearchInWindowsOfAnySizeEqualsAPlainFilter(t *testing.T) {
 		{Text: "Step-1"}, {Text: "step-", Lane: laneName(1), Caller: agentName(0)},
 	} {
 		want := filterPlainly(all, q)
-		for _, window := range []int{1, 7, firstWindow} {
+		for i, window := range []int{1, 7, firstWindow, firstWindow} {
+			h.live.log = gappedScans{h.log, []int{1, 3, 2, 1 << 30}[i]}
 			var got []api.Ref
 			for q.Page = (api.Page{Limit: 20}); ; {
 				found := must(h.live.search(t.Context(), access.Everything(), &q, window))
@@ -49,6 +51,23 @@ func TestASearchInWindowsOfAnySizeEqualsAPlainFilter(t *testing.T) {
 	}
 }
 
+// gappedScans is a log whose scans leave out every nth record.
+type gappedScans struct {
+	events.Log
+	nth int
+}
+
+func (l gappedScans) Scan(first, last events.ID, limit int) iter.Seq[*events.Record] {
+	return func(yield func(*events.Record) bool) {
+		n := 0
+		for record := range l.Log.Scan(first, last, limit) {
+			if n++; n%l.nth != 0 && !yield(record) {
+				return
+			}
+		}
+	}
+}
+
 func filterPlainly(all []*lanes.Ticket, q api.HistoryQuery) (want []api.Ref) {
 	for _, t := range all {
 		if at := t.Accepted.Time; (q.Lane == "" || q.Lane == t.Accepted.Lane) && (q.Caller == "" || q.Caller == t.Caller()) &&
@@ -60,11 +79,26 @@ func filterPlainly(all []*lanes.Ticket, q api.HistoryQuery) (want []api.Ref) {
 	return want
 }
 
+func TestASearchReadsNoLaneForTicketsThatDoNotMatch(t *testing.T) {
+	t.Parallel()
+	h := newHistory(t, 0)
+	h.live.log = tapped{h.log, func(r events.Record, _ func(events.Record, error) bool) bool {
+		t.Errorf("%s was read at position %d", r.Lane, r.Position)
+		return false
+	}}
+	s := &searcher{Index: h.live, view: access.Everything(), query: &api.HistoryQuery{Text: "nowhere"}}
+	window := s.nextWindow(steps)
+	h.check(s.siftWindow(t.Context(), window))
+	if len(window) == 0 || slices.ContainsFunc(window, func(t examined) bool { return t.likely }) {
+		t.Errorf("not all of %d tickets were ruled out", len(window))
+	}
+}
+
 func TestASearchEndsWithItsContext(t *testing.T) {
 	t.Parallel()
 	h, reads := newHistory(t, 0), 0
 	ctx, cancel := context.WithCancel(t.Context())
-	h.live.log = tapped{h.log, func(r events.Record, yield func(events.Record, error) bool) bool {
+	h.live.log = tapped{gappedScans{h.log, 1}, func(r events.Record, yield func(events.Record, error) bool) bool {
 		reads++
 		cancel()
 		return yield(r, nil)

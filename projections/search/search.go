@@ -40,18 +40,27 @@ func (t *Text) InRef(ref api.Ref) bool { return bytes.Contains([]byte(ref.String
 // MayBeIn returns false only if the event with this unsealed body does not hold the text. It
 // overwrites the body.
 func (t *Text) MayBeIn(body []byte) bool {
-	// Bytes are stored in base64. Decoding a string that only looks like it does no harm.
-	t.decoded = t.decoded[:0]
-	for rest, found := body, true; found; {
-		var value []byte
-		_, rest, _ = bytes.Cut(rest, []byte(`":"`))
-		if value, rest, found = bytes.Cut(rest, []byte(`"`)); len(value)%4 == 0 {
-			if decoded, err := base64.StdEncoding.AppendDecode(t.decoded, value); err == nil {
-				t.decoded = decoded
+	t.decoded = appendDecoded(t.decoded[:0], body)
+	return t.hasWords(body) || t.hasWords(t.decoded)
+}
+
+// appendDecoded appends the bytes that a body holds in base64. Decoding a string that only looks like
+// it does no harm.
+func appendDecoded(b, body []byte) []byte {
+	for {
+		colon := bytes.IndexByte(body, ':') // far rarer than a quote
+		if colon < 0 {
+			return b
+		}
+		if body = body[colon+1:]; len(body) == 0 || body[0] != '"' {
+			continue
+		}
+		if size := bytes.IndexByte(body[1:], '"'); size > 0 && size%4 == 0 {
+			if decoded, err := base64.StdEncoding.AppendDecode(b, body[1:1+size]); err == nil {
+				b, body = decoded, body[1+size:]
 			}
 		}
 	}
-	return t.hasWords(body) || t.hasWords(t.decoded)
 }
 
 func (t *Text) hasWords(b []byte) bool {

@@ -14,7 +14,7 @@ func TestTextIsFoundAsAPersonWouldTypeIt(t *testing.T) {
 		Admission: &events.Admission{
 			Policy: events.Policy{Action: "refund"},
 			Call: events.Call{
-				Path: "/customers/cus_9Q?note=two%20words", Headers: map[string]string{"X-Trace": "Abc123"},
+				Path: "/customers/cus_9Q?note=two%20words", Headers: map[string]string{"X-Trace": "Abc123", "X-Odd:": "ends in:"},
 				Body: []byte("email=jane%40example.com&name=Jane+Doe"), Stdin: []byte("ÉCOLE"),
 			},
 		},

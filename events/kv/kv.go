@@ -106,8 +106,7 @@ func (db *DB) View(read func(*Tx)) error {
 	return db.use(func() error {
 		snapshot := db.pebble.NewSnapshot()
 		tx := Tx{reader: snapshot}
-		read(&tx)
-		return errors.Join(tx.err, snapshot.Close())
+		return errors.Join(tx.run(read), snapshot.Close())
 	})
 }
 
@@ -121,8 +120,8 @@ func (db *DB) Update(write func(*Tx)) error {
 		}
 		tx := Tx{reader: db.pebble, batch: db.pebble.NewBatch()}
 		defer tx.batch.Close()
-		if write(&tx); tx.err != nil {
-			return tx.err
+		if err := tx.run(write); err != nil {
+			return err
 		}
 		if time.Since(db.synced) > syncEvery {
 			db.synced = time.Now()

@@ -44,7 +44,7 @@ func writeRound(db *DB, round int) error {
 // verify fails the test on any answer that disagrees with the round that the folder says it has reached.
 func verify(t *testing.T, db *DB) (reached int, err error) {
 	t.Helper()
-	var want, got, many, up, down []string
+	var want, got, firsts, lasts, up, down []string
 	err = db.View(func(tx *Tx) {
 		if b := tx.Get([]byte("rounds")); b != nil {
 			reached = int(b[0])
@@ -57,14 +57,15 @@ func verify(t *testing.T, db *DB) (reached int, err error) {
 				got = append(got, string(value))
 			}
 		}
-		tx.GetMany(func(get func([]byte) []byte) {
-			for i := range keysPerRound * rounds {
-				if value := get(key(i)); value != nil {
-					many = append(many, string(value))
-				}
-			}
-		})
 		prefix := []byte("key-")
+		for i := range keysPerRound * rounds {
+			if _, value := tx.First(key(i), key(i+1)); value != nil {
+				firsts = append(firsts, string(value))
+			}
+		}
+		for k, _ := tx.Last(prefix, PrefixEnd(prefix)); k != nil; k, _ = tx.Last(prefix, bytes.Clone(k)) {
+			lasts = append(lasts, string(k))
+		}
 		for _, value := range tx.Ascend(prefix, PrefixEnd(prefix)) {
 			up = append(up, string(value))
 		}
@@ -73,8 +74,11 @@ func verify(t *testing.T, db *DB) (reached int, err error) {
 		}
 	})
 	slices.Reverse(down)
-	if err == nil && (!slices.Equal(got, want) || !slices.Equal(many, want) || !slices.Equal(up, want) || !slices.Equal(down, want)) {
-		t.Errorf("after %d rounds: got %d keys, %d at once, %d upwards and %d downwards, want %d", reached, len(got), len(many), len(up), len(down), len(want))
+	slices.Reverse(lasts)
+	for how, found := range map[string][]string{"Get": got, "First": firsts, "Last": lasts, "Ascend": up, "Descend": down} {
+		if err == nil && !slices.Equal(found, want) {
+			t.Errorf("after %d rounds: %s found %d keys, want %d", reached, how, len(found), len(want))
+		}
 	}
 	return reached, err
 }

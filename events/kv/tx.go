@@ -13,8 +13,17 @@ import (
 // Tx is a transaction. It keeps its first error, which View or Update returns.
 type Tx struct {
 	reader pebble.Reader
-	batch  *pebble.Batch // nil in a View
+	batch  *pebble.Batch    // nil in a View
+	seeker *pebble.Iterator // of First and Last, once one is called
 	err    error
+}
+
+// run calls use, and returns the transaction's error.
+func (tx *Tx) run(use func(*Tx)) error {
+	if use(tx); tx.seeker != nil {
+		tx.failRead(tx.seeker.Close())
+	}
+	return tx.err
 }
 
 // Fail ends the transaction with err, unless that is nil.
@@ -50,23 +59,43 @@ func (tx *Tx) Get(key []byte) []byte {
 	return bytes.Clone(value)
 }
 
-// GetMany lends read a Get that is much quicker for keys that come in order. A value lasts only
-// until the next call.
-func (tx *Tx) GetMany(read func(get func(key []byte) []byte)) {
-	it, err := tx.reader.NewIter(nil)
-	if tx.failRead(err); err != nil {
-		return
+// First returns the lowest key from one up to, and without, another, and its value; or nil. Both last
+// only until the next First or Last. Those share an iterator, so they are quick for keys that lie close together.
+func (tx *Tx) First(from, below []byte) (key, value []byte) {
+	if !tx.canSeek() {
+		return nil, nil
 	}
-	defer func() { tx.failRead(it.Close()) }()
-	read(func(key []byte) []byte {
-		if !it.SeekGE(key) || !bytes.Equal(it.Key(), key) {
-			tx.failRead(it.Error()) // The next seek would forget it.
-			return nil
-		}
-		value, err := it.ValueAndErr()
+	return tx.sought(tx.seeker.SeekGEWithLimit(from, below), from, below)
+}
+
+// Last is First for the highest such key.
+func (tx *Tx) Last(from, below []byte) (key, value []byte) {
+	if !tx.canSeek() {
+		return nil, nil
+	}
+	return tx.sought(tx.seeker.SeekLTWithLimit(below, from), from, below)
+}
+
+func (tx *Tx) canSeek() bool {
+	if tx.seeker == nil {
+		var err error
+		tx.seeker, err = tx.reader.NewIter(nil)
 		tx.failRead(err)
-		return value
-	})
+	}
+	return tx.seeker != nil
+}
+
+// sought checks the bounds again, since a seek may go past its limit.
+func (tx *Tx) sought(state pebble.IterValidityState, from, below []byte) (key, value []byte) {
+	if tx.failRead(tx.seeker.Error()); state != pebble.IterValid {
+		return nil, nil
+	}
+	if key = tx.seeker.Key(); bytes.Compare(key, from) < 0 || bytes.Compare(key, below) >= 0 {
+		return nil, nil
+	}
+	value, err := tx.seeker.ValueAndErr()
+	tx.failRead(err)
+	return key, value
 }
 
 // Ascend yields the keys from one up to, and without, another, with their values. Both slices

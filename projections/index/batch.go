@@ -17,7 +17,7 @@ type Step struct {
 
 // batch holds what is added and not yet written. It keeps no closed ticket's body alive.
 type batch struct {
-	entries []entry
+	entries []added
 	lanes   map[string]laneState // until the batch is cut
 	rows    map[string]laneRow   // from then on
 	tickets map[api.Ref]*ticketChange
@@ -107,9 +107,9 @@ func (b *batch) erase(e *events.Event) {
 	b.erasures[string(numbered(e.Lane, e.Position))] = bytes.Clone(e.Public) // or it would keep the whole record alive
 }
 
-func entryOf(step Step) entry {
+func entryOf(step Step) added {
 	e := step.Event
-	made := entry{id: e.ID, lane: e.Lane, number: e.Position, ticket: e.Ticket, kind: e.Kind, time: e.Time, session: e.Session}
+	made := added{entry: entry{e.ID, e.Lane, e.Position}, ticket: e.Ticket, kind: e.Kind, time: e.Time, session: e.Session}
 	if made.quiet = projections.IsBookkeeping(e); e.Ticket != 0 && e.Kind != events.Erased {
 		t := step.About[0]
 		made.caller = t.Accepted.By

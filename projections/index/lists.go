@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"iter"
 	"slices"
 	"time"
 
@@ -18,12 +17,16 @@ const chunkBytes = 1800
 // lastID is above every id.
 var lastID = events.ID(bytes.Repeat([]byte{0xff}, len(events.ID{})))
 
-// entry points at an event. A list stores its first three fields.
+// entry points at an event.
 type entry struct {
 	id     events.ID
 	lane   string
 	number uint64 // the position or, in a list of tickets, the ticket
+}
 
+// added is an event's entry, with what decides the lists and the session that it belongs to.
+type added struct {
+	entry
 	ticket  uint64
 	kind    events.Kind
 	time    time.Time
@@ -58,7 +61,7 @@ func (l list) prefix() []byte {
 
 // sessionList is the list of the entry's session. An agent's calls that name none share the
 // agent's own pseudonym as their session's id.
-func (e *entry) sessionList() list {
+func (e *added) sessionList() list {
 	if e.session == "" {
 		return list{kind: 's', pseudonym: e.caller}
 	}
@@ -71,7 +74,7 @@ type chunk struct {
 	entries []byte
 }
 
-func (w *writer) lists(entries, closed []entry) {
+func (w *writer) lists(entries []added, closed []entry) {
 	var chunks []*chunk
 	filling := map[list]*chunk{}
 	add := func(l list, e *entry, number uint64) {
@@ -85,17 +88,17 @@ func (w *writer) lists(entries, closed []entry) {
 	}
 	for i := range entries {
 		e := &entries[i]
-		add(laneEvents(e.lane), e, e.number)
+		add(laneEvents(e.lane), &e.entry, e.number)
 		if !e.quiet {
-			add(allEvents(), e, e.number)
+			add(allEvents(), &e.entry, e.number)
 		}
 		if e.ticket != 0 && e.kind != events.Erased {
-			add(agentEvents(e.caller), e, e.number)
-			add(e.sessionList(), e, e.number)
+			add(agentEvents(e.caller), &e.entry, e.number)
+			add(e.sessionList(), &e.entry, e.number)
 		}
 		if e.kind == events.Accepted {
-			add(agentTickets(e.caller), e, e.ticket)
-			add(allTickets(), e, e.ticket)
+			add(agentTickets(e.caller), &e.entry, e.ticket)
+			add(allTickets(), &e.entry, e.ticket)
 		}
 	}
 	for i := range closed {
@@ -107,54 +110,6 @@ func (w *writer) lists(entries, closed []entry) {
 	for _, c := range chunks {
 		w.put(listsBucket, append(c.list.prefix(), c.last[:]...), c.entries)
 	}
-}
-
-func decodeChunk(b []byte) (entries []entry) {
-	for len(b) > len(events.ID{}) {
-		var e entry
-		lane, rest, _ := bytes.Cut(b[copy(e.id[:], b):], []byte{0})
-		number, size := binary.Uvarint(rest)
-		if size <= 0 {
-			break
-		}
-		e.lane, e.number = string(lane), number
-		entries, b = append(entries, e), rest[size:]
-	}
-	return entries
-}
-
-// walk yields a list's entries after an id or, backwards, before it. A zero id means from the end
-// at which the walk starts.
-func walk(tx reader, l list, from events.ID, backwards bool) iter.Seq[entry] {
-	return func(yield func(entry) bool) {
-		chunks, direction := tx.within(listsBucket, l.prefix(), from[:]), 1
-		if backwards {
-			from = cmp.Or(from, lastID)
-			chunks, direction = chunksBack(tx, l, from), -1
-		}
-		for _, v := range chunks {
-			entries := decodeChunk(v)
-			if backwards {
-				slices.Reverse(entries)
-			}
-			for _, e := range entries {
-				if e.id.Compare(from) == direction && !yield(e) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// chunksBack yields a list's chunks from the one that may hold an id down. A chunk is filed under
-// its last id.
-func chunksBack(tx reader, l list, from events.ID) iter.Seq2[[]byte, []byte] {
-	below := lastID[:]
-	for last := range tx.within(listsBucket, l.prefix(), from[:]) {
-		below = slices.Concat(last, []byte{0})
-		break
-	}
-	return tx.below(listsBucket, l.prefix(), below)
 }
 
 func (l list) sessionID() string {

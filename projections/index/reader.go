@@ -56,15 +56,11 @@ func (b bucket) key(rest []byte) []byte { return slices.Concat([]byte{byte(b)}, 
 
 func (r reader) get(b bucket, key []byte) []byte { return r.tx.Get(b.key(key)) }
 
-// getMany lends read a get that is much quicker for keys that come in order.
-func (r reader) getMany(b bucket, read func(get func(key []byte) []byte)) {
-	whole := b.key(nil)
-	r.tx.GetMany(func(get func([]byte) []byte) {
-		read(func(key []byte) []byte {
-			whole = append(whole[:1], key...)
-			return get(whole)
-		})
-	})
+// getNear is get for a key that lies close behind the last one. The value lasts only until the next seek.
+func (r reader) getNear(b bucket, key []byte) []byte {
+	above := slices.Concat([]byte{byte(b)}, key, []byte{0})
+	_, value := r.tx.First(above[:len(above)-1], above)
+	return value
 }
 
 // within yields what follows the prefix in each key that has it, and the value. It starts where
@@ -74,18 +70,12 @@ func (r reader) within(b bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] 
 	return withoutPrefix(r.tx.Ascend(slices.Concat(prefix, from), kv.PrefixEnd(prefix)), prefix)
 }
 
-// below is within backwards, from the last key whose rest is lower than bound.
-func (r reader) below(b bucket, prefix, bound []byte) iter.Seq2[[]byte, []byte] {
-	prefix = b.key(prefix)
-	return withoutPrefix(r.tx.Descend(prefix, slices.Concat(prefix, bound)), prefix)
-}
-
-// newestBefore is below for keys that end in an id. Given zero, it starts at the end.
+// newestBefore is within backwards, for keys that end in an id. Given zero, it starts at the end.
 func (r reader) newestBefore(b bucket, prefix []byte, before events.ID) iter.Seq2[events.ID, []byte] {
 	return func(yield func(events.ID, []byte) bool) {
-		bound := cmp.Or(before, lastID)
-		for k, v := range r.below(b, prefix, bound[:]) {
-			if !yield(events.ID(k), v) {
+		start, bound := b.key(prefix), cmp.Or(before, lastID)
+		for k, v := range r.tx.Descend(start, slices.Concat(start, bound[:])) {
+			if !yield(events.ID(k[len(start):]), v) {
 				return
 			}
 		}

@@ -17,7 +17,7 @@ import (
 // A session's row keeps this many of its latest refs, and of its latest processes.
 const recentCalls, recentProcesses = 10, 10
 
-func (w *writer) sessions(entries []entry) {
+func (w *writer) sessions(entries []added) {
 	rows, pseudonyms := map[list]*sessionRow{}, map[events.Process]events.Pseudonym{}
 	for i := range entries {
 		e := &entries[i]
@@ -53,7 +53,7 @@ func (w *writer) sessions(entries []entry) {
 	}
 }
 
-func (r *sessionRow) take(e *entry) {
+func (r *sessionRow) take(e *added) {
 	state := api.SessionActive
 	switch e.kind {
 	case events.SessionEnded:

@@ -86,17 +86,15 @@ func (f *sifter) sift(ctx context.Context, tickets []examined) error {
 // locate gives positions to the tickets whose state is wanted, and returns how many have to be read.
 func (f *sifter) locate() int {
 	return view(f.Index, func(tx reader) (unread int) {
-		tx.getMany(ticketsBucket, func(get func([]byte) []byte) {
-			for _, lane := range slices.Sorted(maps.Keys(f.byLane)) {
-				for _, t := range f.byLane[lane] {
-					if row := decodeTicket(get(numbered(lane, t.ref.Ticket))); Selects(f.query.State, row.state) {
-						if t.positions = row.positions; !t.likely {
-							unread++
-						}
+		for _, lane := range slices.Sorted(maps.Keys(f.byLane)) {
+			for _, t := range f.byLane[lane] {
+				if row := decodeTicket(tx.getNear(ticketsBucket, numbered(lane, t.ref.Ticket))); Selects(f.query.State, row.state) {
+					if t.positions = row.positions; !t.likely {
+						unread++
 					}
 				}
 			}
-		})
+		}
 		return unread
 	})
 }

@@ -3,16 +3,19 @@ package index
 import (
 	"container/heap"
 	"iter"
+	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes/access"
 )
 
 const (
-	// worthAJump is how many entries of other lanes in a row cost as much as jumping over them.
-	worthAJump = 32
+	// worthAJump is how many entries of other lanes in a row make a jump worth trying.
+	worthAJump = 8
 	// entriesPerLane is how many entries cost as much to pass as one lane costs to look up.
 	entriesPerLane = 32
+	// fewLanes are looked up for the first jump, whatever has been passed by then.
+	fewLanes = 64
 )
 
 // scope is the lanes that a walk is for: those of a view or, if lane is set, that one.
@@ -67,110 +70,94 @@ func inView(tx reader, b bucket, v access.View, from string) iter.Seq2[string, [
 	})
 }
 
-// walkIn is walk for the entries of a scope. Where many of other lanes come in a row, the lists of
-// the scope's own lanes say how far to jump. Those are opened only once the entries passed have cost
-// as much, so a walk is quick both for a few lanes among many and for most of all lanes.
+// walk yields a list's entries after an id or, backwards, before it. A zero id means from the end
+// at which the walk starts.
+func walk(tx reader, l list, from events.ID, backwards bool) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		for c := openList(tx, l, from, backwards); c.valid() && yield(c.entry()); c.next() {
+		}
+	}
+}
+
+// walkIn is walk for the entries of a scope. Where several of other lanes come in a row, the lists of
+// the scope's own lanes say how far to jump. Many of those are opened only once the entries passed have
+// cost as much, so a walk is quick both for a few lanes among many and for most of all lanes.
 func walkIn(tx reader, l list, in scope, from events.ID, backwards bool) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		if in.lane != "" && !in.has(in.lane) {
 			return
 		}
-		w := scopedWalk{tx: tx, list: l, in: in, from: from, backwards: backwards, budget: 8 * entriesPerLane}
-		for w.untilJump(yield) {
-			next := w.ahead.after(w.from)
-			if next.IsZero() {
+		var own *laneHeap
+		var inRow, passed, tried int // entries of other lanes; and a number of lanes that the scope exceeds
+		for c := openList(tx, l, from, backwards); c.valid(); {
+			e := c.entry()
+			if in.has(e.lane) {
+				if inRow = 0; !yield(e) {
+					return
+				}
+				c.next()
+				continue
+			}
+			inRow, passed = inRow+1, passed+1
+			if most := max(fewLanes, passed/entriesPerLane); own == nil && inRow >= worthAJump && most > 4*tried {
+				own, tried = openLanes(tx, in, most, e.id, backwards), most
+			}
+			if own == nil || inRow < worthAJump {
+				c.next()
+			} else if next, found := own.after(e.id); found {
+				c.skipTo(next)
+			} else {
 				return
 			}
-			w.from = firstID(walk(tx, l, next, !backwards)) // the last one short of it
 		}
 	}
 }
 
-type scopedWalk struct {
-	tx        reader
-	list      list
-	in        scope
-	from      events.ID
-	backwards bool
+// laneHeap is a heap of the lists of some lanes, by their next entry.
+type laneHeap []*listCursor
 
-	ahead          *nextEvents
-	passed, budget int // entries of other lanes: so far, and before ahead is tried again
-}
-
-// untilJump yields the scope's entries, and reports whether it stopped because a jump is worth making.
-func (w *scopedWalk) untilJump(yield func(entry) bool) bool {
-	inRow := 0
-	for e := range walk(w.tx, w.list, w.from, w.backwards) {
-		if w.from = e.id; w.in.has(e.lane) {
-			if inRow = 0; !yield(e) {
-				return false
-			}
-			continue
-		}
-		if inRow, w.passed = inRow+1, w.passed+1; w.ahead == nil && w.passed == w.budget {
-			w.ahead, w.budget = openNextEvents(w.tx, w.in, w.budget/entriesPerLane, w.from, w.backwards), 4*w.budget
-		}
-		if w.ahead != nil && inRow >= worthAJump {
-			return true
-		}
-	}
-	return false
-}
-
-func firstID(entries iter.Seq[entry]) events.ID {
-	for e := range entries {
-		return e.id
-	}
-	return events.ID{}
-}
-
-// nextEvents is a heap of some lanes, by their next event in the direction of a walk.
-type nextEvents struct {
-	tx        reader
-	backwards bool
-	lanes     []entry
-}
-
-// openNextEvents gives nil if the scope has more than most lanes.
-func openNextEvents(tx reader, in scope, most int, from events.ID, backwards bool) *nextEvents {
+// openLanes gives nil if the scope has more than most lanes.
+func openLanes(tx reader, in scope, most int, from events.ID, backwards bool) *laneHeap {
 	names, all := in.names(tx, most)
 	if !all {
 		return nil
 	}
-	n := &nextEvents{tx: tx, backwards: backwards}
+	if backwards { // so that each seek goes on from the one before
+		slices.Reverse(names)
+	}
+	h := new(laneHeap)
 	for _, name := range names {
-		n.lanes = append(n.lanes, entry{lane: name, id: from}) // all equal, so they are a heap
+		if c := openList(tx, laneEvents(name), from, backwards); c.valid() {
+			*h = append(*h, c)
+		}
 	}
-	return n
+	heap.Init(h)
+	return h
 }
 
-// after returns the first event of any of the lanes that is beyond an id, or zero.
-func (n *nextEvents) after(id events.ID) events.ID {
-	for len(n.lanes) > 0 {
-		top := &n.lanes[0]
-		if n.precedes(id, top.id) {
-			return top.id
+// after returns the first event of any of the lanes that is beyond an id.
+func (h *laneHeap) after(id events.ID) (_ events.ID, found bool) {
+	for len(*h) > 0 {
+		top := (*h)[0]
+		if top.compare(top.entry().id, id) > 0 {
+			return top.entry().id, true
 		}
-		if top.id = firstID(walk(n.tx, laneEvents(top.lane), id, n.backwards)); top.id.IsZero() {
-			heap.Pop(n)
+		if top.skipPast(id); top.valid() {
+			heap.Fix(h, 0)
 		} else {
-			heap.Fix(n, 0)
+			heap.Pop(h)
 		}
 	}
-	return events.ID{}
+	return events.ID{}, false
 }
 
-func (n *nextEvents) precedes(a, b events.ID) bool {
-	return a != b && (a.Compare(b) < 0) != n.backwards
-}
+func (h laneHeap) Len() int           { return len(h) }
+func (h laneHeap) Less(i, j int) bool { return h[i].compare(h[i].entry().id, h[j].entry().id) < 0 }
+func (h laneHeap) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *laneHeap) Push(c any)        { *h = append(*h, c.(*listCursor)) }
 
-func (n *nextEvents) Len() int           { return len(n.lanes) }
-func (n *nextEvents) Less(i, j int) bool { return n.precedes(n.lanes[i].id, n.lanes[j].id) }
-func (n *nextEvents) Swap(i, j int)      { n.lanes[i], n.lanes[j] = n.lanes[j], n.lanes[i] }
-func (n *nextEvents) Push(e any)         { n.lanes = append(n.lanes, e.(entry)) }
-
-func (n *nextEvents) Pop() any {
-	last := n.lanes[len(n.lanes)-1]
-	n.lanes = n.lanes[:len(n.lanes)-1]
+func (h *laneHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
 	return last
 }

@@ -98,9 +98,8 @@ func (w *writer) batch(b *batch) {
 	if highest, _ := binary.Uvarint(w.get(metaBucket, highestKey)); b.highest > highest {
 		w.put(metaBucket, highestKey, binary.AppendUvarint(nil, b.highest))
 	}
-	byID := func(a, b entry) int { return a.id.Compare(b.id) }
-	slices.SortFunc(b.entries, byID)
-	slices.SortFunc(b.closed, byID)
+	slices.SortFunc(b.entries, func(a, b added) int { return a.id.Compare(b.id) })
+	slices.SortFunc(b.closed, func(a, b entry) int { return a.id.Compare(b.id) })
 	w.control(b.entries)
 	w.lists(b.entries, b.closed)
 	w.sessions(b.entries)
@@ -120,7 +119,7 @@ func (w *writer) recovery(g gap) {
 	}
 }
 
-func (w *writer) control(entries []entry) {
+func (w *writer) control(entries []added) {
 	for i := range entries {
 		switch e := &entries[i]; {
 		case e.kind == events.Checkpointed:

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -63,7 +63,8 @@ type member struct {
 	options Options
 	terms   chan<- *Term
 	*Node
-	stop func() error // returns why it could not follow, if it could not
+	settled atomic.Pointer[events.ID] // what Settled was last called with
+	stop    func() error              // returns why it could not follow, if it could not
 }
 
 func newMembers(t testing.TB) (members []*member, terms <-chan *Term) {
@@ -77,7 +78,6 @@ func newMembers(t testing.TB) (members []*member, terms <-chan *Term) {
 	for i, address := range peers {
 		members = append(members, &member{TB: t, terms: led, options: Options{
 			Dir: t.TempDir(), Name: fmt.Sprint("n", i), Listen: address, Peers: peers, Keys: keys, Logger: slog.New(slog.DiscardHandler),
-			Settled: func(context.Context, *store.Store, events.ID) error { return nil },
 			Handler: func(FrontEnd) func(net.Conn) { return nil },
 		}})
 	}
@@ -85,6 +85,10 @@ func newMembers(t testing.TB) (members []*member, terms <-chan *Term) {
 }
 
 func (m *member) start() {
+	m.options.Settled = func(_ context.Context, _ *store.Store, through events.ID) error {
+		m.settled.Store(&through)
+		return nil
+	}
 	node := must(Open(m.Context(), m.options))
 	ctx, cancel := context.WithCancel(context.Background())
 	var err error
@@ -153,7 +157,8 @@ func TestEveryNodeGetsTheLogItsErasuresAndItsRepairs(t *testing.T) {
 	// The log has a lane that lost a record and was recovered.
 	mended := []events.Record{record("mended", 1, events.Accepted), record("mended", 3, events.Accepted), record("mended", 9, events.Recovered)}
 	alone := must(store.Open(ctx, store.Options{Dir: founder.options.Dir}))
-	for i, r := range mended {
+	checkpoint := record(events.ControlLane, 1, events.Checkpointed)
+	for i, r := range slices.Concat(mended, []events.Record{checkpoint}) {
 		check(t, alone.Archive().Append(&archive.Commit{Sequence: uint64(i + 1), Appends: [][]events.Record{{r}}}))
 	}
 	check(t, alone.Close())
@@ -167,6 +172,9 @@ func TestEveryNodeGetsTheLogItsErasuresAndItsRepairs(t *testing.T) {
 		await(t, m.options.Name+" has the log", func() bool {
 			return m.holds(mended...) && m.holds(lane...) && m.status().Problem == "" || m.Node == term.node
 		})
+	}
+	if settled := away.settled.Load(); settled == nil || *settled != checkpoint.ID {
+		t.Errorf("a node stands by with its views at %v, and the log that it copied has a checkpoint at %v", settled, checkpoint.ID)
 	}
 
 	erased, before := lane[0], []*entry(nil)
@@ -214,35 +222,5 @@ func TestEveryNodeGetsTheLogItsErasuresAndItsRepairs(t *testing.T) {
 	defer node.Close()
 	if _, err := node.Lead(ctx); !errors.Is(err, errForeign) {
 		t.Errorf("a node with another history: got %v", err)
-	}
-}
-
-var benchLanes = flag.Int("lanes", 100_000, "how many lanes BenchmarkCopy copies")
-
-// BenchmarkCopy times how long an empty node takes to get a log of many lanes, with one ticket each.
-func BenchmarkCopy(b *testing.B) {
-	members, terms := newMembers(b)
-	alone := must(store.Open(b.Context(), store.Options{Dir: members[0].options.Dir}))
-	var last []events.Record
-	for i := range *benchLanes {
-		lane := fmt.Sprint("document-", i)
-		last = []events.Record{record(lane, 1, events.Accepted), record(lane, 2, events.Approved), record(lane, 3, events.Dispatched), record(lane, 4, events.Concluded)}
-		check(b, alone.Archive().Append(&archive.Commit{Sequence: uint64(i + 1), Appends: [][]events.Record{last}}))
-	}
-	check(b, alone.Archive().Append(&archive.Commit{Sequence: uint64(*benchLanes + 1), Appends: [][]events.Record{{record(events.ControlLane, 1, events.Checkpointed)}}}))
-	check(b, errors.Join(alone.Maintain(b.Context()), alone.Close()))
-	for _, m := range members {
-		m.start()
-	}
-	<-terms
-	empty := members[2]
-	for b.Loop() {
-		b.StopTimer()
-		await(b, "the other node has the log", func() bool { return members[1].holds(last...) })
-		_ = empty.stop()
-		check(b, os.RemoveAll(empty.options.Dir))
-		b.StartTimer()
-		empty.start()
-		await(b, "the empty node has the log", func() bool { return empty.holds(last...) })
 	}
 }

@@ -124,12 +124,15 @@ func (f *follower) take(ctx context.Context, entries []*entry) error {
 		}
 		through = cmp.Or(lastCheckpoint(c), through)
 	}
-	if !through.IsZero() && !f.lacksKey() {
-		if err := f.options.Settled(ctx, f.replica.log.Load(), through); err != nil {
-			return err
-		}
+	return cmp.Or(f.settle(ctx, through), f.unfit())
+}
+
+// settle lets the node's views catch up with a checkpoint, unless its id is zero.
+func (f *follower) settle(ctx context.Context, through events.ID) error {
+	if through.IsZero() || f.lacksKey() {
+		return nil
 	}
-	return f.unfit()
+	return f.options.Settled(ctx, f.replica.log.Load(), through)
 }
 
 // lastCheckpoint returns the id of a record that was made with no append in flight, or zero.

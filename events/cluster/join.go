@@ -33,19 +33,31 @@ func (f *follower) join(ctx context.Context) (*Term, error) {
 		return nil, err
 	}
 	needed := f.replica.progress().membership != latest.membership || f.behind.Load()
-	if needed || f.mayRepair() {
-		f.setRole(false, "it is copying the log from another node")
-		f.behind.Store(true)
-		err := f.copyLog(ctx, latest.membership)
-		f.repaired = time.Now()
-		if f.behind.Store(needed && err != nil); f.behind.Load() || f.replica.log.Load() == nil {
-			f.joined = false
-			sleep(ctx, beatEvery)
-			return nil, fmt.Errorf("it cannot copy the log from another node: %w", err)
-		}
+	if f.joined = true; !needed && !f.mayRepair() {
+		return nil, nil
 	}
-	f.joined = true
-	return nil, nil
+	return nil, f.refill(ctx, latest.membership, needed)
+}
+
+// refill copies the log and indexes it. An idle cluster signs no checkpoint, so that work would
+// otherwise be left to a takeover.
+func (f *follower) refill(ctx context.Context, m membership, needed bool) error {
+	f.setRole(false, "it is copying the log from another node")
+	f.behind.Store(true)
+	err := f.copyLog(ctx, m)
+	f.repaired = time.Now()
+	log := f.replica.log.Load()
+	if f.behind.Store(needed && err != nil); f.behind.Load() || log == nil {
+		f.joined = false
+		sleep(ctx, beatEvery)
+		return fmt.Errorf("it cannot copy the log from another node: %w", err)
+	}
+	f.setRole(false, "it is indexing the log that it has copied")
+	control, err := log.Head(ctx, events.ControlLane)
+	if err != nil {
+		return err
+	}
+	return f.settle(ctx, lastCheckpointOf(ctx, log, control))
 }
 
 // mayRepair reports whether it is time to replace a log that has lost records to damage. If no other

@@ -165,15 +165,7 @@ func lastHeads(ctx context.Context, log *store.Store) ([]events.Head, error) {
 	if err != nil {
 		return nil, err
 	}
-	var since events.ID
-	for from, window := control.Position+1, uint64(64); from > 1 && since.IsZero(); window *= 4 {
-		from -= min(window, from-1)
-		for record, err := range log.Read(ctx, control.Lane, from) {
-			if err == nil && record.Kind == events.Checkpointed {
-				since = record.ID
-			}
-		}
-	}
+	since := lastCheckpointOf(ctx, log, control)
 	heads := []events.Head{control}
 	changed, err := log.Lanes(ctx, since)
 	for _, lane := range changed {
@@ -186,6 +178,19 @@ func lastHeads(ctx context.Context, log *store.Store) ([]events.Head, error) {
 		}
 	}
 	return heads, err
+}
+
+// lastCheckpointOf returns the id of the control lane's last checkpoint event, or zero.
+func lastCheckpointOf(ctx context.Context, log *store.Store, control events.Head) (id events.ID) {
+	for from, window := control.Position+1, uint64(64); from > 1 && id.IsZero(); window *= 4 {
+		from -= min(window, from-1)
+		for record, err := range log.Read(ctx, control.Lane, from) {
+			if err == nil && record.Kind == events.Checkpointed {
+				id = record.ID
+			}
+		}
+	}
+	return id
 }
 
 func (r *replica) closeLog() error {

@@ -1,10 +1,7 @@
 package bench
 
 import (
-	"cmp"
-	"os"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,24 +10,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/harness/rig"
+	"github.com/inturn-gateway/inturn/harness/rig/rigtest"
 )
 
 const megabyte = 1e6
+
+var scaled = rigtest.Scaled
 
 func check(b *testing.B, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
 	}
-}
-
-// scaled multiplies a size by INTURN_BENCH_SCALE.
-func scaled(b *testing.B, size int) int {
-	factor, err := strconv.ParseFloat(cmp.Or(os.Getenv("INTURN_BENCH_SCALE"), "1"), 64)
-	if err != nil || !(factor > 0) {
-		b.Fatal("INTURN_BENCH_SCALE must be a number above 0, such as 0.1 or 10")
-	}
-	return int(float64(size) * factor)
 }
 
 // timeEach reports the median time of an operation. It leaves out that of prepare, which may be nil.

@@ -2,10 +2,12 @@
 package rigtest
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -94,4 +96,13 @@ func ShortTempDir(t testing.TB) string {
 		}
 	})
 	return dir
+}
+
+// Scaled multiplies the size of a benchmark by INTURN_BENCH_SCALE.
+func Scaled(b *testing.B, size int) int {
+	factor, err := strconv.ParseFloat(cmp.Or(os.Getenv("INTURN_BENCH_SCALE"), "1"), 64)
+	if err != nil || !(factor > 0) {
+		b.Fatal("INTURN_BENCH_SCALE must be a number above 0, such as 0.1 or 10")
+	}
+	return int(float64(size) * factor)
 }

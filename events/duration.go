@@ -15,12 +15,19 @@ var leadingDays = regexp.MustCompile(`^[-+]?[0-9]*\.?[0-9]+d`)
 // ParseDuration reads every length of time that a user gives. It takes what time.ParseDuration
 // does, which may start with days of 24 hours, as in 7d or 1d12h.
 func ParseDuration(text string) (Duration, error) {
+	if strings.Contains(text, "d") { // Stored lengths have no days, and a replay reads many.
+		text = daysAsHours(text)
+	}
+	d, err := time.ParseDuration(text)
+	return Duration(d), err
+}
+
+func daysAsHours(text string) string {
 	if days := leadingDays.FindString(text); days != "" {
 		count, _ := strconv.ParseFloat(strings.TrimSuffix(days, "d"), 64) // one that is too large is refused below
 		text = strconv.FormatFloat(24*count, 'f', -1, 64) + "h" + text[len(days):]
 	}
-	d, err := time.ParseDuration(text)
-	return Duration(d), err
+	return text
 }
 
 func (d Duration) String() string { return time.Duration(d).String() }

@@ -119,8 +119,8 @@ func (r *Record) parseHeader() error {
 		return fmt.Errorf("%w: it has format version %d, and this build reads 1 to %d", ErrMalformed, r.Version, FormatVersion)
 	}
 	copy(h.ID[:], f.take(len(h.ID)))
-	h.Lane, h.Kind = string(f.field()), Kind(f.field())
-	h.Outcome, h.Resolution = Outcome(f.field()), Resolution(f.field())
+	h.Lane, h.Kind = string(f.field()), intern(f.field(), Accepted, Approved, Dispatched, Concluded)
+	h.Outcome, h.Resolution = intern(f.field(), Succeeded), Resolution(f.field())
 	h.Position = f.number()
 	h.Time = time.UnixMilli(int64(f.number())).UTC() //nolint:gosec // A wild time breaks no rule.
 	h.Epoch, h.KeyID, h.Ticket, h.Attempt = f.number(), f.number(), f.number(), f.small()
@@ -136,4 +136,14 @@ func (r *Record) parseHeader() error {
 		return fmt.Errorf("%w: its header does not parse", ErrMalformed)
 	}
 	return nil
+}
+
+// intern returns a field as text, without a copy if it is one of the common values.
+func intern[T ~string](field []byte, common ...T) T {
+	for _, value := range common {
+		if string(value) == string(field) {
+			return value
+		}
+	}
+	return T(field)
 }

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -10,29 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
-
-var (
-	keys = events.NewKeys()
-	ids  events.IDSource
-)
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // model is an archive and what it should hold.
 type model struct {
@@ -45,30 +25,28 @@ type model struct {
 
 func newModel(t testing.TB, segmentBytes int) *model {
 	m := &model{t: t, lanes: map[string][]events.Record{}}
-	m.options = Options{Dir: filepath.Join(t.TempDir(), "archive"), Log: ids.Next(time.Now()), SegmentBytes: segmentBytes}
+	m.options = Options{Dir: filepath.Join(t.TempDir(), "archive"), Log: logtest.NewID(), SegmentBytes: segmentBytes}
 	m.open()
 	t.Cleanup(func() { m.Close() })
 	return m
 }
 
-func (m *model) open() { m.Archive = must(Open(m.t.Context(), m.options)) }
+func (m *model) open() { m.Archive = logtest.Must(Open(m.t.Context(), m.options)) }
 
 func (m *model) add(lane string, count int) {
 	held := len(m.lanes[lane])
 	for i := range count {
-		now := time.Now()
-		header := events.Header{ID: ids.Next(now), Time: now, Lane: lane, Position: uint64(held + i + 1), Kind: events.Accepted, Ticket: 1}
-		m.lanes[lane] = append(m.lanes[lane], must(keys.Seal(&events.Event{Header: header, Body: events.Body{Reason: "a reason"}}, events.Hash{})))
+		m.lanes[lane] = append(m.lanes[lane], logtest.Record(lane, uint64(held+i+1), events.Accepted, 8))
 	}
 	m.commit(&Commit{Appends: [][]events.Record{slices.Clone(m.lanes[lane][held:])}})
 }
 
 func (m *model) commit(c *Commit) {
 	c.Sequence, m.commits = uint64(len(m.commits)+1), append(m.commits, c)
-	check(m.t, m.Append(c))
+	logtest.Check(m.t, m.Append(c))
 }
 
-func (m *model) maintain() { must(m.Maintain(m.t.Context())) }
+func (m *model) maintain() { logtest.Must(m.Maintain(m.t.Context())) }
 
 func (m *model) read(lane string, from uint64) (records []events.Record, holes int) {
 	for record, err := range m.Read(m.t.Context(), lane, from) {
@@ -76,7 +54,7 @@ func (m *model) read(lane string, from uint64) (records []events.Record, holes i
 			holes++
 			continue
 		}
-		check(m.t, err)
+		logtest.Check(m.t, err)
 		records = append(records, record)
 	}
 	return records, holes
@@ -85,13 +63,13 @@ func (m *model) read(lane string, from uint64) (records []events.Record, holes i
 func (m *model) holds(lane string, from int) bool {
 	got, holes := m.read(lane, uint64(from))
 	want := m.lanes[lane][min(max(from, 1)-1, len(m.lanes[lane])):]
-	return holes == 0 && slices.EqualFunc(got, want, func(a, b events.Record) bool { return bytes.Equal(a.Raw, b.Raw) })
+	return holes == 0 && logtest.SameRecords(got, want)
 }
 
 func (m *model) wantAll(when string) {
 	m.t.Helper()
 	for lane, records := range m.lanes {
-		if !m.holds(lane, 0) || must(m.Head(m.t.Context(), lane)) != records[len(records)-1].Head() {
+		if !m.holds(lane, 0) || logtest.Must(m.Head(m.t.Context(), lane)) != records[len(records)-1].Head() {
 			m.t.Fatalf("%s, lane %s is not what was appended", when, lane)
 		}
 	}
@@ -104,7 +82,7 @@ func TestTheArchiveAgreesWithAModel(t *testing.T) {
 		held := m.lanes[lane]
 		switch n := random.IntN(400); {
 		case n == 0:
-			check(t, m.Close())
+			logtest.Check(t, m.Close())
 			m.open()
 		case n < 4:
 			m.maintain()
@@ -119,21 +97,21 @@ func TestTheArchiveAgreesWithAModel(t *testing.T) {
 			}
 		case n < 40 && len(held) > 0:
 			since := held[len(held)-1-random.IntN(min(len(held), 50))].ID
-			names := must(m.Lanes(t.Context(), since))
+			names := logtest.Must(m.Lanes(t.Context(), since))
 			for name, records := range m.lanes {
 				if records[len(records)-1].ID.Compare(since) > 0 && !slices.Contains(names, name) {
 					t.Fatalf("step %d: Lanes gives %q, without %s", step, names, name)
 				}
 			}
 		default:
-			if got := must(m.Position(lane)); got != uint64(len(held)) {
+			if got := logtest.Must(m.Position(lane)); got != uint64(len(held)) {
 				t.Fatalf("step %d: lane %s is at %d, want %d", step, lane, got, len(held))
 			}
 			m.add(lane, 1+random.IntN(2)*random.IntN(2))
 		}
 	}
 	m.wantAll("at the end")
-	check(t, m.Close())
+	logtest.Check(t, m.Close())
 	m.options.ReadOnly = true
 	m.open()
 	m.wantAll("read-only")
@@ -145,7 +123,7 @@ func TestLanesLeavesOutThoseOfOlderSegments(t *testing.T) {
 		m.add(fmt.Sprint(i), 1)
 	}
 	m.maintain()
-	if got := must(m.Lanes(t.Context(), m.lanes["7"][0].ID)); !slices.Equal(got, []string{"8", "9"}) {
+	if got := logtest.Must(m.Lanes(t.Context(), m.lanes["7"][0].ID)); !slices.Equal(got, []string{"8", "9"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -157,18 +135,18 @@ func TestADamagedCatalogIsRebuilt(t *testing.T) {
 	}
 	m.maintain()
 	for round := range 40 {
-		check(t, m.Close())
-		paths := slices.DeleteFunc(must(filepath.Glob(filepath.Join(m.options.Dir, catalogName, "*"))), func(path string) bool {
-			return must(os.Stat(path)).Size() == 0
+		logtest.Check(t, m.Close())
+		paths := slices.DeleteFunc(logtest.Must(filepath.Glob(filepath.Join(m.options.Dir, catalogName, "*"))), func(path string) bool {
+			return logtest.Must(os.Stat(path)).Size() == 0
 		})
 		path := paths[random.IntN(len(paths))]
-		data := must(os.ReadFile(path))
+		data := logtest.Must(os.ReadFile(path))
 		if at := random.IntN(len(data)); round%2 == 0 {
 			data[at] ^= 1 << random.IntN(8)
 		} else {
 			data = data[:at]
 		}
-		check(t, os.WriteFile(path, data, 0o600))
+		logtest.Check(t, os.WriteFile(path, data, 0o600))
 		m.open()
 		m.wantAll(fmt.Sprintf("in round %d, with %s damaged", round, filepath.Base(path)))
 	}
@@ -179,19 +157,19 @@ func TestEveryFlippedBitIsFoundAndCostsAtMostOneAppend(t *testing.T) {
 	for _, lane := range []string{"a", "b", "a"} {
 		m.add(lane, 1)
 	}
-	check(t, m.Close())
+	logtest.Check(t, m.Close())
 	path := SegmentPath(m.options.Dir, 1)
-	sound := must(os.ReadFile(path))
+	sound := logtest.Must(os.ReadFile(path))
 	for i := range sound {
 		flipped := slices.Clone(sound)
 		flipped[i] ^= 1 << (i % 8)
-		c := must(scan(1, flipped, 0))
+		c := logtest.Must(scan(1, flipped, 0))
 		if flaws := flawsOf(c, true); len(flaws) != 1 || flaws[0].Interrupted {
 			t.Fatalf("byte %d: got the flaws %v", i, flaws)
 		}
 		m.Archive.options.Recall = func(after uint64) []*Commit { return m.commits[after:] }
 		c.sequence = 3
-		if again := must(scan(1, must(m.repaired(c, flipped, 0, true)), 0)); !again.isSound() || len(again.lanes["a"].frames) != 2 || again.lanes["b"] == nil || again.sequence != 3 {
+		if again := logtest.Must(scan(1, logtest.Must(m.repaired(c, flipped, 0, true)), 0)); !again.isSound() || len(again.lanes["a"].frames) != 2 || again.lanes["b"] == nil || again.sequence != 3 {
 			t.Fatalf("byte %d: with the commits at hand, the repair gives %+v", i, again.segment)
 		}
 		appends := 0
@@ -210,8 +188,8 @@ func TestAMissingSegmentIsAHole(t *testing.T) {
 		m.add("a", 1)
 	}
 	m.maintain()
-	check(t, m.Close())
-	check(t, os.Remove(SegmentPath(m.options.Dir, 3)))
+	logtest.Check(t, m.Close())
+	logtest.Check(t, os.Remove(SegmentPath(m.options.Dir, 3)))
 	m.open()
 	if records, holes := m.read("a", 0); len(records) != 3 || holes != 1 {
 		t.Errorf("got %d records and %d holes", len(records), holes)
@@ -221,7 +199,7 @@ func TestAMissingSegmentIsAHole(t *testing.T) {
 func TestASegmentOfALaterFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	later := appendFrame(nil, aboutFrame, func(b []byte) []byte { return append(b, `{"format":2}`...) })
-	check(t, os.WriteFile(SegmentPath(dir, 1), later, 0o600))
+	logtest.Check(t, os.WriteFile(SegmentPath(dir, 1), later, 0o600))
 	if _, err := Open(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "newer inturn") {
 		t.Errorf("got %v", err)
 	}

@@ -2,12 +2,11 @@ package archive
 
 import (
 	"context"
-	"errors"
 	"iter"
-	"os"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/durable"
 )
 
 // patch writes damaged frames of records again from Options.Copies, in place, and returns the segment
@@ -39,7 +38,7 @@ func (a *Archive) patchLane(known *segment, c *contents, lane string, copied ite
 	all := slices.Collect(copied)
 	for _, at := range frames {
 		if records := recordsAt(at, all); records != nil && a.continuesChain(records) {
-			if err := writeAt(a.path(known.number), appendRecords(nil, records), at.offset); err != nil {
+			if err := durable.WriteAt(a.path(known.number), appendRecords(nil, records), at.offset); err != nil {
 				return wrote, err
 			}
 			a.options.Logger.Warn("repaired damaged records from their lane's stream", "file", a.path(known.number), "lane", lane, "position", records[0].Position)
@@ -100,13 +99,4 @@ func (a *Archive) continuesChain(records []events.Record) bool {
 		head = records[i].Head()
 	}
 	return true
-}
-
-func writeAt(path string, data []byte, offset int) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteAt(data, int64(offset))
-	return errors.Join(err, file.Sync(), file.Close())
 }

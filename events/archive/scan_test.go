@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 func TestAScanYieldsTheSoundRecordsAroundARangeOfIDs(t *testing.T) {
@@ -41,9 +42,9 @@ func TestAScanYieldsTheSoundRecordsAroundARangeOfIDs(t *testing.T) {
 		t.Errorf("a scan over its limit gave %d records", len(got))
 	}
 
-	data := must(os.ReadFile(m.path(2)))
+	data := logtest.Must(os.ReadFile(m.path(2)))
 	data[len(data)/2] ^= 1
-	check(t, os.WriteFile(m.path(2), data, 0o600))
+	logtest.Check(t, os.WriteFile(m.path(2), data, 0o600))
 	if got := scan(0, end, math.MaxInt); len(got) >= len(all) || got[len(got)-1] != all[end] {
 		t.Errorf("with damage, a scan gave %d records of %d", len(got), len(all))
 	}

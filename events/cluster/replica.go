@@ -103,15 +103,10 @@ func (r *replica) setApplied(sequence uint64) {
 // writes in place, since a temporary file that a crash left would keep a key for ever.
 func (r *replica) join(m membership, key streamKey) error {
 	text, err := json.Marshal(progress{membership: m, Key: key})
-	if err != nil {
-		return err
+	if err == nil {
+		err = durable.WriteAt(r.memberPath(), fmt.Appendf(nil, "%-*s\n", memberBytes-1, text), 0)
 	}
-	file, err := os.OpenFile(r.memberPath(), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(file, "%-*s\n", memberBytes-1, text)
-	if err := errors.Join(err, file.Sync(), file.Close(), durable.Sync(filepath.Dir(file.Name()))); err != nil {
+	if err = errors.Join(err, durable.Sync(filepath.Dir(r.memberPath()))); err != nil {
 		return err
 	}
 	r.mu.Lock()

@@ -19,6 +19,17 @@ func WriteFile(path string, data []byte) error {
 	return Sync(dir)
 }
 
+// WriteAt changes part of a file in place, which takes no room on the disk, and syncs it. It makes
+// the file if need be, but does not sync its folder.
+func WriteAt(path string, data []byte, offset int) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(data, int64(offset))
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
 // Sync flushes files or folders to disk. A new or removed name lasts only once its folder is synced.
 func Sync(paths ...string) error {
 	for _, path := range paths {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 func cpuTime() time.Duration {
@@ -53,13 +54,13 @@ func BenchmarkRead(b *testing.B) {
 	for i := range 5000 {
 		add(b, s, fmt.Sprint("lane", i%100), 2, 200)
 	}
-	check(b, s.Maintain(b.Context()))
+	logtest.Check(b, s.Maintain(b.Context()))
 	publish(s)
 	for name, log := range map[string]events.Log{"stream": s, "archive": s.archive} {
 		b.Run(name, func(b *testing.B) {
 			for n := 0; b.Loop(); n++ {
 				for _, err := range log.Read(b.Context(), fmt.Sprint("lane", n%100), uint64(1+n%71)) {
-					check(b, err)
+					logtest.Check(b, err)
 					break
 				}
 			}

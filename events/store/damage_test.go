@@ -14,6 +14,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 func commitOf(sequence uint64, records []events.Record) broker.Message {
@@ -49,11 +50,11 @@ func TestDamageToAnyOneFileLosesNothingThatIsInAnother(t *testing.T) {
 		if end == "a kill" {
 			left = kill(t, s)
 		}
-		check(t, s.Close())
+		logtest.Check(t, s.Close())
 		if !running().sameBoot() && end == "a kill" {
 			continue // Only Linux tells a kill from a power cut.
 		}
-		for _, file := range files(left.Dir) {
+		for _, file := range logtest.Files(left.Dir) {
 			for round := range 2 * roundsFor(file) {
 				name := []string{"a flipped bit", "a cut tail"}[round%2]
 				options := clone(t, left)
@@ -66,7 +67,7 @@ func TestDamageToAnyOneFileLosesNothingThatIsInAnother(t *testing.T) {
 				if err != nil || isRestored(s) || s.LogID() != id || !has(t, s, lanes[0]) || !has(t, s, lanes[1]) || !has(t, s, lanes[2]) {
 					t.Errorf("%s in %s after %s: checkpoint %v, restored %v, lane0 %s", name, file, end, err, isRestored(s), outline(t, s, "lane0", 0))
 				}
-				check(t, s.Close())
+				logtest.Check(t, s.Close())
 			}
 		}
 	}
@@ -89,9 +90,9 @@ func TestDamageWithNoOtherCopyCostsOneAppend(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := open(t, Options{segmentBytes: segmentBytes})
 			lanes := fill(t, s, 4)
-			check(t, s.Maintain(t.Context()))
+			logtest.Check(t, s.Maintain(t.Context()))
 			s = reopen(t, s)
-			check(t, s.streams.dropLastRun())
+			logtest.Check(t, s.streams.dropLastRun())
 			options := kill(t, s)
 			flipIn(t, options, archiveFolder, lanes[1][2])
 			equal(t, "flaws", len(openReadOnly(t, options.Dir).Flaws), 1)
@@ -101,7 +102,7 @@ func TestDamageWithNoOtherCopyCostsOneAppend(t *testing.T) {
 			holds(t, s, lanes[0])
 			holds(t, s, lanes[2])
 			equal(t, "restored, lost", []bool{isRestored(s), s.Lost()}, []bool{false, true})
-			equal(t, "copies of the intact record of that append", len(holders(s.path(archive.DamagedFolder), lanes[1][3].Raw)), 1)
+			equal(t, "copies of the intact record of that append", len(logtest.Holders(s.path(archive.DamagedFolder), lanes[1][3].Raw)), 1)
 			equal(t, "flaws after the repair", openReadOnly(t, options.Dir).Flaws, nil)
 		})
 	}
@@ -120,19 +121,19 @@ func TestDamageWhileRunningIsRepairedFromTheCommits(t *testing.T) {
 func TestAFullSegmentIsRepairedFromTheLanesStreams(t *testing.T) {
 	ends := map[string]func(*Store) Options{
 		"while running": func(s *Store) Options { return s.options },
-		"after a stop":  func(s *Store) Options { check(t, s.Close()); return s.options },
+		"after a stop":  func(s *Store) Options { logtest.Check(t, s.Close()); return s.options },
 		"after a kill":  func(s *Store) Options { return kill(t, s) },
 	}
 	harms := map[string]func(segment []byte, r events.Record) []byte{
 		"a flipped bit":         func(b []byte, r events.Record) []byte { b[bytes.Index(b, r.Raw)] ^= 1; return b },
-		"a cut tail":            func(b []byte, r events.Record) []byte { return b[:bytes.Index(b, r.Raw)] },
+		"a cut tail":            func(b []byte, r events.Record) []byte { return b[:bytes.Index(b, r.Raw)+20] },
 		"a cut between commits": func(b []byte, r events.Record) []byte { return b[:bytes.Index(b, r.Raw)-5] },
 	}
 	for when, end := range ends {
 		for what, harm := range harms {
 			s := stopUpkeep(open(t, Options{segmentBytes: 4000}))
 			lanes := fill(t, s, 4)
-			check(t, errors.Join(s.Maintain(t.Context()), s.trim(t.Context(), s.archive.Settled())))
+			logtest.Check(t, errors.Join(s.Maintain(t.Context()), s.trim(t.Context(), s.archive.Settled())))
 			options := end(s)
 			edit(t, firstSegment(options), func(b []byte) []byte { return harm(b, lanes[1][0]) })
 			if when != "while running" {
@@ -144,7 +145,7 @@ func TestAFullSegmentIsRepairedFromTheLanesStreams(t *testing.T) {
 				}
 			}
 			equal(t, "flaws after the repair", openReadOnly(t, options.Dir).Flaws, nil)
-			check(t, s.Close())
+			logtest.Check(t, s.Close())
 		}
 	}
 }
@@ -152,9 +153,9 @@ func TestAFullSegmentIsRepairedFromTheLanesStreams(t *testing.T) {
 func TestAStreamThatBreaksTheChainRepairsNothing(t *testing.T) {
 	s := stopUpkeep(open(t, Options{segmentBytes: 4000}))
 	lanes := fill(t, s, 4)
-	check(t, errors.Join(s.Maintain(t.Context()), s.trim(t.Context(), s.archive.Settled()), streamOf(t, s, "lane1").Purge(t.Context())))
+	logtest.Check(t, errors.Join(s.Maintain(t.Context()), s.trim(t.Context(), s.archive.Settled()), streamOf(t, s, "lane1").Purge(t.Context())))
 	forged := records("lane1", 2, 2, 100)
-	must(s.streams.broker.Load().JetStream.Publish(t.Context(), "lane-lane1", slices.Concat(forged[0].Raw, forged[1].Raw)))
+	logtest.Must(s.streams.broker.Load().JetStream.Publish(t.Context(), "lane-lane1", slices.Concat(forged[0].Raw, forged[1].Raw)))
 	flipIn(t, s.options, archiveFolder, lanes[1][2])
 	equal(t, "the lane", outline(t, s.archive, "lane1", 0), "1-2 damage@3 5-8")
 }
@@ -175,7 +176,7 @@ func TestAfterAPowerCut(t *testing.T) {
 		"the commits are cut": {func(o Options, _ int, last events.Record) { flipIn(t, o, commitsFolder, last) }, "1-6", true},
 		"the commits are gone": {func(o Options, size int, _ events.Record) {
 			loseArchived(o, size)
-			check(t, os.RemoveAll(filepath.Join(o.Dir, commitsFolder)))
+			logtest.Check(t, os.RemoveAll(filepath.Join(o.Dir, commitsFolder)))
 		}, "1-2", true},
 		"both copies of an unsigned append are damaged": {func(o Options, _ int, last events.Record) {
 			flipIn(t, o, commitsFolder, last)
@@ -184,7 +185,7 @@ func TestAfterAPowerCut(t *testing.T) {
 	} {
 		s := open(t, Options{})
 		fill(t, s, 1)
-		size := int(must(os.Stat(firstSegment(s.options))).Size())
+		size := int(logtest.Must(os.Stat(firstSegment(s.options))).Size())
 		add(t, s, "lane0", 2, 0)
 		last := add(t, s, "lane0", 2, 0)[1]
 		options := kill(t, s)
@@ -198,11 +199,11 @@ func TestAfterAPowerCut(t *testing.T) {
 func TestAnArchiveThatIsCutAfterAStopCountsAsRestored(t *testing.T) {
 	s := open(t, Options{})
 	fill(t, s, 1)
-	size := must(os.Stat(firstSegment(s.options))).Size()
+	size := logtest.Must(os.Stat(firstSegment(s.options))).Size()
 	add(t, s, "lane0", 1, 0)
 	s = reopen(t, s)
-	check(t, s.Close())
-	check(t, os.Truncate(firstSegment(s.options), size))
+	logtest.Check(t, s.Close())
+	logtest.Check(t, os.Truncate(firstSegment(s.options), size))
 	equal(t, "flaws", len(openReadOnly(t, s.options.Dir).Flaws), 1)
 	equal(t, "restored", isRestored(open(t, s.options)), true)
 }

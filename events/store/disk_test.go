@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 // onDisk returns options for a folder on a disk of 1 GiB with so many bytes free.
@@ -21,8 +22,8 @@ func TestReadsAreRefusedBeforeWrites(t *testing.T) {
 	free.Store(1 << 30)
 	s := stopUpkeep(open(t, onDisk(&free)))
 	try := func(lane string, kind events.Kind) string {
-		after := must(s.Head(t.Context(), lane)).Position
-		if err := s.Append(t.Context(), lane, after, []events.Record{record(lane, after+1, kind, 0)}); errors.Is(err, ErrFull) {
+		after := logtest.Must(s.Head(t.Context(), lane)).Position
+		if err := s.Append(t.Context(), lane, after, []events.Record{logtest.Record(lane, after+1, kind, 0)}); errors.Is(err, ErrFull) {
 			return "refused"
 		} else if err != nil {
 			return err.Error()
@@ -50,12 +51,12 @@ func TestAStartOnAFullDiskCanRead(t *testing.T) {
 	free.Store(0)
 	s = open(t, options)
 	holds(t, s, want)
-	ballast := func() int64 { return must(os.Stat(s.path(ballastFile))).Size() }
+	ballast := func() int64 { return logtest.Must(os.Stat(s.path(ballastFile))).Size() }
 	equal(t, "health and ballast", []any{errors.Is(s.Health(), ErrFull), ballast()}, []any{true, int64(ballastBytes - startBytes)})
 
 	free.Store(1 << 30)
 	want = append(want, add(t, s, "a", 1, 0)...)
-	await(t, "the ballast is back", func() bool { return ballast() == ballastBytes })
+	logtest.Await(t, "the ballast is back", func() bool { return ballast() == ballastBytes })
 	holds(t, reopen(t, s), want)
 }
 
@@ -65,7 +66,7 @@ func TestACommitThatFailsNeverTurnsUp(t *testing.T) {
 	// JetStream stores the next commit, and its answer is lost.
 	b := s.commits.broker.Load()
 	lost := commitOf(2, records("a", 1, 1, 0))
-	check(t, b.Publish(t.Context(), lost))
+	logtest.Check(t, b.Publish(t.Context(), lost))
 	if err := s.Append(t.Context(), "a", 1, records("a", 1, 1, 0)); err == nil {
 		t.Fatal("an append at a sequence that is taken succeeded")
 	}

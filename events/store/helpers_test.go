@@ -10,34 +10,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-var (
-	keys = events.NewKeys()
-	ids  events.IDSource
-)
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
@@ -52,21 +33,21 @@ func open(t testing.TB, options Options) *Store {
 		options.Dir = t.TempDir()
 	}
 	s, err := Open(t.Context(), options)
-	check(t, err)
+	logtest.Check(t, err)
 	t.Cleanup(func() { s.Close() })
 	return s
 }
 
 func reopen(t testing.TB, s *Store) *Store {
 	t.Helper()
-	check(t, s.Close())
+	logtest.Check(t, s.Close())
 	return open(t, s.options)
 }
 
 func openReadOnly(t testing.TB, dir string) *ReadOnly {
 	t.Helper()
 	r, err := OpenReadOnly(t.Context(), dir)
-	check(t, err)
+	logtest.Check(t, err)
 	t.Cleanup(func() { r.Close() })
 	return r
 }
@@ -83,7 +64,7 @@ func kill(t testing.TB, s *Store) Options {
 	t.Helper()
 	stopUpkeep(s)
 	options := clone(t, s.options)
-	check(t, s.Close())
+	logtest.Check(t, s.Close())
 	return options
 }
 
@@ -92,7 +73,7 @@ func clone(t testing.TB, options Options) Options {
 	for from := options.Dir; ; { // JetStream and the catalog may rename a file meanwhile.
 		options.Dir = t.TempDir()
 		if err := os.CopyFS(options.Dir, os.DirFS(from)); !errors.Is(err, fs.ErrNotExist) {
-			check(t, err)
+			logtest.Check(t, err)
 			return options
 		}
 	}
@@ -100,17 +81,7 @@ func clone(t testing.TB, options Options) Options {
 
 // reboot makes a killed folder look as it does after a power cut.
 func reboot(t testing.TB, options Options) {
-	check(t, writeState(options.Dir, state{boot: "an-earlier-one"}))
-}
-
-func record(lane string, position uint64, kind events.Kind, padding int) events.Record {
-	return recordAfter(events.Head{Lane: lane, Position: position - 1}, kind, padding)
-}
-
-func recordAfter(head events.Head, kind events.Kind, padding int) events.Record {
-	now := time.Now()
-	header := events.Header{ID: ids.Next(now), Lane: head.Lane, Position: head.Position + 1, Time: now, Kind: kind, Ticket: 1}
-	return must(keys.Seal(&events.Event{Header: header, Body: events.Body{Reason: strings.Repeat("x", padding)}}, head.Hash))
+	logtest.Check(t, writeState(options.Dir, state{boot: "an-earlier-one"}))
 }
 
 func records(lane string, after uint64, count, padding int) []events.Record {
@@ -120,7 +91,7 @@ func records(lane string, after uint64, count, padding int) []events.Record {
 func recordsAfter(head events.Head, count, padding int) []events.Record {
 	rs := make([]events.Record, count)
 	for i := range rs {
-		rs[i] = recordAfter(head, events.Accepted, padding)
+		rs[i] = logtest.RecordAfter(head, events.Accepted, padding)
 		head = rs[i].Head()
 	}
 	return rs
@@ -129,22 +100,22 @@ func recordsAfter(head events.Head, count, padding int) []events.Record {
 // add appends records to the chain of a lane.
 func add(t testing.TB, s *Store, lane string, count, padding int) []events.Record {
 	t.Helper()
-	head := must(s.Head(t.Context(), lane))
+	head := logtest.Must(s.Head(t.Context(), lane))
 	if head.Position == 0 {
 		head = events.Origin(s.LogID(), lane)
 	}
 	rs := recordsAfter(head, count, padding)
-	check(t, s.Append(t.Context(), lane, head.Position, rs))
+	logtest.Check(t, s.Append(t.Context(), lane, head.Position, rs))
 	return rs
 }
 
 // sign does what the gateway's checkpoint does, as far as the store can tell.
 func sign(t testing.TB, s *Store) {
 	t.Helper()
-	after := must(s.Head(t.Context(), events.ControlLane)).Position
-	r := record(events.ControlLane, after+1, events.Checkpointed, 0)
-	check(t, s.Append(t.Context(), r.Lane, after, []events.Record{r}))
-	check(t, s.SaveCheckpoint(keys.Sign(events.Checkpoint{Log: s.LogID(), Position: r.Position, Hash: r.Hash}), keys.Signer()))
+	after := logtest.Must(s.Head(t.Context(), events.ControlLane)).Position
+	r := logtest.Record(events.ControlLane, after+1, events.Checkpointed, 0)
+	logtest.Check(t, s.Append(t.Context(), r.Lane, after, []events.Record{r}))
+	logtest.Check(t, s.SaveCheckpoint(logtest.Keys.Sign(events.Checkpoint{Log: s.LogID(), Position: r.Position, Hash: r.Hash}), logtest.Keys.Signer()))
 }
 
 // publish brings the lanes' streams up to date, also if the store has just begun to.
@@ -169,7 +140,7 @@ func outline(t testing.TB, log events.Log, lane string, from uint64) string {
 			words, first = append(words, fmt.Sprintf("damage@%d", damage.Position)), 0
 			continue
 		}
-		check(t, err)
+		logtest.Check(t, err)
 		if first == 0 || r.Position != last+1 {
 			words, first = append(words, ""), r.Position
 		}
@@ -188,8 +159,7 @@ func has(t testing.TB, log events.Log, want []events.Record) bool {
 		}
 		got = append(got, r)
 	}
-	return slices.EqualFunc(got, want, func(a, b events.Record) bool { return bytes.Equal(a.Raw, b.Raw) }) &&
-		must(log.Head(t.Context(), want[0].Lane)) == want[len(want)-1].Head()
+	return logtest.SameRecords(got, want) && logtest.Must(log.Head(t.Context(), want[0].Lane)) == want[len(want)-1].Head()
 }
 
 func holds(t testing.TB, log events.Log, want []events.Record) {
@@ -199,56 +169,24 @@ func holds(t testing.TB, log events.Log, want []events.Record) {
 	}
 }
 
-// files returns the paths of the files below dir that are not empty, relative to it.
-func files(dir string) (paths []string) {
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if info, statErr := os.Stat(filepath.Join(dir, path)); err == nil && statErr == nil && !entry.IsDir() && info.Size() > 0 {
-			paths = append(paths, path)
-		}
-		return nil // A running store renames and removes files.
-	})
-	return paths
-}
-
-// holders returns the files below dir that hold some bytes.
-func holders(dir string, wanted []byte) []string {
-	return slices.DeleteFunc(files(dir), func(path string) bool {
-		data, _ := os.ReadFile(filepath.Join(dir, path))
-		return !bytes.Contains(data, wanted)
-	})
-}
-
-// body returns part of a record's sealed body.
-func body(r events.Record) []byte { return r.Raw[len(r.Raw)-64 : len(r.Raw)-32] }
-
 func edit(t testing.TB, path string, change func([]byte) []byte) {
 	t.Helper()
-	check(t, os.WriteFile(path, change(must(os.ReadFile(path))), 0o600))
+	logtest.Check(t, os.WriteFile(path, change(logtest.Must(os.ReadFile(path))), 0o600))
 }
 
 // flipIn flips a bit of a record in the files below a folder of the data folder.
 func flipIn(t testing.TB, options Options, folder string, r events.Record) {
 	t.Helper()
-	paths := holders(filepath.Join(options.Dir, folder), body(r))
+	paths := logtest.Holders(filepath.Join(options.Dir, folder), logtest.BodyOf(r))
 	if len(paths) == 0 {
 		t.Fatalf("no file in %s holds %s:%d", folder, r.Lane, r.Position)
 	}
 	for _, path := range paths {
 		edit(t, filepath.Join(options.Dir, folder, path), func(data []byte) []byte {
-			data[bytes.Index(data, body(r))] ^= 1
+			data[bytes.Index(data, logtest.BodyOf(r))] ^= 1
 			return data
 		})
 	}
 }
 
 func isRestored(s *Store) bool { return exists(s.path(RestoredFile)) }
-
-func await(t testing.TB, what string, condition func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(20 * time.Second)
-	for tick := time.Tick(2 * time.Millisecond); !condition(); <-tick {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
+	"github.com/inturn-gateway/inturn/events/durable"
 )
 
 // state is how the folder was left. JetStream cuts a damaged stream without a word, so this and the
@@ -48,12 +48,7 @@ func writeState(dir string, st state) error {
 	if st.stopped {
 		text = fmt.Sprint("stopped after commit ", st.sequence)
 	}
-	file, err := os.OpenFile(filepath.Join(dir, stateFile), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(file, "%-*s\n", stateBytes-1, text)
-	return errors.Join(err, file.Sync(), file.Close())
+	return durable.WriteAt(filepath.Join(dir, stateFile), fmt.Appendf(nil, "%-*s\n", stateBytes-1, text), 0)
 }
 
 // recover opens the archive, and adds the commits that it lacks from the stream of the last run.

@@ -23,9 +23,9 @@ import (
 	"github.com/inturn-gateway/inturn/events/durable"
 )
 
-// ArchivedEvery says which empty commits reach the archive: those whose sequence it divides. So an
+// archivedEvery says which empty commits reach the archive: those whose sequence it divides. So an
 // idle cluster can trim its stream, and its heartbeats do not fill the disk.
-const ArchivedEvery = 32
+const archivedEvery = 32
 
 var (
 	// ErrConflict reports an append to a lane whose head is not where the caller thought.
@@ -140,7 +140,7 @@ func (s *Store) shutDown() error {
 
 // Apply takes in a commit that the commits stream has acknowledged. To apply one again is harmless.
 func (s *Store) Apply(c *archive.Commit) error {
-	if c.IsEmpty() && c.Sequence%ArchivedEvery != 0 {
+	if c.IsEmpty() && c.Sequence%archivedEvery != 0 {
 		return nil
 	}
 	if c.Sequence > s.archive.Sequence() {

@@ -9,12 +9,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 func TestRecordsSurviveEveryStage(t *testing.T) {
@@ -24,7 +24,7 @@ func TestRecordsSurviveEveryStage(t *testing.T) {
 		func() {},
 		func() { publish(s) },
 		func() { s = reopen(t, s) },
-		func() { check(t, s.Maintain(t.Context())) },
+		func() { logtest.Check(t, s.Maintain(t.Context())) },
 		func() { s = open(t, kill(t, s)) },
 		func() { publish(s); s = open(t, kill(t, s)) },
 	} {
@@ -53,7 +53,7 @@ func TestAppendRefuses(t *testing.T) {
 		{"beyond the head", "a", 3, records("a", 3, 1, 0), ErrConflict.Error()},
 		{"a gap", "a", 2, records("a", 3, 1, 0), "cannot follow"},
 		{"a repeat", "a", 2, append(records("a", 2, 1, 0), records("a", 2, 1, 0)...), "cannot follow"},
-		{"a recovery that goes back", "a", 2, []events.Record{record("a", 2, events.Recovered, 0)}, "cannot follow"},
+		{"a recovery that goes back", "a", 2, []events.Record{logtest.Record("a", 2, events.Recovered, 0)}, "cannot follow"},
 		{"another lane's record", "a", 2, records("b", 2, 1, 0), "cannot follow"},
 		{"an unsealed record", "a", 2, []events.Record{{Header: events.Header{Lane: "a", Position: 3}}}, "not sealed"},
 		{"a wildcard", "a.>", 0, records("a.>", 0, 1, 0), "not the name of a lane"},
@@ -65,7 +65,7 @@ func TestAppendRefuses(t *testing.T) {
 		}
 	}
 	holds(t, s, want)
-	check(t, s.Close())
+	logtest.Check(t, s.Close())
 	if err := s.Append(t.Context(), "a", 2, records("a", 2, 1, 0)); !errors.Is(err, ErrClosed) {
 		t.Errorf("after Close: got %v", err)
 	}
@@ -74,7 +74,7 @@ func TestAppendRefuses(t *testing.T) {
 func TestRecoveredMayJump(t *testing.T) {
 	s := open(t, Options{})
 	add(t, s, "a", 2, 0)
-	check(t, s.Append(t.Context(), "a", 2, []events.Record{record("a", 10, events.Recovered, 0)}))
+	logtest.Check(t, s.Append(t.Context(), "a", 2, []events.Record{logtest.Record("a", 10, events.Recovered, 0)}))
 	add(t, s, "a", 1, 0)
 	for range 2 {
 		equal(t, "from the start", outline(t, s, "a", 0), "1-2 10-11")
@@ -134,12 +134,12 @@ func TestReadersSeeWholeLanesWhileSegmentsFillAndStreamsComeAndGo(t *testing.T) 
 	for range 3 {
 		var least [lanes]uint64
 		for i := range least {
-			await(t, "the lane has begun", func() bool { least[i] = acknowledged[i].Load(); return least[i] > 0 })
+			logtest.Await(t, "the lane has begun", func() bool { least[i] = acknowledged[i].Load(); return least[i] > 0 })
 		}
 		r := openReadOnly(t, s.options.Dir)
 		for i := range least {
 			name := fmt.Sprint("lane", i)
-			equal(t, name, outline(t, r, name, 0), fmt.Sprintf("1-%d", max(least[i], must(r.Head(t.Context(), name)).Position)))
+			equal(t, name, outline(t, r, name, 0), fmt.Sprintf("1-%d", max(least[i], logtest.Must(r.Head(t.Context(), name)).Position)))
 		}
 	}
 	wg.Wait()
@@ -151,32 +151,35 @@ func TestCommitsAreTrimmedUpToTheFullSegments(t *testing.T) {
 		add(t, s, "a", 1, 2500)
 	}
 	var stream jetstream.StreamState
-	await(t, "the stream is trimmed", func() bool { stream = must(s.commits.broker.Load().State(t.Context())); return stream.FirstSeq >= 8 })
+	logtest.Await(t, "the stream is trimmed", func() bool {
+		stream = logtest.Must(s.commits.broker.Load().State(t.Context()))
+		return stream.FirstSeq >= 8
+	})
 	equal(t, "the commits that it keeps", []uint64{stream.FirstSeq, stream.LastSeq}, []uint64{8, 10})
 }
 
 func TestFolder(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
 	equal(t, "Exists before", Exists(dir), false)
-	id := ids.Next(time.Now())
+	id := logtest.NewID()
 	s := open(t, Options{Dir: dir, LogID: id})
 	equal(t, "Exists after", Exists(dir), true)
-	equal(t, "mode", must(os.Stat(dir)).Mode().Perm(), 0o700)
+	equal(t, "mode", logtest.Must(os.Stat(dir)).Mode().Perm(), 0o700)
 	if _, err := Open(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "in use") {
 		t.Errorf("a second Open: got %v", err)
 	}
 	note, _, err := s.LoadCheckpoint()
-	check(t, err)
+	logtest.Check(t, err)
 	equal(t, "note before any", note, nil)
-	check(t, s.SaveCheckpoint([]byte("note\n"), "signer"))
-	check(t, s.Close())
+	logtest.Check(t, s.SaveCheckpoint([]byte("note\n"), "signer"))
+	logtest.Check(t, s.Close())
 	equal(t, "checkpoint on disk", openReadOnly(t, dir).Checkpoint, archive.Checkpoint{Note: []byte("note\n"), Signer: "signer"})
 	equal(t, "id", open(t, Options{Dir: dir}).LogID(), id)
 }
 
 func TestAFolderOfSomeOtherServerIsLeftAlone(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.Mkdir(filepath.Join(dir, "jetstream"), 0o700))
+	logtest.Check(t, os.Mkdir(filepath.Join(dir, "jetstream"), 0o700))
 	if _, err := Open(t.Context(), Options{Dir: dir}); err == nil || !strings.Contains(err.Error(), "log-id is missing") {
 		t.Errorf("got %v", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/internal/logtest"
 )
 
 func liveStreams(s *Store) []string {
@@ -15,16 +16,16 @@ func liveStreams(s *Store) []string {
 }
 
 func streamOf(t *testing.T, s *Store, lane string) jetstream.Stream {
-	return must(s.streams.broker.Load().JetStream.Stream(t.Context(), streamPrefix+lane))
+	return logtest.Must(s.streams.broker.Load().JetStream.Stream(t.Context(), streamPrefix+lane))
 }
 
 func TestALiveLaneIsReadFromItsStream(t *testing.T) {
 	s := open(t, Options{})
 	want := add(t, s, "a", 30, 2000)
-	await(t, "the lane is published by itself", func() bool { return len(s.streams.read(t.Context(), "a", 30)) > 0 })
+	logtest.Await(t, "the lane is published by itself", func() bool { return len(s.streams.read(t.Context(), "a", 30)) > 0 })
 	flipIn(t, s.options, archiveFolder, want[10])
 	equal(t, "lane", outline(t, s, "a", 7), "7-30")
-	equal(t, "the archive was read", exists(s.path("damaged")) || len(holders(s.path(archiveFolder), body(want[10]))) > 0, false)
+	equal(t, "the archive was read", exists(s.path("damaged")) || len(logtest.Holders(s.path(archiveFolder), logtest.BodyOf(want[10]))) > 0, false)
 }
 
 func TestEveryLaneOfABurstGetsAStreamAndTheOldestGiveWay(t *testing.T) {
@@ -76,7 +77,7 @@ func TestAShortStreamIsDropped(t *testing.T) {
 		want = append(want, add(t, s, "a", 1, 0)...)
 		publish(s)
 	}
-	check(t, streamOf(t, s, "a").DeleteMsg(t.Context(), 2))
+	logtest.Check(t, streamOf(t, s, "a").DeleteMsg(t.Context(), 2))
 	holds(t, s, want)
 	equal(t, "streams", liveStreams(s), nil)
 }

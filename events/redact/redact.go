@@ -12,8 +12,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // Marker stands where a secret was.
@@ -28,11 +26,10 @@ const (
 
 // Redactor removes a fixed set of secrets. It is safe for concurrent use.
 type Redactor struct {
-	forms   [256][]string // by first byte, longest first
-	longest int
-	// starts has a 1 for each pair of bytes that can begin a form, which spares nearly every
-	// position of a text any further look.
-	starts [256 * 256]byte
+	forms    *[256][]string // by first byte, longest first
+	longest  int
+	filter   *filter
+	patterns []Pattern
 
 	lowered *Redactor // of the same forms in lower case
 }
@@ -66,7 +63,7 @@ func lowerASCII(text string) []byte {
 
 func ofForms(all []string) *Redactor {
 	slices.SortStableFunc(all, func(a, b string) int { return len(b) - len(a) })
-	r := &Redactor{}
+	r := &Redactor{forms: new([256][]string), filter: new(filter)}
 	for _, form := range all {
 		if len(form) >= minLength && !slices.Contains(r.forms[form[0]], form) {
 			r.add(form)
@@ -78,29 +75,8 @@ func ofForms(all []string) *Redactor {
 func (r *Redactor) add(form string) {
 	r.forms[form[0]] = append(r.forms[form[0]], form)
 	r.longest = max(r.longest, len(form))
-	r.mayStart(form[0], form[1])
-	for _, c := range []byte(ambiguous) {
-		r.mayStart(form[0], c)
-	}
-	for next := range 256 {
-		if next == '#' || unicode.IsLetter(rune(next)) && next < utf8.RuneSelf {
-			r.mayStart('&', byte(next))
-		}
-		if form[0] == ' ' {
-			r.mayStart('+', byte(next))
-		}
-	}
-	for _, next := range []byte("0123456789abcdefABCDEF") {
-		r.mayStart('%', next)
-	}
-	for _, next := range []byte(`"'\/bfnrtux`) {
-		r.mayStart('\\', next)
-	}
+	r.filter.add(form)
 }
-
-func (r *Redactor) mayStart(first, second byte) { r.starts[pair(first, second)] = 1 }
-
-func pair(first, second byte) uint16 { return uint16(first) | uint16(second)<<8 }
 
 var dropLineBreaks = strings.NewReplacer("\r", "", "\n", "")
 
@@ -123,10 +99,15 @@ func forms(secret string) []string {
 }
 
 // Empty reports whether there is nothing to look for.
-func (r *Redactor) Empty() bool { return r.longest == 0 }
+func (r *Redactor) Empty() bool { return r.longest == 0 && len(r.patterns) == 0 }
 
 // Margin is how many bytes past a cut [Redactor.Cut] needs to see a secret that straddles it.
-func (r *Redactor) Margin() int { return r.longest * longestEscape }
+func (r *Redactor) Margin() int {
+	if len(r.patterns) > 0 {
+		return max(r.longest*longestEscape, longestMatch)
+	}
+	return r.longest * longestEscape
+}
 
 // String returns text without secrets.
 func (r *Redactor) String(text string) string {
@@ -181,42 +162,26 @@ func (r *Redactor) replace(text, searched []byte, limit int, brokeOff bool) (cle
 	return out.Bytes(), true
 }
 
-// find yields the start and the end of each secret that starts before limit.
+// find yields the start and the end of each secret that starts before limit, in the order of their starts.
 func (r *Redactor) find(text []byte, limit int, brokeOff bool) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		if r.Empty() {
-			return
+		matches := r.matches(text, limit)
+		yieldMatches := func(before int) bool {
+			for ; len(matches) > 0 && matches[0].start < before; matches = matches[1:] {
+				if !yield(matches[0].start, matches[0].end) {
+					return false
+				}
+			}
+			return true
 		}
-		for i, last := 0, min(limit, len(text)-1); i < last; i++ {
-			if i += r.nextStart(text[i : last+1]); i >= last {
+		for i := r.filter.next(text, 0); i < limit; i = r.filter.next(text, i+1) {
+			if size := r.secretAt(text[i:], brokeOff); size > 0 && (!yieldMatches(i) || !yield(i, i+size)) {
 				return
 			}
-			if size := r.secretAt(text[i:], brokeOff); size > 0 && !yield(i, i+size) {
-				return
-			}
 		}
+		yieldMatches(limit)
 	}
 }
-
-// nextStart returns the place of the first pair of bytes that can begin a form, or the length of text.
-func (r *Redactor) nextStart(text []byte) int {
-	i, s := 0, &r.starts
-	for ; i+9 <= len(text); i += 8 { // eight pairs for one branch
-		even, odd := binary.LittleEndian.Uint64(text[i:]), binary.LittleEndian.Uint64(text[i+1:])
-		if s[even&0xffff]|s[even>>16&0xffff]|s[even>>32&0xffff]|s[even>>48]|
-			s[odd&0xffff]|s[odd>>16&0xffff]|s[odd>>32&0xffff]|s[odd>>48] != 0 {
-			break
-		}
-	}
-	for ; i+1 < len(text); i++ {
-		if r.canStart(text[i], text[i+1]) {
-			return i
-		}
-	}
-	return len(text)
-}
-
-func (r *Redactor) canStart(first, second byte) bool { return r.starts[pair(first, second)] != 0 }
 
 // secretAt returns the size of the secret at the start of text, or 0.
 func (r *Redactor) secretAt(text []byte, brokeOff bool) int {

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"html"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
@@ -77,6 +78,22 @@ func TestEveryEncodingIsReplaced(t *testing.T) {
 			text := "(" + encode(secret) + ") (" + encode(secret)
 			if got := r.String(text); got != "([redacted]) ([redacted]" {
 				t.Fatalf("%s: %q became %q", name, text, got)
+			}
+		}
+	})
+}
+
+func TestASecretIsFoundAnywhereInBinaryData(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		secret, noise := secrets.Draw(t, "secret"), make([]byte, 1200)
+		_, _ = rand.NewChaCha8([32]byte{rapid.Byte().Draw(t, "seed")}).Read(noise) // it never fails
+		r, at := redact.New(secret), rapid.IntRange(0, len(noise)).Draw(t, "at")
+		for _, filler := range []string{string(noise), strings.Repeat("q", len(noise))} {
+			before, after := filler[:at]+"(", ")"+filler[at:]
+			for name, encode := range encodings {
+				if r.String(before+encode(secret)+after) != before+redact.Marker+after {
+					t.Fatalf("%s was missed", name)
+				}
 			}
 		}
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 // Writer passes text on without secrets, wherever its writes divide the text. It holds back only an
-// end that may be the start of a secret.
+// end that may be the start of a secret. If there are patterns, that is the end of any unfinished line.
 //
 // A finished line is not held back for less than half of a secret: whoever can make a target log
 // text could then guess a secret letter by letter. Should the rest follow, it is still replaced.
@@ -34,7 +34,7 @@ func (r *Redactor) FitsMarkers() bool {
 			return false
 		}
 	}
-	return true
+	return len(r.patterns) == 0
 }
 
 // Use replaces the secrets to look for, for a text that outlasts a change to them.
@@ -50,6 +50,7 @@ func (w *Writer) Write(p []byte) (int, error) {
 		text = w.text
 	}
 	open, held := w.secrets.openEnd(text)
+	open, held = w.secrets.withOpenMatch(text, open, held)
 	if err := w.pass(text, held, false); err != nil {
 		return 0, err
 	}
@@ -100,7 +101,7 @@ var openEscape = regexp.MustCompile(`[%\\&][\w#;%\\&]*$`)
 // the text has to be held back.
 func (r *Redactor) openEnd(text []byte) (open, held int) {
 	open, held = len(text), len(text)
-	if r.Empty() {
+	if r.longest == 0 {
 		return open, held
 	}
 	tail := max(0, len(text)-longestEscape)
@@ -109,7 +110,7 @@ func (r *Redactor) openEnd(text []byte) (open, held int) {
 	}
 	endsLine := bytes.HasSuffix(text, []byte("\n"))
 	for i := max(0, len(text)-r.Margin()); i < held; i++ {
-		if i+1 < len(text) && !r.canStart(text[i], text[i+1]) || !r.begins(text[i:], 1) {
+		if i+1 < len(text) && !r.filter.canStart(text[i], text[i+1]) || !r.begins(text[i:], 1) {
 			continue
 		}
 		if open = min(open, i); !endsLine || r.begins(text[i:], 2) {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"strconv"
 	"testing"
 	"time"
@@ -15,8 +16,15 @@ import (
 	"github.com/inturn-gateway/inturn/harness/rig/rigtest"
 )
 
-// BenchmarkDownload fetches 1 GB of random bytes straight from a target, and then through /t/ with a
-// secret to look for. The client either drops them, or checks their SHA-256 as a download tool does.
+// largeBuffers gives a reverse proxy buffers as large as the gateway's.
+type largeBuffers struct{}
+
+func (largeBuffers) Get() []byte { return make([]byte, 256<<10) }
+func (largeBuffers) Put([]byte)  {}
+
+// BenchmarkDownload fetches 1 GB of random bytes straight from a target, through a proxy that only
+// copies, and through /t/ with a secret to look for. The client either drops them, or checks their
+// SHA-256 as a download tool does.
 func BenchmarkDownload(b *testing.B) {
 	const blocks = 1000
 	block := make([]byte, 1_000_000)
@@ -28,6 +36,10 @@ func BenchmarkDownload(b *testing.B) {
 		}
 	}))
 	defer files.Close()
+	bare := httptest.NewServer(&httputil.ReverseProxy{BufferPool: largeBuffers{}, Rewrite: func(r *httputil.ProxyRequest) {
+		r.Out.URL.Scheme, r.Out.URL.Host = "http", files.Listener.Addr().String()
+	}})
+	defer bare.Close()
 	for name, sink := range map[string]io.Writer{"dropped": io.Discard, "checked": sha256.New()} {
 		b.Run(name, func(b *testing.B) {
 			gw := rigtest.Start(b, rig.Options{Env: []string{"FILES_TOKEN=a-secret-of-some-32-characters-0"}, Config: fmt.Sprintf(`
@@ -47,11 +59,12 @@ actions: {get: {target: files, match: GET /, read: true, approval: allow}}
 				return time.Since(began).Seconds()
 			}
 			before := usageOf(b, gw.PID()).VmRSS
-			var direct, through float64
+			var direct, copied, through float64
 			for b.Loop() {
-				direct, through = direct+seconds(files.URL), through+seconds(gw.URL+"/t/files/big")
+				direct, copied, through = direct+seconds(files.URL), copied+seconds(bare.URL), through+seconds(gw.URL+"/t/files/big")
 			}
 			b.ReportMetric(float64(b.N*blocks)/direct, "direct-MB/s")
+			b.ReportMetric(float64(b.N*blocks)/copied, "bare-proxy-MB/s")
 			b.ReportMetric(float64(b.N*blocks)/through, "through-MB/s")
 			b.ReportMetric(float64(usageOf(b, gw.PID()).VmHWM-before)/megabyte, "extra-MB")
 		})

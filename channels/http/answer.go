@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/capture"
 	"github.com/inturn-gateway/inturn/channels/evidence"
 	"github.com/inturn-gateway/inturn/events"
@@ -30,7 +31,7 @@ type answer struct {
 }
 
 func (c *client) readAnswer(response *http.Response) *answer {
-	room := c.resultBytes + c.keys.Redactor().Margin()
+	room := c.resultBytes + c.keys.Redactor().With(c.target.redact).Margin()
 	a := &answer{status: response.StatusCode, header: response.Header}
 	// After a 101 the body is the bare connection, which no timeout would end.
 	if response.Body != http.NoBody && a.status >= http.StatusOK {
@@ -82,10 +83,19 @@ func trimByteOrderMark(text []byte) []byte { return bytes.TrimPrefix(text, []byt
 // the real one in a cache or a conditional write, and a digest would let a secret be guessed.
 var validatorName = regexp.MustCompile(`(?i)^last-modified$|-(e-?tag|digest|checksum|hash|md5|sha-?(1|256|512)|crc(32c?|64))(-|$)|^(etag|digest)$`)
 
+// bodyRedactor returns what removes secrets from the body of a dispatch's answer. The target's
+// patterns hold for the reads that nobody reviews, so that a reviewer can still release such a secret.
+func (c *client) bodyRedactor(d channels.Dispatch) *redact.Redactor {
+	if d.Probe || d.Policy.Read && d.Policy.Approval == events.Allow {
+		return c.keys.Redactor().With(c.target.redact)
+	}
+	return c.keys.Redactor()
+}
+
 // withResult adds what may be kept of an answer to the evidence.
-func (c *client) withResult(ctx context.Context, policy *events.Policy, e events.Evidence, a *answer) events.Evidence {
-	secrets := c.keys.Redactor()
-	headers, redacted := keptHeaders(a.header, secrets)
+func (c *client) withResult(ctx context.Context, d channels.Dispatch, e events.Evidence, a *answer) events.Evidence {
+	secrets := c.bodyRedactor(d)
+	headers, redacted := keptHeaders(a.header, c.keys.Redactor())
 	body := a.body.Keep(secrets, c.resultBytes)
 	changed := body.Redacted || body.Truncated
 	if a.encoded && !secrets.Empty() {
@@ -105,7 +115,7 @@ func (c *client) withResult(ctx context.Context, policy *events.Policy, e events
 		maps.DeleteFunc(headers, func(name, _ string) bool { return validatorName.MatchString(name) })
 	}
 	if a.body.Err != nil {
-		e.Detail = evidence.Sentences(e.Detail, evidence.Interruption(ctx, policy, explainHTTP(a.body.Err)))
+		e.Detail = evidence.Sentences(e.Detail, evidence.Interruption(ctx, d.Policy, explainHTTP(a.body.Err)))
 	}
 	e.Detail = evidence.Brief(secrets.AnyCase(e.Detail))
 	e.Result = &events.Result{Status: a.status, Headers: headers, Body: body.Data, Truncated: body.Truncated, Redacted: redacted}

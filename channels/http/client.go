@@ -68,7 +68,7 @@ func (c *client) Send(ctx context.Context, d channels.Dispatch) events.Evidence 
 	if e.Outcome == events.Succeeded && d.Policy.Until != nil {
 		e = c.startPolling(d, a)
 	}
-	return c.withResult(ctx, d.Policy, e, a)
+	return c.withResult(ctx, d, e, a)
 }
 
 // unanswered is the evidence for an error of sendOnce.

@@ -60,7 +60,7 @@ func (c *client) relayRead(ctx context.Context, d channels.Dispatch, request req
 func (r *relay) read(response *http.Response) events.Evidence {
 	e := StatusEvidence(r.d.Policy, response.StatusCode, response.Header)
 	if e.Outcome != events.Succeeded {
-		return r.withResult(r.attempt, r.d.Policy, e, r.readAnswer(response))
+		return r.withResult(r.attempt, r.d, e, r.readAnswer(response))
 	}
 	if r.endsSoon(response) {
 		a := r.readAnswer(response)
@@ -75,7 +75,7 @@ func (r *relay) read(response *http.Response) events.Evidence {
 // endsSoon reports whether an answer is to be read whole before it is handed over.
 func (r *relay) endsSoon(response *http.Response) (ended bool) {
 	switch {
-	case response.Body == http.NoBody || !r.keys.Redactor().Empty() && !decodable(contentCodings(response.Header)):
+	case response.Body == http.NoBody || !r.bodyRedactor(r.d).Empty() && !decodable(contentCodings(response.Header)):
 		return true
 	case response.ContentLength >= 0:
 		return response.ContentLength <= int64(r.resultBytes)
@@ -90,7 +90,7 @@ func (r *relay) endsSoon(response *http.Response) (ended bool) {
 }
 
 func (r *relay) handOver(e events.Evidence, a *answer) events.Evidence {
-	e = r.withResult(r.attempt, r.d.Policy, e, a)
+	e = r.withResult(r.attempt, r.d, e, a)
 	if whole := e.Result; !whole.Truncated && r.d.Receiver.Take(whole) {
 		passed := newTally(io.Discard, r.resultBytes)
 		_, _ = passed.Write(whole.Body) // as io.Discard, it cannot fail
@@ -100,9 +100,9 @@ func (r *relay) handOver(e events.Evidence, a *answer) events.Evidence {
 }
 
 func (r *relay) stream(e events.Evidence, response *http.Response) events.Evidence {
-	secrets := r.keys.Redactor()
+	secrets := r.bodyRedactor(r.d)
 	head := events.Result{Status: response.StatusCode}
-	head.Headers, head.Redacted = keptHeaders(response.Header, secrets)
+	head.Headers, head.Redacted = keptHeaders(response.Header, r.keys.Redactor())
 	var codings []string
 	if !secrets.Empty() { // only what is decoded can be searched
 		codings = contentCodings(response.Header)
@@ -119,7 +119,7 @@ func (r *relay) stream(e events.Evidence, response *http.Response) events.Eviden
 
 	out, err := r.d.Receiver.Open(&head, r.stop)
 	if errors.Is(err, channels.ErrCallerLeft) {
-		return r.withResult(r.attempt, r.d.Policy, e, r.readAnswer(response))
+		return r.withResult(r.attempt, r.d, e, r.readAnswer(response))
 	} else if err != nil {
 		return events.Evidence{Outcome: events.Failed, Detail: "the answer was not passed on: " + err.Error()}
 	}
@@ -146,13 +146,13 @@ func (r *relay) copy(out io.Writer, body io.Reader, codings []string, sameLength
 			return false, err
 		}
 	}
-	clean := r.keys.Redactor().Writer(out)
+	clean := r.bodyRedactor(r.d).Writer(out)
 	clean.SameLength = sameLength
 	// A quiet watch keeps a small buffer, and a download soon has a large one.
 	for buffer := make([]byte, 8<<10); err == nil; {
 		var n int
 		n, err = body.Read(buffer)
-		clean.Use(r.keys.Redactor())
+		clean.Use(r.bodyRedactor(r.d))
 		if _, err := clean.Write(buffer[:n]); err != nil {
 			return clean.Found(), err
 		}

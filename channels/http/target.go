@@ -9,6 +9,7 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/pattern"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/redact"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/config/yamlfile"
 )
@@ -18,6 +19,7 @@ type targetKeys struct {
 	URL               string        `json:"url,omitzero" jsonschema:"Base URL of an HTTP target."`
 	AllowEncodedSlash bool          `json:"allow_encoded_slash,omitzero" jsonschema:"The target takes %2F in a path as data, never as a separator."`
 	MaxBody           yamlfile.Size `json:"max_body,omitzero" jsonschema:"The largest body of a call. Default: 1MiB; at most 16MiB."`
+	Redact            yamlfile.List `json:"redact,omitzero" jsonschema:"Regular expressions whose one group is a secret, to be removed from the bodies of allowed reads, previews and checks."`
 
 	EndpointKeys
 	ruleKeys
@@ -34,6 +36,7 @@ type Target struct {
 	endsInSlash  bool // the url as it was written
 	encodedSlash bool
 	maxBody      int
+	redact       []redact.Pattern
 	rules        rules // for a call that matches no action
 	table        pattern.Table[*route]
 }
@@ -53,6 +56,13 @@ func (Channel) ReadTarget(_ string, at *yamlfile.Rest, policy *events.Policy) ch
 	t.destination, t.endsInSlash, t.encodedSlash = destination, strings.HasSuffix(keys.URL, "/"), keys.AllowEncodedSlash
 	if t.maxBody = int(cmp.Or(keys.MaxBody, api.MaxBodyBytes)); t.maxBody > api.MaxUploadBytes {
 		at.In("max_body").Errorf("a call must fit in one record of the log; write at most 16MiB")
+	}
+	for _, expression := range keys.Redact {
+		p, err := redact.ParsePattern(expression)
+		if err != nil {
+			at.In("redact").Errorf("cannot use %q: %v", expression, err)
+		}
+		t.redact = append(t.redact, p)
 	}
 	policy.Timeout = events.Duration(30 * time.Second)
 	t.rules = t.readRules(at.Pos, rules{}, &keys.ruleKeys, policy)

@@ -24,11 +24,17 @@ const feedSecret = "the-secret-of-the-feed"
 // startFeed adds the target feed, whose reads are allowed.
 func startFeed(t *testing.T, settings string, handler http.HandlerFunc) *st.Gateway {
 	t.Helper()
+	return startFeedWith(t, "", settings, handler)
+}
+
+// startFeedWith gives the target further keys, each with a comma after it.
+func startFeedWith(t *testing.T, keys, settings string, handler http.HandlerFunc) *st.Gateway {
+	t.Helper()
 	feed := httptest.NewServer(handler)
 	t.Cleanup(feed.Close)
 	g := st.New(t, settings)
 	t.Setenv("FEED_TOKEN", feedSecret)
-	editConfig(t, g, "targets:\n", fmt.Sprintf("targets:\n  feed: {url: %q, max_body: 16MiB, credential: {bearer: {env: FEED_TOKEN}}}\n", feed.URL),
+	editConfig(t, g, "targets:\n", fmt.Sprintf("targets:\n  feed: {%s url: %q, max_body: 16MiB, credential: {bearer: {env: FEED_TOKEN}}}\n", keys, feed.URL),
 		"actions:\n", "actions:\n  look: {target: feed, match: GET /, read: true, approval: allow}\n  put: {target: feed, match: PUT /, approval: allow}\n")
 	if err := g.Start(); err != nil {
 		t.Fatal(err)
@@ -209,5 +215,25 @@ func TestA401OffersBasicAuthentication(t *testing.T) {
 	if offers := strings.Join(got.Header.Values("WWW-Authenticate"), ", "); got.Status != 401 || !strings.Contains(offers, "Basic ") ||
 		!strings.HasPrefix(got.Header.Get("Content-Type"), "text/plain") {
 		t.Errorf("got %d %v", got.Status, got.Header)
+	}
+}
+
+func TestATargetsPatternsHoldForReadsThatNobodyReviews(t *testing.T) {
+	const item = `{"key": "k_123"}, `
+	g := startFeedWith(t, `redact: '"key": "(\w+)',`, "limits: {result_bytes: 64KiB}", func(w http.ResponseWriter, r *http.Request) {
+		items, _ := strconv.Atoi(r.FormValue("items"))
+		w.Header().Set("Content-Length", strconv.Itoa(items*len(item)))
+		w.Header().Set("X-Item", item)
+		_, _ = io.WriteString(w, strings.Repeat(item, items))
+	})
+	for _, items := range []int{1, 20_000} {
+		got := g.Call(st.AgentA, fmt.Sprint("GET /t/feed/?items=", items), "")
+		if kept := ticketOf(g, got.Header, "0s").Result; got.Body != strings.Repeat(`{"key": "[redacted]"}, `, items) ||
+			!strings.Contains(got.Header.Get("X-Item"), "k_123") || !kept.Redacted || strings.Contains(*kept.Body, "k_123") {
+			t.Errorf("%d items: %d %v %.100q", items, got.Status, got.Header, got.Body)
+		}
+	}
+	if got := g.Call(st.AgentA, "PUT /t/feed/a?items=1", ""); got.Body != item {
+		t.Errorf("a write was answered %d %q", got.Status, got.Body)
 	}
 }

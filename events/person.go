@@ -8,6 +8,8 @@ type Person struct {
 	Groups  []string `json:"groups,omitzero"` // as the provider names them, sorted
 	// Key stands where a token's SHA-256 does. Revoking it ends the person's sign-ins and approvals.
 	Key string `json:"key"`
+	// Unconfirmed says that the provider has said nothing of them for too long, so they may have left.
+	Unconfirmed bool `json:"unconfirmed,omitzero"`
 }
 
 // Account identifies a person at their provider.

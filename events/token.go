@@ -51,6 +51,8 @@ type Token struct {
 	CreatedBy   string `json:"-"`                     // its name, which is the event's actor
 	// Suspended says that a restore has lost the records that may have revoked it.
 	Suspended bool `json:"-"`
+	// Unconfirmed says that it rests on a [Person] whom the provider does not confirm at present.
+	Unconfirmed bool `json:"-"`
 }
 
 // Rotation is what replacing a token's secret has changed. SHA256 goes on naming the token.

@@ -71,6 +71,8 @@ func newListTokensCommand() *cobra.Command {
 			return printTable(cmd, "tokens", whole(found.Tokens), header, func(t api.Token) []string {
 				if t.Suspended {
 					t.Source += ", suspended"
+				} else if t.Unconfirmed {
+					t.Source += ", unconfirmed"
 				}
 				return []string{
 					t.Name, string(t.Role), t.Source, cmp.Or(strings.Join(t.Targets, ","), "all"), cmp.Or(strings.Join(t.Actions, ","), "all"),

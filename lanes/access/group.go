@@ -38,6 +38,7 @@ func (r Registry) tokenOf(p *events.Person) (events.Token, bool) {
 		}
 	}
 	t.Subject, t.SHA256, t.SignsIn, t.Rotation, t.Expires = p.Subject, p.Key, true, nil, time.Time{}
+	t.Unconfirmed = p.Unconfirmed
 	for i := range r.Groups {
 		if g := &r.Groups[i]; g.OIDC != "" && slices.Contains(p.Groups, g.OIDC) {
 			t = g.Join(t)

@@ -44,6 +44,8 @@ func (id *Identity) LastUse() time.Time {
 	return time.Time{}
 }
 
+func (id *Identity) mayApprove() bool { return !id.Unconfirmed && Approve.Callers().Include(&id.Token) }
+
 func (id *Identity) expired(now time.Time) bool {
 	return !id.Expires.IsZero() && !now.Before(id.Expires)
 }
@@ -63,6 +65,9 @@ func (id *Identity) accepts(hash string, now time.Time) error {
 	case id.Suspended:
 		return api.Errorf(http.StatusUnauthorized, "the token of %s is suspended, because the gateway was restored and may have forgotten its revocation; "+
 			"an admin brings it back with `inturn token confirm %s`", id.Name, id.Name)
+	case id.Unconfirmed:
+		return api.Errorf(http.StatusUnauthorized, "the token of %s works only while the OpenID provider confirms that the person behind it is an admin; "+
+			"ask %s to sign in again, or ask for a token in the configuration", id.Name, id.CreatedBy)
 	case id.Rotation != nil && hash != id.Hash() && (hash != id.secrets()[0] || !now.Before(id.Rotation.OverlapUntil)):
 		return api.Errorf(http.StatusUnauthorized, "this token of %s was rotated, and its overlap is over; use the new one", id.Name)
 	case id.expired(now):
@@ -96,7 +101,7 @@ func (s Identities) Next(r Registry, keys *events.Keys, now func() time.Time) Id
 			revoked: make(chan struct{}), changed: make(chan struct{}), lastUse: new(atomic.Int64),
 		}
 		if same := s.same(id); same != nil {
-			if id.revoked, id.lastUse = same.revoked, same.lastUse; id.View.equal(same.View) {
+			if id.revoked, id.lastUse = same.revoked, same.lastUse; id.View.equal(same.View) && id.Unconfirmed == same.Unconfirmed {
 				id.changed = same.changed
 			}
 		}
@@ -190,7 +195,7 @@ func (s Identities) WithPseudonym(pseudonym events.Pseudonym) *Identity {
 // Approver returns an identity under which a reviewer may approve the calls of a lane that name these reviewers, or nil.
 func (s Identities) Approver(pseudonym events.Pseudonym, lane string, named events.Reviewers) *Identity {
 	for _, id := range s.byPseudonym[pseudonym] {
-		if Approve.Callers().Include(&id.Token) && id.View.HasLane(lane) && id.View.isAmong(named) {
+		if id.mayApprove() && id.View.HasLane(lane) && id.View.isAmong(named) {
 			return id
 		}
 	}
@@ -201,7 +206,7 @@ func (s Identities) Approver(pseudonym events.Pseudonym, lane string, named even
 // sign-in together. It reports false if they may not approve.
 func (s Identities) Verdict(pseudonym events.Pseudonym) (v lanes.Verdict, found bool) {
 	for _, id := range s.byPseudonym[pseudonym] {
-		if Approve.Callers().Include(&id.Token) {
+		if id.mayApprove() {
 			groups := union(v.Groups, id.Groups)
 			v, found = id.Verdict(), true
 			v.Groups = groups

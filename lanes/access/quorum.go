@@ -24,7 +24,7 @@ type voter struct {
 func (r Registry) Electorate(inForce []events.Token) Electorate {
 	var e Electorate
 	add := func(t events.Token) {
-		if t.Has(events.Review) && !t.Suspended {
+		if t.Has(events.Review) && !t.Suspended && !t.Unconfirmed {
 			e.voters = append(e.voters, voter{t.Name, ViewOf(&t), t.CreatedBy != "", t.Expires})
 		}
 	}

@@ -24,6 +24,7 @@ type Registry struct {
 // has since been revoked or taken out of the configuration, or with another orphan. They do not work.
 func (r Registry) InForce() (tokens, orphans []events.Token) {
 	byName, hashes := map[string]events.Token{}, map[string]bool{}
+	unconfirmed := map[string]bool{} // the makers whose reviewers' tokens do not work for now
 	add := func(t events.Token) {
 		t = r.rotated(t)
 		if _, taken := byName[t.Name]; !taken && !hashes[t.SHA256] && !r.isRevoked(&t) {
@@ -40,6 +41,7 @@ func (r Registry) InForce() (tokens, orphans []events.Token) {
 	for _, person := range r.People {
 		if t, admitted := r.tokenOf(&person); admitted {
 			tokens, hashes[t.SHA256] = append(tokens, t), true
+			unconfirmed[t.SHA256] = t.Unconfirmed || !t.Has(events.Admin)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Created)) {
@@ -53,6 +55,8 @@ func (r Registry) InForce() (tokens, orphans []events.Token) {
 				found = hashes[t.CreatedWith]
 			}
 			if found {
+				t.Unconfirmed = t.Role == events.Reviewer && unconfirmed[t.CreatedWith]
+				unconfirmed[t.SHA256] = t.Unconfirmed
 				add(t)
 			}
 			return found
@@ -71,5 +75,5 @@ func (r Registry) Without(t *events.Token) Registry {
 
 // Anyone reports whether one of the tokens may call the operation.
 func Anyone(tokens []events.Token, o Operation) bool {
-	return slices.ContainsFunc(tokens, func(t events.Token) bool { return !t.Suspended && o.Callers().Include(&t) })
+	return slices.ContainsFunc(tokens, func(t events.Token) bool { return !t.Suspended && !t.Unconfirmed && o.Callers().Include(&t) })
 }

@@ -71,6 +71,8 @@ type Token struct {
 	CreatedBy string `json:"created_by,omitzero"` // whose token it was made with, and ends with
 	Suspended bool   `json:"suspended,omitzero"`  // by a restore, until an admin confirms it
 	Token     string `json:"token,omitzero"`      // shown once, when it is created or rotated
+	// Unconfirmed is set for a person of whom the OpenID provider has said nothing for too long, and for the reviewers' tokens that wait for them.
+	Unconfirmed bool `json:"unconfirmed,omitzero"`
 
 	Groups       []string  `json:"groups,omitzero"`
 	Subject      string    `json:"oidc_subject,omitzero"`

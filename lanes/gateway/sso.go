@@ -19,7 +19,8 @@ import (
 func (g *Gateway) newSSO() *sso.Service {
 	return sso.New(sso.Options{
 		Settings: func() *config.OIDC { return g.Config().OIDC }, Vault: g.Vault, Secret: g.signInSecret,
-		Admit: g.admitPerson, Update: g.updatePerson, Now: g.opts.Now, Logger: g.opts.Logger,
+		Admit: g.admitPerson, Update: g.updatePerson, Lapse: g.lapsePeople,
+		Now: g.opts.Now, Logger: g.opts.Logger,
 	})
 }
 
@@ -94,7 +95,7 @@ func (g *Gateway) admitPerson(p sso.Profile) (key string, _ error) {
 		if !known || s.Settings.RevokedTokens[person.Key] {
 			person.Key = events.HashToken(rand.Text())
 		}
-		person.Groups = p.Groups
+		person.Groups, person.Unconfirmed = p.Groups, false
 		key, admitted = person.Key, s.Tokens().Admits(&person)
 		return person, known || admitted
 	})
@@ -106,11 +107,28 @@ func (g *Gateway) admitPerson(p sso.Profile) (key string, _ error) {
 }
 
 func (g *Gateway) updatePerson(key string, p sso.Profile) error {
+	if g.engine.Snapshot().Settings.RevokedTokens[key] {
+		return sso.ErrWithdrawn
+	}
 	return g.recordPerson(func(s *engine.Snapshot) (events.Person, bool) {
 		person := s.Settings.People[p.Account]
-		person.Groups = p.Groups
+		person.Groups, person.Unconfirmed = p.Groups, false
 		return person, person.Key == key
 	})
+}
+
+// lapsePeople marks those as unconfirmed whom the provider has not described for too long.
+func (g *Gateway) lapsePeople(overdue func(events.Account) bool) error {
+	for account, person := range g.engine.Snapshot().Settings.People {
+		if person.Unconfirmed || !overdue(account) {
+			continue
+		}
+		person.Unconfirmed = true
+		if err := g.recordPerson(func(*engine.Snapshot) (events.Person, bool) { return person, true }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var errNoChange = errors.New("nothing has changed")
@@ -120,7 +138,7 @@ var errNoChange = errors.New("nothing has changed")
 func (g *Gateway) recordPerson(describe func(*engine.Snapshot) (_ events.Person, wanted bool)) error {
 	change := func(s *engine.Snapshot) (events.Body, error) {
 		person, wanted := describe(s)
-		if old := s.Settings.People[person.Account()]; !wanted || old.Key == person.Key && slices.Equal(old.Groups, person.Groups) {
+		if old := s.Settings.People[person.Account()]; !wanted || old.Key == person.Key && old.Unconfirmed == person.Unconfirmed && slices.Equal(old.Groups, person.Groups) {
 			return events.Body{}, errNoChange
 		}
 		return events.Body{Person: &person}, nil

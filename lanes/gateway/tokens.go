@@ -63,7 +63,8 @@ func (g *Gateway) Tokens(_ context.Context, who Caller) (api.Tokens, error) {
 func (g *Gateway) describeToken(t *events.Token) api.Token {
 	token := api.Token{
 		NewToken: api.NewToken{Name: t.Name, Role: t.Role, Roles: t.Roles, Targets: t.Targets, Actions: t.Actions, Lanes: t.Lanes},
-		Source:   "config", CreatedBy: t.CreatedBy, Suspended: t.Suspended, Groups: t.Groups, Subject: t.Subject, ExpiresAt: t.Expires,
+		Source:   "config", CreatedBy: t.CreatedBy, Suspended: t.Suspended, Unconfirmed: t.Unconfirmed,
+		Groups: t.Groups, Subject: t.Subject, ExpiresAt: t.Expires,
 	}
 	if t.CreatedBy != "" {
 		token.Source = "created"

@@ -33,8 +33,10 @@ type Options struct {
 	Secret   func() []byte // seals sign-ins; when it changes they all end
 	// Admit records what the provider says at a new sign-in and returns the person's key, or refuses them.
 	Admit func(Profile) (key string, _ error)
-	// Update records what it says later of the person with this key.
+	// Update records what it says later of the person with this key. It gives [ErrWithdrawn] for one who is revoked.
 	Update func(key string, p Profile) error
+	// Lapse records that the people who are overdue are unconfirmed, until the next Admit or Update.
+	Lapse  func(overdue func(events.Account) bool) error
 	Now    func() time.Time
 	Logger *slog.Logger
 }
@@ -48,11 +50,13 @@ type Service struct {
 
 	mu   sync.Mutex
 	live map[string]*SignIn // by id
+
+	people people
 }
 
 // New returns a service. It contacts no provider.
 func New(o Options) *Service {
-	return &Service{opts: o, waiting: semaphore.NewWeighted(atOnce), live: map[string]*SignIn{}}
+	return &Service{opts: o, waiting: semaphore.NewWeighted(atOnce), live: map[string]*SignIn{}, people: newPeople(o.Now())}
 }
 
 var errOff = problem.BadInput("this gateway has no single sign-on; use a token, or add oidc to its configuration")
@@ -81,7 +85,7 @@ func (s *Service) askForStranger(ctx context.Context, exchange func(context.Cont
 	switch err := s.ask(ctx, exchange); {
 	case err == nil || problem.Is(err):
 		return err
-	case errors.Is(err, errWithdrawn):
+	case errors.Is(err, ErrWithdrawn):
 		return api.Errorf(http.StatusUnauthorized, "the OpenID provider did not accept this sign-in, which may have been used or have run out; sign in again")
 	default:
 		s.opts.Logger.Warn("a sign-in through the OpenID provider failed", "error", err)
@@ -124,7 +128,11 @@ func (s *Service) Finish(ctx context.Context, redirect string, given api.SignInC
 	if err != nil {
 		return nil, err
 	}
-	key, err := s.opts.Admit(profile)
+	var key string
+	err = s.record(profile.Account, func() (err error) {
+		key, err = s.opts.Admit(profile)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Package sso signs reviewers in through an OpenID Connect provider, with the code flow and PKCE,
-// and keeps reading their groups for as long as they are signed in.
+// and keeps reading their groups for as long as the provider lets it.
 package sso
 
 import (
@@ -22,8 +22,8 @@ import (
 // providerTimeout bounds one exchange with the provider, which may take several requests.
 const providerTimeout = 10 * time.Second
 
-// errWithdrawn says that the provider will tell no more of a sign-in. Other errors may pass.
-var errWithdrawn = errors.New("the provider has ended the sign-in")
+// ErrWithdrawn says that the provider will tell no more of a sign-in. Other errors may pass.
+var ErrWithdrawn = errors.New("the provider has ended the sign-in")
 
 // provider is the client of the OpenID provider of one configuration.
 type provider struct {
@@ -124,7 +124,7 @@ func (p *provider) exchange(ctx context.Context, redirect, code, verifier string
 		return Profile{}, grant{}, err
 	}
 	if id == nil || id.Nonce != nonceOf(verifier) {
-		return Profile{}, grant{}, fmt.Errorf("%w: it sent no ID token for this attempt", errWithdrawn)
+		return Profile{}, grant{}, fmt.Errorf("%w: it sent no ID token for this attempt", ErrWithdrawn)
 	}
 	profile, err := p.read(ctx, found, token, id, id.Subject)
 	return profile, grantOf(token), err
@@ -138,7 +138,7 @@ func (p *provider) reread(ctx context.Context, subject string, g grant) (Profile
 	}
 	token := &oauth2.Token{RefreshToken: g.Refresh, AccessToken: g.Access, Expiry: g.Expiry}
 	if g.Refresh == "" && !token.Valid() {
-		return Profile{}, g, errWithdrawn
+		return Profile{}, g, ErrWithdrawn
 	}
 	if token, err = settings.TokenSource(ctx, token).Token(); err != nil {
 		return Profile{}, g, explain(err)
@@ -167,7 +167,7 @@ func explain(err error) error {
 	case !ok:
 		return err
 	case refusal.ErrorCode == "invalid_grant":
-		return errWithdrawn
+		return ErrWithdrawn
 	default:
 		return fmt.Errorf("it answered %.100q", cmp.Or(refusal.ErrorCode, refusal.Response.Status))
 	}

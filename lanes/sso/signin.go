@@ -3,7 +3,6 @@ package sso
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -37,10 +36,11 @@ type SignIn struct {
 
 	confirmed atomic.Int64 // when the provider last answered, in Unix nanoseconds
 	ended     atomic.Bool
+	withdrawn atomic.Bool // the provider will tell no more of it
 
 	asking sync.Mutex // held while the provider is asked, as it may replace the grant
 	grant  grant
-	next   time.Time // when to ask again
+	retry  time.Time // when to ask again after a failure
 }
 
 // keep returns the live sign-in for what a token holds. confirmed is zero if the provider has yet to be asked.
@@ -61,7 +61,7 @@ func (s *Service) keep(content *sealed, confirmed time.Time) *SignIn {
 	}
 	in := &SignIn{service: s, sealed: content, grant: content.Grant}
 	if !confirmed.IsZero() {
-		in.confirm(confirmed)
+		in.confirmed.Store(confirmed.UnixNano())
 	}
 	s.live[content.ID] = in
 	return in
@@ -73,7 +73,7 @@ func (in *SignIn) Record() events.SignIn { return in.sealed.SignIn }
 // Key is the person's.
 func (in *SignIn) Key() string { return in.sealed.Key }
 
-// End stops the rechecks, and refuses the sign-in until this process ends.
+// End refuses the sign-in until this process ends.
 func (in *SignIn) End() { in.ended.Store(true) }
 
 // Check refuses a sign-in that has ended, or that has missed two rechecks. It asks nobody.
@@ -82,18 +82,13 @@ func (in *SignIn) Check() error {
 	switch {
 	case settings == nil || in.ended.Load() || !now.Before(in.sealed.Until):
 		return errEnded
-	case now.Sub(time.Unix(0, in.confirmed.Load())) > 2*time.Duration(settings.Recheck)+providerTimeout:
+	case overdue(settings, in.confirmedAt(), now):
 		return errUnconfirmed
 	}
 	return nil
 }
 
-func (in *SignIn) confirm(now time.Time) {
-	in.confirmed.Store(now.UnixNano())
-	if settings := in.service.opts.Settings(); settings != nil {
-		in.next = settings.Recheck.After(now)
-	}
-}
+func (in *SignIn) confirmedAt() time.Time { return time.Unix(0, in.confirmed.Load()) }
 
 // Resume is Check for a request. After a restart it first asks the provider.
 func (in *SignIn) Resume(ctx context.Context) error {
@@ -107,33 +102,34 @@ func (in *SignIn) Resume(ctx context.Context) error {
 func (in *SignIn) recheck(ctx context.Context) {
 	in.asking.Lock()
 	defer in.asking.Unlock()
-	s, began := in.service, in.service.opts.Now()
-	if began.Before(in.next) || in.ended.Load() {
+	s, began, settings := in.service, in.service.opts.Now(), in.service.opts.Settings()
+	if in.withdrawn.Load() || began.Before(in.retry) || settings != nil && began.Before(settings.Recheck.After(in.confirmedAt())) {
 		return
 	}
 	var profile Profile
 	err := s.ask(ctx, func(ctx context.Context, p *provider) (err error) {
 		if p.Issuer != in.sealed.Issuer { // the grant is a secret of the old provider
-			return errWithdrawn
+			return ErrWithdrawn
 		}
 		profile, in.grant, err = p.reread(ctx, in.sealed.Subject, in.grant)
 		return err
 	})
 	if err == nil && profile.source == unseen && in.sealed.Source == inToken {
-		err = errWithdrawn // that the groups cannot be read does not mean that there are none
+		err = ErrWithdrawn // that the groups cannot be read does not mean that there are none
 	}
 	if err == nil {
-		if err = s.opts.Update(in.sealed.Key, profile); err != nil {
+		if err = s.record(profile.Account, func() error { return s.opts.Update(in.sealed.Key, profile) }); err != nil {
 			in.confirmed.Store(1) // the groups on record are known to be wrong
 		}
 	}
 	switch {
 	case err == nil:
-		in.confirm(began)
-	case errors.Is(err, errWithdrawn), errors.Is(err, errOff):
+		in.confirmed.Store(began.UnixNano())
+	case errors.Is(err, ErrWithdrawn), errors.Is(err, errOff):
 		in.End()
+		in.withdrawn.Store(true)
 	default:
-		in.next = s.opts.Now().Add(retryAfter)
+		in.retry = s.opts.Now().Add(retryAfter)
 		if ctx.Err() == nil {
 			s.opts.Logger.Warn("cannot read a reviewer's groups from the OpenID provider", "error", err)
 		}
@@ -152,20 +148,44 @@ func (s *Service) Run(ctx context.Context) {
 	}
 }
 
-// Recheck is one round of Run.
+// Recheck is one round of Run. It ends early if the provider is slow, so that lapses are not put off.
 func (s *Service) Recheck(ctx context.Context) {
-	s.mu.Lock()
-	maps.DeleteFunc(s.live, func(_ string, in *SignIn) bool { return !s.opts.Now().Before(in.sealed.Until) })
-	live := slices.Collect(maps.Values(s.live))
-	s.mu.Unlock()
-
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for _, in := range live {
+	began := s.opts.Now()
+	for _, in := range s.watched() {
+		if s.opts.Now().Sub(began) > providerTimeout {
+			break
+		}
 		group.Go(func() error {
 			in.recheck(ctx)
 			return nil
 		})
 	}
 	_ = group.Wait() // none fails
+	if ctx.Err() == nil {
+		s.lapse()
+	}
+}
+
+// watched returns the sign-ins to recheck, and forgets those that are of no more use. A person's
+// newest is rechecked even after its end, since that alone can show that they have left a group.
+func (s *Service) watched() (all []*SignIn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	newest := map[string]*SignIn{}
+	for _, in := range s.live {
+		if other := newest[in.Key()]; !in.withdrawn.Load() && (other == nil || in.sealed.Until.After(other.sealed.Until)) {
+			newest[in.Key()] = in
+		}
+	}
+	for id, in := range s.live {
+		switch runOut := !s.opts.Now().Before(in.sealed.Until); {
+		case newest[in.Key()] == in, !runOut && !in.ended.Load():
+			all = append(all, in)
+		case runOut:
+			delete(s.live, id)
+		}
+	}
+	return all
 }

@@ -25,8 +25,9 @@ import (
 // stage is a service before a provider that says what a test tells it to. The review page's tests use a real one.
 type stage struct {
 	*sso.Service
-	now  time.Time
-	last sso.Profile
+	now    time.Time
+	last   sso.Profile
+	lapsed bool
 
 	mu               sync.Mutex
 	audience, claims string // of the ID token; with no claims there is none
@@ -62,6 +63,7 @@ func newStage(t *testing.T) *stage {
 		Settings: func() *config.OIDC { return settings }, Secret: func() []byte { return []byte("secret") },
 		Admit:  func(p sso.Profile) (string, error) { s.last = p; return "key", nil },
 		Update: func(_ string, p sso.Profile) error { s.last = p; return nil },
+		Lapse:  func(overdue func(events.Account) bool) error { s.lapsed = overdue(s.last.Account); return nil },
 		Now:    func() time.Time { return s.now }, Logger: slog.New(slog.DiscardHandler),
 	})
 	return s
@@ -123,7 +125,7 @@ func TestASignInLastsWhileTheProviderConfirmsIt(t *testing.T) {
 		"a refusal":       {{5 * time.Minute, "", "invalid_grant", false, "[pay]"}, {5 * time.Minute, moved, "", false, "[pay]"}},
 		"unseen groups":   {{5 * time.Minute, "", "", false, "[pay]"}},
 		"another subject": {{11 * time.Minute, `"sub":"bob","realm":{"roles":["sre"]}`, "", false, "[pay]"}},
-		"twelve hours":    {{12 * time.Hour, moved, "", false, "[pay]"}},
+		"twelve hours":    {{12 * time.Hour, moved, "", false, "[sre]"}},
 	} {
 		s := newStage(t)
 		in, err := s.signIn(t, ann)
@@ -137,6 +139,37 @@ func TestASignInLastsWhileTheProviderConfirmsIt(t *testing.T) {
 			if err := in.Check(); (err == nil) != step.works || fmt.Sprint(s.last.Groups) != step.groups {
 				t.Errorf("%s, step %d: groups %v, %v", name, i+1, s.last.Groups, err)
 			}
+		}
+	}
+}
+
+func TestAPersonIsWatchedAfterTheirSignInOrLapses(t *testing.T) {
+	s := newStage(t)
+	in, err := s.signIn(t, ann)
+	if err != nil {
+		t.Fatal(err)
+	}
+	in.End()
+	const moved = `"sub":"ann","realm":{"roles":["sre"]}`
+	for i, step := range []struct {
+		after           time.Duration
+		claims, refusal string
+		lapsed          bool
+		groups          string
+	}{
+		{5 * time.Minute, moved, "", false, "[sre]"},
+		{48 * time.Hour, `"sub":"ann"`, "", false, "[]"},
+		{10 * time.Minute, "", "server_error", false, "[]"},
+		{time.Minute, "", "server_error", true, "[]"},
+		{time.Minute, moved, "", false, "[sre]"},
+		{5 * time.Minute, "", "invalid_grant", false, "[sre]"},
+		{6 * time.Minute, moved, "", true, "[sre]"},
+	} {
+		s.now = s.now.Add(step.after)
+		s.answer(step.claims, step.refusal)
+		s.Recheck(t.Context())
+		if s.lapsed != step.lapsed || fmt.Sprint(s.last.Groups) != step.groups || in.Check() == nil {
+			t.Errorf("step %d: lapsed %t, groups %v, %v", i+1, s.lapsed, s.last.Groups, in.Check())
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 	"github.com/nats-io/nats.go"
@@ -32,6 +33,7 @@ groups:
   payments: {members: [dora], oidc: payments-approvers, lanes: ["customer-*"]}
   writers: {oidc: tech-writers, lanes: ["document-*"]}
   platform: {oidc: sre}
+  owners: {oidc: owners, roles: [review, admin], lanes: ["*"]}
 oidc: {issuer: %q, client_id: inturn, client_secret: {file: ./client-secret}, recheck: 1s}
 targets:
   docs: {url: %q}
@@ -92,7 +94,7 @@ func (c *company) employ(id, name string, groups ...string) {
 	c.t.Helper()
 	var claims string
 	if name != "" {
-		claims = fmt.Sprintf(`{"name":%q,"groups":%q}`, name, groups)
+		claims = fmt.Sprintf(`{"name":%q,"groups":["%s"]}`, name, strings.Join(groups, `","`))
 	}
 	request, err := http.NewRequestWithContext(c.t.Context(), http.MethodPut, c.issuer+"/accounts/"+id, strings.NewReader(claims))
 	check(c.t, err)
@@ -194,12 +196,14 @@ func TestTwoTeamsSignInThroughTheProvider(t *testing.T) {
 	}
 	c.wantArrivals("customer-7", 1)
 
-	c.employ("ann", "Sam Lee", "visitors")
+	ann.click("#sign-out")
 	ann.see("#login-form")
+	equal(t, c.ticket(second).State, lanes.Pending)
+	c.employ("ann", "Sam Lee", "visitors")
 	bob.visit("#/tickets/" + second)
 	bob.see(ticket(second), "Cancelled") // her vote went with her
 
-	bob.click("#sign-out")
+	c.employ("bob", "Sam Lee", "visitors")
 	bob.see("#login-form")
 }
 
@@ -234,4 +238,35 @@ func TestLoginOnTheCommandLine(t *testing.T) {
 	equal(t, statusOf(c.with(dora).Status(ctx)), http.StatusUnauthorized)
 	equal(t, statusOf(c.with(dorasToken).Status(ctx)), http.StatusOK)
 	equal(t, statusOf(c.with("").BeginSignIn(ctx, api.NewSignIn{})), http.StatusBadGateway)
+}
+
+func TestWhatAPersonGaveEndsWhenTheProviderStopsConfirmingThem(t *testing.T) {
+	c, ctx := newCompany(t), t.Context()
+	c.employ("ann", "Ann", "payments-approvers", "owners")
+	ann, agent := c.with(c.login("ann")), c.agent(rig.AgentA, 4711)
+	voted := c.submit(agent, refund).Ref
+	equal(t, statusOf(ann.Approve(ctx, voted, api.Decision{})), http.StatusOK)
+	equal(t, statusOf(ann.Approve(ctx, c.submit(agent, patch("1", `{}`)).Ref, api.Decision{For: events.Duration(time.Hour)})), http.StatusOK)
+	made := func(role events.Role) *client.Client {
+		token, err := ann.CreateToken(ctx, api.NewToken{Name: "made-" + string(role), Role: role})
+		check(t, err)
+		return c.with(token.Token)
+	}
+	reader, bot := made(events.Reviewer), made(events.Agent)
+	awaitReader := func(status int) {
+		t.Helper()
+		check(t, rig.Await(ctx, fmt.Sprint("status ", status), func() (bool, error) { return statusOf(reader.Status(ctx)) == status, nil }))
+	}
+
+	c.employ("ann", "")
+	awaitReader(http.StatusUnauthorized)
+	check(t, rig.Await(ctx, "the end of her vote", func() (bool, error) { return c.ticket(voted).State == lanes.Cancelled, nil }))
+	equal(t, c.submit(agent, patch("1", `{"again":true}`)).State, lanes.Pending)
+	equal(t, statusOf(bot.Status(ctx)), http.StatusOK)
+
+	c.employ("ann", "Ann", "owners")
+	c.login("ann")
+	awaitReader(http.StatusOK)
+	c.employ("ann", "Ann", "sre") // still a reviewer, but no admin
+	awaitReader(http.StatusUnauthorized)
 }

@@ -23,7 +23,8 @@ type update struct {
 
 type statusView struct {
 	api.Status
-	Pause *api.Event `json:"pause,omitzero"`
+	Pause     *api.Event `json:"pause,omitzero"`
+	MayToggle bool       `json:"may_toggle,omitzero"` // this reviewer may pause the gateway, or end its pause
 }
 
 type laneView struct {
@@ -106,7 +107,7 @@ func (s *subscriber) change(ctx context.Context, c *api.Change) (*update, error)
 func (s *subscriber) status(ctx context.Context) (*statusView, error) {
 	delete(s.pauses, events.ControlLane) // the status is the present one, so a resumption may have gone unseen
 	status, err := s.gw.Status(ctx, s.who)
-	return &statusView{status, s.pause(ctx, events.ControlLane, status.Paused)}, err
+	return &statusView{status, s.pause(ctx, events.ControlLane, status.Paused), s.gw.MayPause(s.who, events.ControlLane, !status.Paused)}, err
 }
 
 // pause returns the event that paused a lane. If that cannot be read, the page says only that it is paused.

@@ -1,7 +1,9 @@
 package page_test
 
 import (
+	"fmt"
 	"strconv"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -124,6 +126,23 @@ func TestTheTimelineIsRightForAnyBacklog(t *testing.T) {
 	b.visit("#/activity?lane=release-prod")
 	b.awaitTimeline("Decided out of ticket order: 2 approved, 1 approved.")
 	b.await(`document.querySelector(".timeline-box").textContent.includes(%q)`, "100 tickets are shown. Left out: 51 to 250.")
+}
+
+func TestTheTimelineIsRightAfterALongPoll(t *testing.T) {
+	d := newDesk(t, `  build: {target: docs, match: POST /builds, lane: builds, until: {get: /job, field: status, succeeded: [done], every: 1ms}}`)
+	var polls atomic.Int64
+	d.docs.Handle(func(target.Arrival) target.Answer {
+		if n := polls.Add(1); n < 250 { // each new status is an event
+			return target.Answer{Body: fmt.Appendf(nil, `{"status":"step %d"}`, n)}
+		}
+		return target.Answer{Body: []byte(`{"status":"done"}`)}
+	})
+	d.flood(2, func(int) api.Request { return post("/builds", "{}") })
+	d.approve("builds:2", "builds:1")
+	b := d.browse(lead)
+	b.visit("#/lanes/builds")
+	b.awaitTimeline("Decided out of ticket order: 2 approved, 1 approved. Sent in ticket order: 1 sent, 2 sent.")
+	b.awaitTimeline("1 succeeded, 2 succeeded")
 }
 
 func TestADamagedLaneIsRecovered(t *testing.T) {

@@ -47,6 +47,7 @@ func Mount(mux *http.ServeMux, gw *gateway.Gateway, listenURL string) {
 		"GET /ui/ticket":           p.signedIn(p.ticket),
 		"POST /ui/history":         p.signedIn(p.history),
 		"GET /ui/agent-session":    p.signedIn(p.session),
+		"GET /ui/grants":           p.signedIn(p.grants),
 		"GET /ui/timeline":         p.signedIn(p.timeline),
 	} {
 		mux.Handle(pattern, answering(p.guarded(handle)))

@@ -27,6 +27,7 @@ type ticketView struct {
 	Verdict    string        `json:"verdict,omitzero"`
 	Unfinished bool          `json:"unfinished,omitzero"`
 	Refusal    string        `json:"refusal,omitzero"` // why this reviewer cannot decide it
+	MayStop    bool          `json:"may_stop,omitzero"`
 
 	Events  []api.Event `json:"events"`
 	Omitted int         `json:"omitted,omitzero"`
@@ -77,6 +78,7 @@ func (p *page) ticket(w http.ResponseWriter, r *http.Request) error {
 			view.Refusal, view.Offer = err.Error(), nil
 		}
 	}
+	view.MayStop = t.State.Unsent() && p.gw.MayStop(r.Context(), who, t.Ref)
 	if err := writeJSON(w, view); err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ function render() {
   ], " · "));
 
   setText(byId("reviewer"), status.name);
-  const label = status.damage ? hasRole("admin") && "Recover…" : hasRole("review") && (status.paused ? "Resume all…" : "Pause all…");
+  const label = status.damage ? hasRole("admin") && "Recover…" : status.may_toggle && (status.paused ? "Resume all…" : "Pause all…");
   offer(action, !status.lanes && label);
   enable(action, isLive());
 }

@@ -53,6 +53,7 @@
  * @property {string} [verdict] the answer in brief
  * @property {boolean} [unfinished] the target took the call and has not said that the work is done
  * @property {string} [refusal] why this reviewer cannot decide it
+ * @property {boolean} [may_stop] this reviewer may cancel it
  * @property {LogEvent[]} events
  * @property {number} [omitted] how many events are left out
  * @property {LogEvent} [grant] the event that made the grant which approved it
@@ -147,10 +148,10 @@
 
 /** @typedef {{by: string, via: string, reason?: string, grant?: number, as?: string}} Act */
 /** @typedef {{pid: number, executable?: string, host?: string, verified: boolean}} Process */
-/** @typedef {{ref: string, lane: string, action?: string, params?: Record<string, string>, covers: string, by: string, until: string}} Grant */
+/** @typedef {{ref: string, lane: string, action?: string, params?: Record<string, string>, covers: string, by: string, until: string, may_stop?: boolean}} Grant */
 
 /** @typedef {{action: string, budget: string, caller?: string, max: number, left: number}} Budget */
-/** @typedef {{name: string, roles: string[], lanes?: string[], paused: boolean, pause?: LogEvent, draining?: boolean, damage?: string}} Status */
+/** @typedef {{name: string, roles: string[], lanes?: string[], paused: boolean, pause?: LogEvent, may_toggle?: boolean, draining?: boolean, damage?: string}} Status */
 /** @typedef {{snapshot?: boolean, used?: boolean, status?: Status, lanes: Lane[], rows: Row[]}} Update */
 
 export {};

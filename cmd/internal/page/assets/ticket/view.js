@@ -4,7 +4,7 @@
 import { attempt, explain, getTicket, post } from "../core/api.js";
 import { enable, h, icon, offer, paint, setText } from "../core/dom.js";
 import { laneHref, ticketLink } from "../core/routes.js";
-import { hasRole, isLive, isOpen, isUnsent, laneNamed, refOf } from "../core/store.js";
+import { isLive, isOpen, laneNamed, refOf } from "../core/store.js";
 import { duration, until } from "../core/time.js";
 import { show, toast } from "../widgets/dialog.js";
 import { backLink, notice } from "../widgets/pane.js";
@@ -161,7 +161,7 @@ export class TicketView {
     return obstacle(t) ? "Approve, then wait" : "Approve and send";
   }
 
-  #mayStop = (/** @type {Ticket} */ t) => isUnsent(t) && hasRole("review") && !t.withheld;
+  #mayStop = (/** @type {Ticket} */ t) => Boolean(t.may_stop);
   #mayReject = (/** @type {Ticket} */ t) => t.state === "pending" && !t.refusal;
   #mayApprove = (/** @type {Ticket} */ t) => this.#mayReject(t) && !hasVoted(t) && !t.previewing && this.#settled && !this.#approving;
   #mayResolve = (/** @type {Ticket} */ t) => t.state === "unknown" && !t.refusal;

@@ -61,7 +61,11 @@ function nothingYet() {
 /** @param {{name: string, channel: string, unmatched: string}[]} targets */
 function firstCall(targets) {
   /** @type {Record<string, (target: string) => string>} */
-  const examples = { http: (target) => `http ${target} POST /hello`, ssh: (target) => `ssh ${target} -- uptime` };
+  const examples = {
+    http: (target) => `http ${target} POST /hello`,
+    ssh: (target) => `ssh ${target} -- uptime`,
+    postgres: (target) => `sql ${target} --execute 'select 1'`,
+  };
   const target = targets.find(({ channel, unmatched }) => unmatched !== "deny" && examples[channel]);
   return `INTURN_URL=${location.origin} inturn ${target ? examples[target.channel](target.name) : "actions"}`;
 }

@@ -3,7 +3,7 @@
 import { explain, get, post } from "../core/api.js";
 import { arrange, byId, count, definitions, h, inUse, joined, paint, setText } from "../core/dom.js";
 import { hrefOf, ticketLink } from "../core/routes.js";
-import { hasRole, isLive } from "../core/store.js";
+import { hasRole, isLive, store } from "../core/store.js";
 import { stamp } from "../core/time.js";
 import { describeProcess } from "../ticket/parts.js";
 import { ask, dialog, reasonField } from "../widgets/dialog.js";
@@ -46,7 +46,7 @@ async function refresh() {
   const next = new Map();
   for (const session of page.sessions) {
     const item = items.get(session.id) ?? h("li", { class: "panel session" });
-    paint(item, JSON.stringify([session, hasRole("review")]), () => describe(session));
+    paint(item, JSON.stringify([session, mayRevokeAny()]), () => describe(session));
     next.set(session.id, item);
   }
   if (!list.childElementCount || !(inUse(list) || dialog.open)) {
@@ -57,11 +57,14 @@ async function refresh() {
   byId("no-sessions").hidden = page.sessions.length > 0;
 }
 
+// A session may reach into any lane.
+const mayRevokeAny = () => hasRole("review") && !store.status.lanes;
+
 /** @param {Session} session */
 function describe(session) {
   const { id, agent, name, processes = [], state, calls, recent, grants = [] } = session;
   // A session that has ended may have left approved tickets, which revoking it cancels.
-  const mayRevoke = state !== "revoked" && name && hasRole("review");
+  const mayRevoke = state !== "revoked" && name && mayRevokeAny();
   return [
     h("header", {},
       h("h3", {}, agent), h("span", { class: "badge", "data-look": state === "active" ? "pending" : "stopped" }, state),

@@ -3,7 +3,6 @@
 import { get, post } from "../core/api.js";
 import { byId, h, paint } from "../core/dom.js";
 import { ticketLink } from "../core/routes.js";
-import { hasRole } from "../core/store.js";
 import { stamp } from "../core/time.js";
 import { ask, reasonField } from "../widgets/dialog.js";
 
@@ -11,8 +10,8 @@ import { ask, reasonField } from "../widgets/dialog.js";
 
 /** Draws both lists. Each is hidden while it is empty. */
 export async function refreshUnreviewed() {
-  /** @type {[{grants: Grant[]}, {budgets: Budget[]}]} */
-  const [{ grants }, { budgets }] = await Promise.all([get("v1/grants"), get("v1/budgets")]);
+  /** @type {[Grant[], {budgets: Budget[]}]} */
+  const [grants, { budgets }] = await Promise.all([get("grants"), get("v1/budgets")]);
   draw(byId("grants"), "Standing grants", grants, describeGrant);
   draw(byId("budgets"), "Budgets", budgets, describeBudget);
 }
@@ -26,13 +25,13 @@ export async function refreshUnreviewed() {
  */
 function draw(panel, title, items, describe) {
   panel.hidden = items.length === 0;
-  paint(panel, JSON.stringify([items, hasRole("review")]), () => [h("h3", {}, title), h("ul", {}, items.map(describe))]);
+  paint(panel, JSON.stringify(items), () => [h("h3", {}, title), h("ul", {}, items.map(describe))]);
 }
 
 /** @param {Grant} grant */
 const describeGrant = (grant) => h("li", {},
   h("span", {}, ticketLink(grant.ref), `, by ${grant.by}, covers ${grant.covers}, until ${stamp(grant.until)}`),
-  hasRole("review") && h("button", { class: "quiet", onclick: () => revoke(grant) }, "Revoke…"));
+  grant.may_stop && h("button", { class: "quiet", onclick: () => revoke(grant) }, "Revoke…"));
 
 /** @param {Budget} budget */
 const describeBudget = ({ action, budget, caller, left, max }) => h("li", {},

@@ -18,6 +18,7 @@ import (
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/channels/evidence"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/redact"
 )
 
 const (
@@ -107,13 +108,15 @@ func (r *relay) stream(e events.Evidence, response *http.Response) events.Eviden
 	if !secrets.Empty() { // only what is decoded can be searched
 		codings = contentCodings(response.Header)
 	}
-	if len(codings) > 0 {
+	keepsCodings := len(codings) > 0 && r.target.storesEncodings()
+	decodes := len(codings) > 0 && !keepsCodings
+	if decodes {
 		delete(head.Headers, "Content-Encoding")
 	}
-	if len(codings) > 0 || !secrets.FitsMarkers() {
+	if decodes || !keepsCodings && !secrets.FitsMarkers() {
 		delete(head.Headers, "Content-Length")
 	}
-	if len(codings) > 0 || head.Redacted {
+	if decodes || head.Redacted {
 		maps.DeleteFunc(head.Headers, func(name, _ string) bool { return validatorName.MatchString(name) })
 	}
 
@@ -126,7 +129,15 @@ func (r *relay) stream(e events.Evidence, response *http.Response) events.Eviden
 	r.liftTimeout()
 
 	passed := newTally(out, r.resultBytes)
-	redacted, err := r.copy(passed, response.Body, codings, head.Headers["Content-Length"] != "")
+	var redacted bool
+	if keepsCodings {
+		redacted, err = r.copyEncoded(passed, response.Body, codings)
+	} else {
+		clean := secrets.Writer(passed)
+		clean.SameLength = head.Headers["Content-Length"] != ""
+		err = r.copy(clean, response.Body, codings)
+		redacted = clean.Found()
+	}
 	if err == nil {
 		err = out.Close()
 	}
@@ -139,22 +150,20 @@ func (r *relay) stream(e events.Evidence, response *http.Response) events.Eviden
 	return e
 }
 
-// copy passes a body on without its codings and without secrets.
-func (r *relay) copy(out io.Writer, body io.Reader, codings []string, sameLength bool) (redacted bool, err error) {
+// copy writes all of a body to clean, without its codings.
+func (r *relay) copy(clean *redact.Writer, body io.Reader, codings []string) (err error) {
 	for _, coding := range slices.Backward(codings) {
 		if body, err = decoder(coding, bufio.NewReader(body)); err != nil {
-			return false, err
+			return err
 		}
 	}
-	clean := r.bodyRedactor(r.d).Writer(out)
-	clean.SameLength = sameLength
 	// A quiet watch keeps a small buffer, and a download soon has a large one.
 	for buffer := make([]byte, 8<<10); err == nil; {
 		var n int
 		n, err = body.Read(buffer)
 		clean.Use(r.bodyRedactor(r.d))
 		if _, err := clean.Write(buffer[:n]); err != nil {
-			return clean.Found(), err
+			return err
 		}
 		if n == len(buffer) && n < streamBuffer {
 			buffer = make([]byte, 2*n)
@@ -163,8 +172,7 @@ func (r *relay) copy(out io.Writer, body io.Reader, codings []string, sameLength
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	err = cmp.Or(err, clean.End(err != nil))
-	return clean.Found(), err
+	return cmp.Or(err, clean.End(err != nil))
 }
 
 // tally passes a body on, and keeps what its ticket says of it.

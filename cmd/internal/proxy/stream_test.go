@@ -57,6 +57,7 @@ func open(t *testing.T, g *st.Gateway, path string) *http.Response {
 	t.Helper()
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, g.URL+"/t/feed"+path, nil)
 	request.Header.Set("X-Api-Key", st.Token(st.AgentA))
+	request.Header.Set("Accept-Encoding", "identity") // or the transport would decode the answer
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		t.Fatal(err)

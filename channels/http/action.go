@@ -47,6 +47,7 @@ func (t *Target) AddAction(action *channels.Action, at *yamlfile.Rest) channels.
 	}
 	a := &Action{Action: action, rules: t.readRules(at.Pos, t.rules, &keys.ruleKeys, &action.Policy)}
 	a.Policy.GraphQL, a.TicketField = string(keys.GraphQL), keys.TicketField
+	a.rules.graphQL = keys.GraphQL != ""
 	a.routes = t.table.Read(at.Pos, action, func(text string) (*route, error) {
 		r, err := parsePattern(text)
 		r.operation, r.query, r.rules = keys.GraphQL, keys.Query, &a.rules

@@ -66,7 +66,7 @@ func (c *parsedCall) askField(r *rules) string {
 				return name
 			}
 		}
-		if jsonbody.Find(c.Body, name).Count > 0 {
+		if jsonbody.Find(c.Body, name).Count > 0 || r.graphQL && c.mentions(name, r) {
 			return name
 		}
 	}

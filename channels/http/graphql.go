@@ -3,6 +3,7 @@ package http
 import (
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,6 +43,13 @@ func (c *parsedCall) operation(r *rules) operation {
 		return mutation
 	}
 	return query
+}
+
+// mentions reports whether a GraphQL document of the call holds a name, which has only one spelling there.
+func (c *parsedCall) mentions(name string, r *rules) bool {
+	inURL, _ := documentsInQuery(c.query)
+	inBody, _ := documentsInBody(c.Body, c.mediaType(r))
+	return slices.ContainsFunc(slices.Concat(inURL, inBody), func(document string) bool { return strings.Contains(document, name) })
 }
 
 func documentsInQuery(encoded string) ([]string, bool) {

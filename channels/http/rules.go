@@ -28,6 +28,7 @@ type rules struct {
 	headers           map[string]string // fixed, by canonical name
 	allowHeaders      []string
 	askFields         []string
+	graphQL           bool // the fields of a GraphQL document count too
 }
 
 // readRules lays what the keys say over the inherited rules r and the policy.

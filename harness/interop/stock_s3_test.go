@@ -71,4 +71,16 @@ func TestTheAWSToolsOnARealServer(t *testing.T) {
 		t.Errorf("the copy has %d bytes, %v", len(copied), err)
 	}
 	s.expect(1, once, fmt.Sprint("b'hello' ", len(large)), func() (string, error) { return run(t, env, "python", "-c", boto3Script) })
+
+	// The tools choose these sizes of a part by themselves for objects of over 78 and 156 GiB.
+	upload := func(partSize string, size int64) func() (string, error) {
+		check(t, os.Truncate(writeFile(t, s.path("huge"), ""), size))
+		writeFile(t, s.path("aws.ini"), "[default]\ns3 =\n  multipart_chunksize = "+partSize+"\n")
+		return aws("s3 cp " + s.path("huge") + " s3://files/" + partSize)
+	}
+	env = append(env, "AWS_CONFIG_FILE="+s.path("aws.ini"))
+	s.expect(1, forTheJob, "upload:", upload("16MB", 12*16<<20)) // more parts than are sent at once
+	if output, _, err := s.approving(forTheJob, upload("32MB", 32<<20+1)); err == nil || !strings.Contains(output, "larger than 16 MiB") {
+		t.Errorf("a part of 32 MiB printed %s", output)
+	}
 }

@@ -70,6 +70,7 @@ func TestReadsThatReturnSecretsAsk(t *testing.T) {
 		"ask _read-github": {
 			"github GET /app/hook/config", "github GET /organizations/1/hooks/2/config", "github HEAD /orgs/o/audit-log",
 			"github GET /enterprises/e/actions/runners/downloads",
+			`github POST /graphql {"query":"{repository{alias:temp\u0043loneToken}}"}`,
 		},
 		"ask _read-stripe": {
 			"stripe GET /v1/link_account_sessions/fcsess_A", "stripe GET /v1/setup_attempts?setup_intent=seti_A",
@@ -83,7 +84,8 @@ func TestReadsThatReturnSecretsAsk(t *testing.T) {
 
 func TestOrdinaryCallsPass(t *testing.T) {
 	routeAll(t, map[string][]string{
-		"allow _read-github": {"github GET /repos/o/hooks/issues", "github GET /repos/o/Hooks", "github GET /repos/o/r/compare/a...b"},
+		"allow _read-github": {"github GET /repos/o/hooks/issues", "github GET /repos/o/Hooks", "github GET /repos/o/r/compare/a...b",
+			`github POST /graphql {"query":"{repository{name}}"}`},
 		"allow _read-stripe": {"stripe GET /v1/customers/search?query=expand", "stripe GET /v1/charges?expanded=1"},
 		"ask stripe":         {"stripe POST /v1/subscriptions"},
 		"ask kubernetes":     {`kubernetes POST /api/v1/namespaces {"metadata":{"generateName":"a-"}}`},

@@ -1,11 +1,7 @@
 package http
 
 import (
-	"cmp"
 	"net/http"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/inturn-gateway/inturn/channels/evidence"
 	"github.com/inturn-gateway/inturn/channels/http/git"
@@ -46,7 +42,7 @@ func evidenceOf(policy *events.Policy, a *answer) events.Evidence {
 	if e.Outcome != events.Succeeded {
 		e.Detail = "the target answered " + a.statusLine()
 	}
-	wait, asksToWait := retryAfter(a.header)
+	wait, asksToWait := evidence.RetryAfter(a.header)
 	_, configured := policy.Outcomes[a.status]
 	// A 503 does not prove that nothing was done, and a claimed read may be a write.
 	busy := a.status == http.StatusServiceUnavailable && asksToWait && policy.Read && !policy.ReadClaimed
@@ -69,20 +65,4 @@ func evidenceOf(policy *events.Policy, a *answer) events.Evidence {
 		e.Outcome, e.Detail = events.Unknown, "the target answered "+a.statusLine()+", but the body reports an error or has no result"
 	}
 	return e
-}
-
-// retryAfter reads the header Retry-After, which holds seconds or a date.
-func retryAfter(header http.Header) (wait time.Duration, ok bool) {
-	const longest = 1e9 // seconds; more would overflow
-	text := strings.TrimSpace(header.Get("Retry-After"))
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, longest) * float64(time.Second)), true
-	}
-	until, err := http.ParseTime(text)
-	if err != nil {
-		return 0, false
-	}
-	// The date is by the target's clock, which need not agree with this one.
-	now, _ := http.ParseTime(header.Get("Date"))
-	return max(until.Sub(cmp.Or(now, time.Now())), 0), true
 }

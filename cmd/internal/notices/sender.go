@@ -8,11 +8,11 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/inturn-gateway/inturn/channels/evidence"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
@@ -95,19 +95,10 @@ func (s sender) attempt(ctx context.Context, n *notice) (again bool, err error) 
 	}
 	again = status/100 == 5 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
 	err = fmt.Errorf("the receiver answered %d", status)
-	if wait, asked := retryAfter(response.Header.Get("Retry-After")); again && asked {
+	if wait, asked := evidence.RetryAfter(response.Header); again && asked {
 		err = &busyError{err, wait}
 	}
 	return again, err
-}
-
-// retryAfter reads a number of seconds or a date.
-func retryAfter(value string) (_ time.Duration, ok bool) {
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
-	}
-	at, err := http.ParseTime(value)
-	return time.Until(at), err == nil
 }
 
 // jsonRequest returns a POST of a value, and the bytes of its body.

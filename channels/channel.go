@@ -104,3 +104,8 @@ type Describer interface {
 	// Output returns what a command-line client prints of a result.
 	Output(*api.Result) (stdout, stderr []byte)
 }
+
+// Deferrer is a Describer whose targets may answer with a success before the work is done.
+type Deferrer interface {
+	Defers(*api.Result) bool
+}

@@ -2,9 +2,9 @@ package projections
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 
+	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -28,7 +28,7 @@ func note(card *api.Ticket, l *lanes.Lane, t *lanes.Ticket) string {
 	case lanes.Unknown:
 		return "Sent, outcome unknown: it may have been applied. Do not repeat the call. The lane is held until a reviewer resolves it."
 	case lanes.Succeeded, lanes.Failed:
-		return outcomeNote(t)
+		return outcomeNote(card, t)
 	case lanes.Rejected:
 		return "Rejected by a reviewer and never sent. Do not repeat the call; follow the reviewer's reason."
 	case lanes.Expired:
@@ -84,7 +84,7 @@ func dispatchedNote(t *lanes.Ticket, paused bool) string {
 	}
 }
 
-func outcomeNote(t *lanes.Ticket) string {
+func outcomeNote(card *api.Ticket, t *lanes.Ticket) string {
 	switch succeeded := t.State == lanes.Succeeded; {
 	case succeeded && t.Resolution != nil && t.Resolution.Via == lanes.ViaCheck:
 		return "Succeeded: the answer was lost, and a check of the target found that it was applied."
@@ -92,8 +92,8 @@ func outcomeNote(t *lanes.Ticket) string {
 		return "Succeeded: a reviewer found that it was applied."
 	case t.Resolution != nil:
 		return "Failed: a reviewer found that it was not applied. It is safe to ask again."
-	case succeeded && t.Poll == nil && t.Result != nil && t.Result.Status == http.StatusAccepted:
-		return "Accepted, not finished: the target answered 202 and may still be at work."
+	case describe.Unfinished(card):
+		return "Accepted, not finished: the target answered " + describe.Verdict(card.Result) + " and may still be at work."
 	case succeeded:
 		return "Succeeded."
 	case isClaimedRead(t):

@@ -7,6 +7,7 @@ import (
 	"github.com/inturn-gateway/inturn/channels/all"
 	"github.com/inturn-gateway/inturn/channels/section"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -66,6 +67,18 @@ func Verdict(r *api.Result) string {
 		verdict += ", redacted"
 	}
 	return verdict
+}
+
+// Unfinished reports whether the target took a call and has not said that the work is done.
+func Unfinished(t *api.Ticket) bool {
+	if t.Poll != nil {
+		return t.State == lanes.Dispatched
+	}
+	if t.State != lanes.Succeeded || t.Resolution != nil || t.Result == nil {
+		return false
+	}
+	channel, ok := ofResult(t.Result).(channels.Deferrer)
+	return ok && channel.Defers(t.Result)
 }
 
 func ofCall(c *api.Call) channels.Describer {

@@ -2,6 +2,7 @@ package http
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -109,6 +110,9 @@ func passedOn(r *api.Result) []section.Section {
 
 // Verdict implements [channels.Describer].
 func (Channel) Verdict(r *api.Result) string { return "HTTP " + strconv.Itoa(r.Status) }
+
+// Defers implements [channels.Deferrer].
+func (Channel) Defers(r *api.Result) bool { return r.Status == http.StatusAccepted }
 
 // Output implements [channels.Describer].
 func (Channel) Output(r *api.Result) (stdout, stderr []byte) {

@@ -31,7 +31,7 @@ func (c *card) insetOf(label, size, content string) {
 	}
 	shown := content
 	if c.Short {
-		shown = firstLines(prefix(content, shortBytes), shortLines)
+		shown = firstLines(Prefix(content, shortBytes), shortLines)
 	}
 	fmt.Fprintf(&c.out, "  %s (%s)\n", label, size)
 	for line := range strings.Lines(shown) {

@@ -27,15 +27,15 @@ func Table(w io.Writer, heading []string, rows [][]string) error {
 
 // Shorten cuts s after about limit bytes and says how many it left out.
 func Shorten(s string, limit int) string {
-	kept := prefix(s, limit)
+	kept := Prefix(s, limit)
 	if len(kept) == len(s) {
 		return s
 	}
 	return kept + "… (" + Count(len(s)-len(kept), "more byte") + ")"
 }
 
-// prefix returns at most limit bytes of s without splitting a character.
-func prefix(s string, limit int) string {
+// Prefix returns at most limit bytes of s without splitting a character.
+func Prefix(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}

@@ -1,16 +1,15 @@
 package page
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/inturn-gateway/inturn/channels/describe"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/gateway"
+	"github.com/inturn-gateway/inturn/projections/text"
 )
 
 // lineBytes is how much of a call a row carries.
@@ -44,7 +43,7 @@ func (p *page) appendRows(rows []row, who gateway.Caller, tickets ...api.Ticket)
 			line = describe.Line(t.Request)
 		}
 		rows = append(rows, row{
-			Lane: t.Lane, Ticket: t.Ticket, State: t.State, Unfinished: unfinished(t), Reopened: t.Reopened,
+			Lane: t.Lane, Ticket: t.Ticket, State: t.State, Unfinished: describe.Unfinished(t), Reopened: t.Reopened,
 			Action: t.Action, Caller: t.Caller, Target: t.Request.Target, Line: shorten(line), Withheld: t.Withheld,
 			AcceptedAt: t.AcceptedAt, ExpiresAt: t.ExpiresAt, Quorum: t.Quorum, Votes: len(t.EndorsedBy),
 			Mine: waits && p.gw.MayDecide(who, t) == nil,
@@ -53,21 +52,9 @@ func (p *page) appendRows(rows []row, who gateway.Caller, tickets ...api.Ticket)
 	return rows
 }
 
-// unfinished reports whether the target took the call and has not said that the work is done.
-func unfinished(t *api.Ticket) bool {
-	if t.Poll != nil {
-		return t.State == lanes.Dispatched
-	}
-	return t.State == lanes.Succeeded && t.Resolution == nil && t.Result != nil && t.Result.Status == http.StatusAccepted
-}
-
 func shorten(line string) string {
-	if len(line) <= lineBytes {
-		return line
+	if kept := text.Prefix(line, lineBytes); len(kept) < len(line) {
+		return kept + "…"
 	}
-	end := lineBytes
-	for end > 0 && !utf8.RuneStart(line[end]) {
-		end--
-	}
-	return line[:end] + "…"
+	return line
 }

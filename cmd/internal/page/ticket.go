@@ -61,7 +61,7 @@ func (p *page) ticket(w http.ResponseWriter, r *http.Request) error {
 	t := &story.Ticket
 	view := ticketView{
 		Ticket: *t, Call: viewSections(describe.Call(t.Request)),
-		Answer: viewSections(describe.Result(t.Result)), Verdict: describe.Verdict(t.Result), Unfinished: unfinished(t),
+		Answer: viewSections(describe.Result(t.Result)), Verdict: describe.Verdict(t.Result), Unfinished: describe.Unfinished(t),
 		Change: viewSections(describe.Preview(t)), Finding: viewSections(describe.Check(t.Check)),
 		Events: story.Events, Omitted: story.Omitted, Grant: story.Grant, Earlier: p.earlier(r, t),
 	}

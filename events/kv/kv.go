@@ -18,8 +18,14 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 )
 
-// syncEvery bounds the work that a crash loses when little is written.
-const syncEvery = time.Minute
+const (
+	// syncEvery bounds the work that a crash loses when little is written.
+	syncEvery = time.Minute
+	// cacheBytes is shared by the blocks that were read and the writes that are not yet in a file.
+	cacheBytes = 12 << 20
+	// restAfter is how long a folder goes unused before its cache is emptied.
+	restAfter = 5 * time.Second
+)
 
 // ErrDamaged reports a folder that has to be emptied with Reset and filled again.
 var ErrDamaged = errors.New("its files are damaged")
@@ -34,11 +40,16 @@ type DB struct {
 	mu     sync.RWMutex // held for reading by each transaction
 	pebble *pebble.DB   // nil once closed, or after a Reset that failed
 	health *health
+	cache  *pebble.Cache // pebble's
+
+	rest *time.Timer // empties the cache
 }
 
 // Open opens or makes a folder. One that does not open for damage is emptied.
 func Open(dir string) (*DB, error) {
 	db := &DB{dir: dir, synced: time.Now()}
+	db.rest = time.AfterFunc(restAfter, db.emptyCache)
+	db.rest.Stop() // until the first use
 	err := db.open()
 	if err != nil && !isShortage(err) {
 		err = db.Reset()
@@ -53,7 +64,9 @@ func (db *DB) open() (err error) {
 	if err := errors.Join(os.WriteFile(probe, make([]byte, 32<<10), 0o600), os.RemoveAll(probe)); isShortage(err) {
 		return err
 	}
-	if db.pebble, err = pebble.Open(db.dir, options(db.health)); err != nil {
+	db.cache = pebble.NewCache(cacheBytes)
+	defer db.cache.Unref()
+	if db.pebble, err = pebble.Open(db.dir, options(db.health, db.cache)); err != nil {
 		return err
 	}
 	return db.checkSequence()
@@ -90,6 +103,7 @@ func (db *DB) Close() {
 	_ = db.Sync()
 	db.mu.Lock()
 	defer db.mu.Unlock()
+	db.rest.Stop()
 	db.close()
 }
 
@@ -98,6 +112,16 @@ func (db *DB) close() {
 		db.health.end()
 		_ = db.pebble.Close() // it has nothing left to write that the next Open needs
 		db.pebble = nil
+	}
+}
+
+// emptyCache keeps the memory of an idle process from following the size of the folder. The kernel
+// still caches the files.
+func (db *DB) emptyCache() {
+	db.mu.RLock()
+	defer db.mu.RUnlock()
+	if db.pebble != nil {
+		db.cache.Reserve(cacheBytes)() // The blocks make way for a reservation, which is given back at once.
 	}
 }
 
@@ -157,6 +181,7 @@ func (db *DB) use(access func() error) error {
 	if err := db.health.damage(); err != nil {
 		return err
 	}
+	defer db.rest.Reset(restAfter)
 	err := access()
 	if damage := db.health.damage(); damage != nil {
 		return damage

@@ -159,3 +159,37 @@ func TestAFullDiskRefusesWritesAndLeavesReads(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptiedCacheFillsAgain(t *testing.T) {
+	db := open(t, t.TempDir())
+	defer db.Close()
+	check(t, errors.Join(writeRound(db, 0), db.Sync()))
+	for range 2 {
+		var filled int64
+		check(t, db.View(func(tx *Tx) {
+			db.rest.Stop()
+			tx.Get(key(0))
+			filled = db.cache.Size()
+		}))
+		if filled == 0 {
+			t.Error("a read left nothing in the cache")
+		}
+		if db.emptyCache(); db.cache.Size() != 0 {
+			t.Errorf("%d bytes are left", db.cache.Size())
+		}
+	}
+}
+
+func TestKeysThatAreDeletedOnceLeaveNothingToPass(t *testing.T) {
+	db := open(t, t.TempDir())
+	defer db.Close()
+	check(t, errors.Join(writeRound(db, 0), db.Sync())) // Without older files, any deletion would leave nothing.
+	check(t, db.Update(func(tx *Tx) { tx.Put(key(1), key(1)) }))
+	check(t, db.Update(func(tx *Tx) { tx.DeleteOnce(key(1)) }))
+	check(t, db.Sync())
+	_, err := verify(t, db)
+	check(t, err)
+	if files := db.pebble.Metrics().Total().TablesCount; files != 1 {
+		t.Errorf("there are %d files, want only the first", files)
+	}
+}

@@ -8,12 +8,12 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-func options(h *health) *pebble.Options {
+func options(h *health, cache *pebble.Cache) *pebble.Options {
 	o := &pebble.Options{
 		FormatMajorVersion: pebble.FormatTableFormatV6, // the first whose footers have a checksum too
 		DisableWAL:         true,
 		DisableTableStats:  true, // or each start would open every file
-		CacheSize:          12 << 20,
+		Cache:              cache,
 		MemTableSize:       4 << 20,
 		MaxOpenFiles:       64,
 

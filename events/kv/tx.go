@@ -46,6 +46,10 @@ func (tx *Tx) Put(key, value []byte) { tx.Fail(tx.batch.Set(key, value, nil)) }
 // Delete removes a key.
 func (tx *Tx) Delete(key []byte) { tx.Fail(tx.batch.Delete(key, nil)) }
 
+// DeleteOnce removes a key that was put just once since it was last absent. Unlike Delete, it soon leaves
+// no trace for scans to pass. A key that was put more often may come back.
+func (tx *Tx) DeleteOnce(key []byte) { tx.Fail(tx.batch.SingleDelete(key, nil)) }
+
 // Get returns a key's value, or nil.
 func (tx *Tx) Get(key []byte) []byte {
 	value, closer, err := tx.reader.Get(key)

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"iter"
 	"maps"
@@ -93,10 +94,14 @@ func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
 		if row.state.Open() || change.state.Open() {
 			w.setMember(openBucket, key, change.state.Open())
 		}
-		if was := statePrefix(change.agent, row.state); was != nil {
+		was, is := statePrefix(change.agent, row.state), statePrefix(change.agent, change.state)
+		if bytes.Equal(was, is) {
+			continue
+		}
+		if was != nil {
 			filed[string(append(was, change.accepted[:]...))] = nil
 		}
-		if is := statePrefix(change.agent, change.state); is != nil {
+		if is != nil {
 			filed[string(append(is, change.accepted[:]...))] = []byte(ref.String())
 		}
 	}
@@ -104,7 +109,7 @@ func (w *writer) tickets(changes map[api.Ref]*ticketChange) {
 		if ref := filed[key]; ref != nil {
 			w.put(statesBucket, []byte(key), ref)
 		} else {
-			w.setMember(statesBucket, []byte(key), false)
+			w.tx.DeleteOnce(statesBucket.key([]byte(key))) // or a list of open tickets would pass all that ever were
 		}
 	}
 }

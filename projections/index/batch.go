@@ -68,6 +68,7 @@ func (x *Index) Add(l *lanes.Lane, hash events.Hash, steps ...Step) {
 		b.highest = max(b.highest, e.Ticket, e.LastTicket)
 		switch e.Kind {
 		case events.Recovered:
+			x.hasGaps.Store(true)
 			b.gaps = append(b.gaps, gap{l.Name, e.Link, e.Position})
 		case events.Erased:
 			b.erase(e)

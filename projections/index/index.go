@@ -81,6 +81,8 @@ type source struct {
 	log   events.Log
 	logID events.ID
 	key   *events.ReadingKey
+
+	hasGaps *atomic.Bool // Most logs have never had a recovery, which spares every read a look-up.
 }
 
 // Open opens or makes the index in a folder. One that belongs to another log is emptied. Whenever
@@ -90,12 +92,14 @@ func Open(dir string, log events.Log, logID events.ID, key *events.ReadingKey) (
 	if err != nil {
 		return nil, fmt.Errorf("open the index: %w", err)
 	}
-	x := &Index{source: source{context.Background(), db, log, logID, key}, pending: newBatch(), searches: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))}
+	x := &Index{source: source{context.Background(), db, log, logID, key, new(atomic.Bool)}, pending: newBatch(), searches: semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2)))}
 	var identity []byte
 	var through events.ID
 	err = db.View(func(tx *kv.Tx) {
 		identity = reader{tx}.get(metaBucket, identityKey)
 		copy(through[:], reader{tx}.get(metaBucket, throughKey))
+		gap, _ := tx.First(gapsBucket.key(nil), (gapsBucket + 1).key(nil))
+		x.hasGaps.Store(gap != nil)
 	})
 	if x.through.Store(&through); err != nil || identity != nil && !bytes.Equal(identity, x.identity()) {
 		if err := x.reset(); err != nil {

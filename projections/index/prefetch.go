@@ -20,17 +20,30 @@ type fetched struct {
 	openErr error
 }
 
-// prefetch reads records, and calls fetch for each, in a goroutine of its own. That has ended when the
-// loop over them has.
+// fetchedRun is a run of records, which is ready once its goroutine is done.
+type fetchedRun struct {
+	records []fetched
+	ready   chan struct{}
+}
+
+// prefetch reads records in one goroutine, and calls fetch for each run of them in another. All have
+// ended when the loop over the records has.
 func prefetch(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.Seq[*fetched] {
 	return func(yield func(*fetched) bool) {
-		runs, stop := make(chan []fetched, runsAhead), make(chan struct{})
-		var reader sync.WaitGroup
-		defer reader.Wait()
+		runs, stop := make(chan fetchedRun, runsAhead), make(chan struct{})
+		var workers sync.WaitGroup
+		defer workers.Wait()
 		defer close(stop)
-		reader.Go(func() {
+		workers.Go(func() {
 			defer close(runs)
-			for run := range inRuns(records, fetch) {
+			for read := range inRuns(records) {
+				run := fetchedRun{make([]fetched, len(read)), make(chan struct{})}
+				workers.Go(func() {
+					defer close(run.ready)
+					for i := range read {
+						fetch(read[i], &run.records[i])
+					}
+				})
 				select {
 				case runs <- run:
 				case <-stop:
@@ -39,8 +52,9 @@ func prefetch(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.S
 			}
 		})
 		for run := range runs {
-			for i := range run {
-				if !yield(&run[i]) {
+			<-run.ready
+			for i := range run.records {
+				if !yield(&run.records[i]) {
 					return
 				}
 			}
@@ -48,18 +62,17 @@ func prefetch(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.S
 	}
 }
 
-func inRuns(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.Seq[[]fetched] {
-	return func(yield func([]fetched) bool) {
-		var run []fetched
+func inRuns(records iter.Seq[unparsed]) iter.Seq[[]unparsed] {
+	return func(yield func([]unparsed) bool) {
+		var run []unparsed
 		size := 0
 		for next := range records {
-			run = append(run, fetched{})
-			fetch(next, &run[len(run)-1])
+			run = append(run, next)
 			if size += len(next.raw); size >= runBytes {
 				if !yield(run) {
 					return
 				}
-				run, size = make([]fetched, 0, cap(run)), 0
+				run, size = make([]unparsed, 0, cap(run)), 0
 			}
 		}
 		yield(run)

@@ -83,6 +83,9 @@ func (x *Index) history(ctx context.Context, lane string, positions []uint64) ([
 }
 
 func (x *Index) gaps(lane string) []gap {
+	if !x.hasGaps.Load() {
+		return nil
+	}
 	return view(x, func(tx reader) (gaps []gap) {
 		for k, v := range tx.within(gapsBucket, lanePrefix(lane), nil) {
 			gaps = append(gaps, gap{lane, binary.BigEndian.Uint64(k), binary.BigEndian.Uint64(v)})

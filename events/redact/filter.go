@@ -65,7 +65,7 @@ func (f *filter) skip(text []byte) (i int) {
 	a, n := &f.alphabet, f.shortest
 	for i+n+longestEscape <= len(text) {
 		last := binary.LittleEndian.Uint32(text[i+n-minLength:])
-		if a[byte(last)]&a[byte(last>>8)]&a[byte(last>>16)]&a[last>>24] == 0 {
+		if a[last&0xff]&a[last>>8&0xff]&a[last>>16&0xff]&a[last>>24] == 0 {
 			i += n - minLength + 1
 			continue
 		}

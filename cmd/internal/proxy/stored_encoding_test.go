@@ -45,6 +45,7 @@ func TestAnS3ObjectKeepsItsContentEncoding(t *testing.T) {
 	for name, want := range objects {
 		response := open(t, g, name)
 		got, err := io.ReadAll(response.Body)
+		response.Body.Close()
 		if name != "/secret" {
 			if err != nil || !bytes.Equal(got, want) || response.Header.Get("Content-Encoding") != "gzip" {
 				t.Errorf("%s: got %d of %d bytes, %v, %v", name, len(got), len(want), response.Header, err)

@@ -44,8 +44,6 @@ func (id *Identity) LastUse() time.Time {
 	return time.Time{}
 }
 
-func (id *Identity) mayApprove() bool { return !id.Unconfirmed && Approve.Callers().Include(&id.Token) }
-
 func (id *Identity) expired(now time.Time) bool {
 	return !id.Expires.IsZero() && !now.Before(id.Expires)
 }
@@ -192,21 +190,22 @@ func (s Identities) WithPseudonym(pseudonym events.Pseudonym) *Identity {
 	return nil
 }
 
-// Approver returns an identity under which a reviewer may approve the calls of a lane that name these reviewers, or nil.
-func (s Identities) Approver(pseudonym events.Pseudonym, lane string, named events.Reviewers) *Identity {
+// Approver returns an identity under which a reviewer may approve the calls of a lane that name these
+// reviewers, or nil. It is an unconfirmed one only if there is no other.
+func (s Identities) Approver(pseudonym events.Pseudonym, lane string, named events.Reviewers) (found *Identity) {
 	for _, id := range s.byPseudonym[pseudonym] {
-		if id.mayApprove() && id.View.HasLane(lane) && id.View.isAmong(named) {
-			return id
+		if Approve.Callers().Include(&id.Token) && id.View.HasLane(lane) && id.View.isAmong(named) && (found == nil || found.Unconfirmed) {
+			found = id
 		}
 	}
-	return nil
+	return found
 }
 
 // Verdict returns what a decision would say of a reviewer, with the groups of their token and their
 // sign-in together. It reports false if they may not approve.
 func (s Identities) Verdict(pseudonym events.Pseudonym) (v lanes.Verdict, found bool) {
 	for _, id := range s.byPseudonym[pseudonym] {
-		if id.mayApprove() {
+		if Approve.Callers().Include(&id.Token) && !id.Unconfirmed {
 			groups := union(v.Groups, id.Groups)
 			v, found = id.Verdict(), true
 			v.Groups = groups

@@ -84,11 +84,13 @@ func (s *Snapshot) holderRevoked(g lanes.Grant) bool {
 // giverRevoked reports whether a reviewer who gave a grant may approve no more.
 func (tx *Tx) giverRevoked(g lanes.Grant) bool {
 	return len(g.Givers) == 0 || slices.ContainsFunc(g.Givers, func(giver events.Pseudonym) bool {
-		return tx.snapshot.Identities.Approver(giver, tx.lane.Name, g.Reviewers) == nil
+		id := tx.snapshot.Identities.Approver(giver, tx.lane.Name, g.Reviewers)
+		return id == nil || id.Unconfirmed
 	})
 }
 
 // voterRevoked reports whether an approval or endorsement is that of a reviewer who may approve no more.
+// That of an unconfirmed one stands, or an outage of the OpenID provider would cancel tickets.
 func (s *Snapshot) voterRevoked(vote *events.Event, named events.Reviewers) bool {
 	voter := s.Identities.Named(vote.Actor)
 	return vote.Actor != "" && (voter == nil || s.Identities.Approver(voter.Pseudonym, vote.Lane, named) == nil)

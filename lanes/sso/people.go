@@ -9,7 +9,7 @@ import (
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
-// people knows when the provider last described each person. A person's approvals and grants outlast
+// people knows when the provider last described each person. A person's grants and tokens outlast
 // their sign-ins, and must not outlast that description by much.
 type people struct {
 	mu      sync.Mutex // held while one is recorded, so that a lapse cannot overtake a confirmation

@@ -240,7 +240,7 @@ func TestLoginOnTheCommandLine(t *testing.T) {
 	equal(t, statusOf(c.with("").BeginSignIn(ctx, api.NewSignIn{})), http.StatusBadGateway)
 }
 
-func TestWhatAPersonGaveEndsWhenTheProviderStopsConfirmingThem(t *testing.T) {
+func TestGrantsAndTokensEndWhenTheProviderStopsConfirmingAPerson(t *testing.T) {
 	c, ctx := newCompany(t), t.Context()
 	c.employ("ann", "Ann", "payments-approvers", "owners")
 	ann, agent := c.with(c.login("ann")), c.agent(rig.AgentA, 4711)
@@ -260,8 +260,9 @@ func TestWhatAPersonGaveEndsWhenTheProviderStopsConfirmingThem(t *testing.T) {
 
 	c.employ("ann", "")
 	awaitReader(http.StatusUnauthorized)
-	check(t, rig.Await(ctx, "the end of her vote", func() (bool, error) { return c.ticket(voted).State == lanes.Cancelled, nil }))
 	equal(t, c.submit(agent, patch("1", `{"again":true}`)).State, lanes.Pending)
+	equal(t, c.submit(agent, refund).State, lanes.Pending) // which has the lane look at her vote again
+	equal(t, c.ticket(voted).State, lanes.Pending)
 	equal(t, statusOf(bot.Status(ctx)), http.StatusOK)
 
 	c.employ("ann", "Ann", "owners")

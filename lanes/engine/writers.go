@@ -67,17 +67,22 @@ func (t *writerTable) add(e *Engine, name string) *writer {
 
 // evictIdle drops the writers that have nothing to do and whose events, up to indexed, are in the index.
 func (t *writerTable) evictIdle(indexed events.ID, keep func(lane string) bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	idle := idleAfter
+	t.mu.RLock()
 	if len(t.byName) > manyLanes {
 		idle = idleAmongMany
 	}
-	for name, w := range t.byName {
-		if !keep(name) && w.evict(idle, indexed) {
-			delete(t.byName, name)
-			t.sorted.Delete(name)
+	t.mu.RUnlock()
+	for w := range t.from("") {
+		if w.lane().Len() > 0 || keep(w.name) { // without the lock, which every call needs
+			continue
 		}
+		t.mu.Lock()
+		if w.evict(idle, indexed) {
+			delete(t.byName, w.name)
+			t.sorted.Delete(w.name)
+		}
+		t.mu.Unlock()
 	}
 }
 
@@ -85,7 +90,7 @@ func (w *writer) evict(idle time.Duration, indexed events.ID) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	l := w.lane()
-	if l == nil || w.writing || w.inDoubt != nil || time.Since(w.lastUsed) < idle ||
+	if w.evicted || w.writing || w.inDoubt != nil || time.Since(w.lastUsed) < idle ||
 		l.Len() > 0 || len(l.Grants) > 0 || l.Paused || l.LastID.Compare(indexed) > 0 {
 		return false
 	}

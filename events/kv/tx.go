@@ -15,6 +15,7 @@ type Tx struct {
 	reader pebble.Reader
 	batch  *pebble.Batch    // nil in a View
 	seeker *pebble.Iterator // of First and Last, once one is called
+	rising bool             // the later of those calls was a First
 	err    error
 }
 
@@ -69,6 +70,13 @@ func (tx *Tx) First(from, below []byte) (key, value []byte) {
 	if !tx.canSeek() {
 		return nil, nil
 	}
+	// A seek visits every level of the tree, so first see whether the next key will do.
+	if tx.rising && tx.seeker.Valid() && bytes.Compare(tx.seeker.Key(), from) < 0 &&
+		tx.seeker.NextWithLimit(below) == pebble.IterValid && bytes.Compare(tx.seeker.Key(), from) >= 0 {
+		return tx.sought(pebble.IterValid, from, below)
+	}
+	tx.failRead(tx.seeker.Error()) // The seek would forget it.
+	tx.rising = true
 	return tx.sought(tx.seeker.SeekGEWithLimit(from, below), from, below)
 }
 
@@ -77,6 +85,7 @@ func (tx *Tx) Last(from, below []byte) (key, value []byte) {
 	if !tx.canSeek() {
 		return nil, nil
 	}
+	tx.rising = false
 	return tx.sought(tx.seeker.SeekLTWithLimit(below, from), from, below)
 }
 

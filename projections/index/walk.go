@@ -74,7 +74,10 @@ func inView(tx reader, b bucket, v access.View, from string) iter.Seq2[string, [
 // at which the walk starts.
 func walk(tx reader, l list, from events.ID, backwards bool) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
-		for c := openList(tx, l, from, backwards); c.valid() && yield(c.entry()); c.next() {
+		for c := openList(tx, l, from, backwards); c.valid(); c.next() {
+			if !yield(c.entry()) {
+				return
+			}
 		}
 	}
 }

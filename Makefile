@@ -55,6 +55,9 @@ dist:
 		name=inturn-$(VERSION)-$${platform%/*}-$${platform#*/}; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o dist/$$name/inturn ./cmd/inturn; \
 		cp -R LICENSE README.md CHANGELOG.md docs dist/$$name/; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} $(GO) list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/inturn | sort -u | \
+			xargs -I{} find {} -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) | \
+			xargs tail -n +1 $$($(GO) env GOROOT)/LICENSE | sed "s|$$($(GO) env GOMODCACHE)/||; s|$$($(GO) env GOROOT)|go|" > dist/$$name/THIRD_PARTY_LICENSES; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; \
 		rm -r dist/$$name; \
 	done

@@ -8,11 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/inturn-gateway/inturn/harness/rig/rigtest"
 )
 
 var (
 	makeFolders = flag.Bool("make", false, "write testdata anew with INTURN_RELEASED_BIN")
 	shelfMiB    = flag.Int("shelf", 0, "with -make, write so many MiB; from 30 on the release makes a shelf by itself")
+	keep        = flag.String("keep", "", "write a folder of this build to testdata, under this name")
 	released    = os.Getenv("INTURN_RELEASED_BIN")
 )
 
@@ -32,9 +35,9 @@ func (n *node) populate() {
 	n.call(reviewer, "POST /v1/tickets/"+n.submit(agent, "ask", "open", "", "D").Ref+"/approve", "")
 	n.call(reviewer, "POST /v1/tickets/"+n.submit(agent, "ask", "refused", "", "E").Ref+"/reject", "")
 	n.submit(agent, "allow", "lost", "", "F")
-	n.run(released, "approve", "--yes", n.submit(agent, "grant", "granted", "", "G").Ref)
+	n.run(n.binary, "approve", "--yes", n.submit(agent, "grant", "granted", "", "G").Ref)
 	n.settled("granted:1")
-	n.run(released, "backup", "backup")
+	n.run(n.binary, "backup", "backup")
 }
 
 // stories say what happens to a populated gateway.
@@ -119,9 +122,27 @@ func TestMake(t *testing.T) {
 	longest.save("cluster")
 }
 
-// save adds the release's own export of the folder, and zips the site.
+func TestKeep(t *testing.T) {
+	if *keep == "" {
+		t.Skip("see the package's comment")
+	}
+	n := newNodes(t, "data")[0]
+	start(rigtest.Binary(t), n)
+	n.populate()
+	n.submit(agent, "allow", "erased", "", "H")
+	n.run(n.binary, "audit", "export", "--out", "export")
+	request := n.sealedRequest("erased")
+	check(t, os.Remove(n.path("export")))
+	n.run(n.binary, "erase", "erased:1", "--reason", "asked for")
+	n.await("the erasure", func() bool { return !n.holds(request) })
+	n.submit(agent, "allow", "done", "", "I")
+	n.serve.Kill()
+	n.save(*keep)
+}
+
+// save adds the binary's own export of the folder, and zips the site.
 func (n *node) save(name string) {
-	n.run(released, "audit", "export", n.data, "--out", "export")
+	n.run(n.binary, "audit", "export", n.data, "--out", "export")
 	for _, config := range must(filepath.Glob(n.path("*.yaml"))) {
 		check(n.T, os.Remove(config))
 	}

@@ -67,6 +67,7 @@ type node struct {
 	*testing.T
 	dir, data           string
 	http, nats, cluster string
+	binary              string // that it was last started with
 	serve               *rig.Process
 }
 
@@ -127,7 +128,7 @@ func (n *node) run(binary string, args ...string) string {
 }
 
 func (n *node) launch(binary string) {
-	n.serve = must(rig.StartProcess(n.command(binary, "serve", "--config", n.data+".yaml")))
+	n.binary, n.serve = binary, must(rig.StartProcess(n.command(binary, "serve", "--config", n.data+".yaml")))
 	n.Cleanup(n.serve.Kill)
 }
 

@@ -106,9 +106,26 @@ func TestAFolderOfTheFirstReleaseOpensWhole(t *testing.T) {
 	}
 }
 
-func TestABackupOfTheFirstReleaseIsRestored(t *testing.T) {
+func TestAFolderOfFormat2OpensWhole(t *testing.T) {
 	t.Parallel()
-	n, binary := unzip(t, "clean", "fresh")[0], rigtest.Binary(t)
+	n := unzip(t, "format2", "data")[0]
+	start(rigtest.Binary(t), n)
+	n.wantAllAsItWas()
+	n.stop()
+	n.wantEveryRecord()
+}
+
+func TestABackupOfEachFormatIsRestored(t *testing.T) {
+	for _, name := range []string{"clean", "format2"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			unzip(t, name, "fresh")[0].wantBackupRestored()
+		})
+	}
+}
+
+func (n *node) wantBackupRestored() {
+	binary := rigtest.Binary(n)
 	n.run(binary, "audit", "verify", "export", "--key", "inturn.key")
 	n.run(binary, "restore", "backup", "--config", "fresh.yaml")
 	start(binary, n)

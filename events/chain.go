@@ -3,6 +3,7 @@ package events
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 )
 
@@ -74,3 +75,11 @@ func (e *DamageError) Error() string {
 }
 
 func (e *DamageError) Unwrap() error { return e.Cause }
+
+// IgnoreDamage returns nil for a *DamageError, and any other error as it is.
+func IgnoreDamage(err error) error {
+	if _, damaged := errors.AsType[*DamageError](err); damaged {
+		return nil
+	}
+	return err
+}

@@ -2,7 +2,6 @@ package mark
 
 import (
 	"context"
-	"errors"
 	"math"
 	"time"
 
@@ -40,7 +39,7 @@ func (f *File) Compare(ctx context.Context, log events.Log) (why string, _ error
 func reaches(ctx context.Context, log events.Log, id events.ID) (bool, error) {
 	has := func(lane string) (bool, error) {
 		head, err := log.Head(ctx, lane)
-		return head.ID.Compare(id) >= 0, ignoreDamage(err)
+		return head.ID.Compare(id) >= 0, events.IgnoreDamage(err)
 	}
 	if found, err := has(events.ControlLane); found || err != nil { // as after every clean stop
 		return found, err
@@ -58,20 +57,13 @@ func reaches(ctx context.Context, log events.Log, id events.ID) (bool, error) {
 func predatesMarks(ctx context.Context, log events.Log) (bool, error) {
 	head, err := log.Head(ctx, events.ControlLane)
 	if err != nil {
-		return false, ignoreDamage(err)
+		return false, events.IgnoreDamage(err)
 	}
 	for record, err := range log.Read(ctx, events.ControlLane, max(head.Position, 1)) {
-		return err == nil && record.Version == 1, ignoreDamage(err)
+		return err == nil && record.Version == 1, events.IgnoreDamage(err)
 	}
 	lanes, err := log.Lanes(ctx, events.ID{})
 	return len(lanes) == 0, err
-}
-
-func ignoreDamage(err error) error {
-	if _, damaged := errors.AsType[*events.DamageError](err); damaged {
-		return nil
-	}
-	return err
 }
 
 // Floor returns a number that no lane can have passed, given how far a restored log goes. With a

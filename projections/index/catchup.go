@@ -49,7 +49,7 @@ func (x *Index) checkHistory(ctx context.Context) error {
 		return nil
 	}
 	for record, err := range x.log.Read(ctx, head.Lane, head.Position) {
-		if ignoreDamage(err) != nil || record.Hash == head.Hash {
+		if events.IgnoreDamage(err) != nil || record.Hash == head.Hash {
 			return err
 		} else if err == nil {
 			break
@@ -171,7 +171,7 @@ func (c *catchUp) replay(ctx context.Context, lane string) (*laneReplay, error) 
 		return r, nil
 	}
 	l, head, err := c.Restore(ctx, lane)
-	if ignoreDamage(err) != nil {
+	if events.IgnoreDamage(err) != nil {
 		return nil, err
 	}
 	r := &laneReplay{Replay: projections.Replay{Lane: l, Head: head}, busy: true}

@@ -39,7 +39,7 @@ func (u unparsed) parse() (events.Record, error) {
 func (c *laneCursor) fill(ctx context.Context, log events.Log, room int) error {
 	start := c.from
 	for record, err := range log.Read(ctx, c.lane, start) {
-		if ignoreDamage(err) != nil {
+		if events.IgnoreDamage(err) != nil {
 			return err
 		}
 		// A later read would pass over a record that is out of place, so only one in place can wait.

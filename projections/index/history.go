@@ -150,7 +150,7 @@ func (s *searcher) nextWindow(size int) []examined {
 func (s *searcher) take(ctx context.Context, t *examined) error {
 	if t.likely && t.positions != nil {
 		history, err := s.history(ctx, t.ref.Lane, t.positions)
-		if ignoreDamage(err) != nil {
+		if events.IgnoreDamage(err) != nil {
 			return err
 		}
 		if ticket := lanes.Fold(history); ticket != nil && err == nil && s.matches(ticket, history) {

@@ -43,7 +43,7 @@ func (x *Index) Restore(ctx context.Context, lane string) (*lanes.Lane, events.H
 	var damage error
 	for _, number := range x.numbers(openBucket, lanePrefix(lane)) {
 		switch t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: number}); {
-		case ignoreDamage(err) != nil:
+		case events.IgnoreDamage(err) != nil:
 			return nil, events.Head{}, err
 		case err != nil:
 			damage = err
@@ -146,7 +146,7 @@ func (x *Index) Cards(ctx context.Context, v access.View, lane string, page api.
 			continue
 		}
 		l, _, err := x.Restore(ctx, name)
-		if ignoreDamage(err) != nil {
+		if events.IgnoreDamage(err) != nil {
 			return api.Cards{}, err
 		}
 		active = append(active, l)

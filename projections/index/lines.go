@@ -83,7 +83,7 @@ func (x *Index) eventsOf(ctx context.Context, entries []entry) (all []*events.Ev
 	for lane, wanted := range positions {
 		slices.Sort(wanted)
 		found, err := x.events(ctx, lane, wanted)
-		if ignoreDamage(err) != nil {
+		if events.IgnoreDamage(err) != nil {
 			return nil, err
 		}
 		all = append(all, found...)

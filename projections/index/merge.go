@@ -68,7 +68,7 @@ func startCursors(ctx context.Context, log events.Log, since events.ID, known fu
 		f := &laneCursor{lane: lane, from: known(lane) + 1}
 		waiting = append(waiting, f)
 		for record, err := range log.Read(ctx, f.lane, f.from) {
-			if ignoreDamage(err) != nil {
+			if events.IgnoreDamage(err) != nil {
 				return nil, err
 			}
 			f.id = record.ID

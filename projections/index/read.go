@@ -105,11 +105,3 @@ func (x *Index) withoutGaps(lane string, positions []uint64) []uint64 {
 func inGap(gaps []gap, position uint64) bool {
 	return slices.ContainsFunc(gaps, func(g gap) bool { return g.after < position && position < g.until })
 }
-
-// ignoreDamage is for lists, which show what can still be read. The lane itself says that it is damaged.
-func ignoreDamage(err error) error {
-	if _, ok := errors.AsType[*events.DamageError](err); ok {
-		return nil
-	}
-	return err
-}

@@ -170,7 +170,7 @@ func (x *Index) session(ctx context.Context, id string, row *sessionRow) (api.Se
 	}
 	t, err := x.Ticket(ctx, row.First)
 	if t == nil {
-		return s, ignoreDamage(err)
+		return s, events.IgnoreDamage(err)
 	}
 	s.Agent = t.Caller()
 	if a := t.Admission(); a != nil && a.Session != nil {
@@ -179,7 +179,7 @@ func (x *Index) session(ctx context.Context, id string, row *sessionRow) (api.Se
 	for _, p := range row.Processes {
 		first := t
 		if p.First != row.First {
-			if first, err = x.Ticket(ctx, p.First); ignoreDamage(err) != nil {
+			if first, err = x.Ticket(ctx, p.First); events.IgnoreDamage(err) != nil {
 				return s, err
 			}
 		}
@@ -214,7 +214,7 @@ func (x *Index) Grants(ctx context.Context, v access.View) ([]api.Grant, error) 
 		for _, g := range x.Meta(lane).Grants {
 			t, err := x.Ticket(ctx, api.Ref{Lane: lane, Ticket: g.Ticket})
 			made, madeErr := x.events(ctx, lane, []uint64{g.Position})
-			if err := cmp.Or(ignoreDamage(err), ignoreDamage(madeErr)); err != nil {
+			if err := cmp.Or(events.IgnoreDamage(err), events.IgnoreDamage(madeErr)); err != nil {
 				return nil, err
 			}
 			if t != nil && v.Of(t) == access.Whole && t.Admission() != nil && len(made) > 0 {

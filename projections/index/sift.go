@@ -108,7 +108,7 @@ func (f *sifter) readRest(ctx context.Context, lane string) error {
 		}
 	}
 	slices.Sort(positions)
-	return ignoreDamage(f.records(ctx, lane, slices.Compact(positions), func(record *events.Record) error {
+	return events.IgnoreDamage(f.records(ctx, lane, slices.Compact(positions), func(record *events.Record) error {
 		if t := f.ticketOf(record); t != nil {
 			return f.look(t, record)
 		}

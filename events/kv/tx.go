@@ -53,6 +53,9 @@ func (tx *Tx) DeleteOnce(key []byte) { tx.Fail(tx.batch.SingleDelete(key, nil)) 
 
 // Get returns a key's value, or nil.
 func (tx *Tx) Get(key []byte) []byte {
+	if tx.err != nil { // Each read of a damaged block is slow, as Pebble looks for the flipped bit.
+		return nil
+	}
 	value, closer, err := tx.reader.Get(key)
 	if err != nil {
 		if !errors.Is(err, pebble.ErrNotFound) {
@@ -95,7 +98,7 @@ func (tx *Tx) canSeek() bool {
 		tx.seeker, err = tx.reader.NewIter(nil)
 		tx.failRead(err)
 	}
-	return tx.seeker != nil
+	return tx.err == nil
 }
 
 // sought checks the bounds again, since a seek may go past its limit.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -121,7 +122,7 @@ func sign(t testing.TB, s *Store) {
 // publish brings the lanes' streams up to date, also if the store has just begun to.
 func publish(s *Store) {
 	for waits := true; waits; {
-		s.streams.publishWaiting(func() {})
+		s.streams.publishWaiting(context.Background(), func() {})
 		s.streams.publishing.Lock()
 		s.streams.mu.Lock()
 		waits = slices.ContainsFunc(s.streams.live.Values(), func(st *laneStream) bool { return st.waits })

@@ -127,7 +127,7 @@ func (s *Store) open(ctx context.Context) error {
 
 func (s *Store) path(name string) string { return filepath.Join(s.options.Dir, name) }
 
-// Close publishes what the lanes' streams still lack, syncs the archive and gives up the folder.
+// Close publishes what the lanes' streams still lack, for a while, syncs the archive and gives up the folder.
 func (s *Store) Close() error { return s.close() }
 
 func (s *Store) shutDown() error {

@@ -31,6 +31,8 @@ const (
 	streamBytes, newStreamBytes = 4 << 20, 120 << 10
 	// messageBytes is the size up to which records share a message.
 	messageBytes = 16 << 10
+	// A record above largestMessage is left out, as it would be all that the stream holds.
+	largestMessage = streamBytes - messageBytes
 	// recentMessages is how many of those that were read stay in memory.
 	recentMessages = 32
 
@@ -39,6 +41,8 @@ const (
 	// While commits are coming, publishing rests so many times as long as it has worked.
 	restFactor  = 15
 	readTimeout = time.Second
+	// closeTimeout bounds the publishing at a stop. After a long load the streams can be minutes behind.
+	closeTimeout = 10 * time.Second
 )
 
 // laneStreams publishes each live lane's records to a stream of its own. The streams are on a
@@ -69,6 +73,22 @@ type laneStream struct {
 	waits    bool
 	handle   jetstream.Stream // nil until the stream is made
 	messages []message
+	// A stream that falls behind goes on at floor, since the records from there on fill it by
+	// themselves. nextFloor takes its place once that is true of those after it.
+	floor, nextFloor uint64
+	sinceNextFloor   int // in bytes
+}
+
+// count notes an append to the stream's lane. The caller holds mu.
+func (st *laneStream) count(records []events.Record) {
+	if st.sinceNextFloor >= streamBytes {
+		st.floor, st.nextFloor, st.sinceNextFloor = st.nextFloor, records[0].Position, 0
+	}
+	for i := range records {
+		if size := len(records[i].Raw); size <= largestMessage {
+			st.sinceNextFloor += size
+		}
+	}
 }
 
 // message says which records a message of a stream holds.
@@ -112,7 +132,7 @@ func (l *laneStreams) note(c *archive.Commit) {
 			st = &laneStream{lane: records[0].Lane, next: records[0].Position}
 			l.live.Add(st.lane, st)
 		}
-		if !st.waits {
+		if st.count(records); !st.waits {
 			st.waits, l.waiting = true, append(l.waiting, st)
 			signal(l.wake)
 		}
@@ -128,7 +148,7 @@ func (l *laneStreams) run(ctx context.Context) {
 		}
 		if sleep(ctx, publishEvery) {
 			began, before := time.Now(), l.store.archive.Sequence()
-			l.publishWaiting(func() {
+			l.publishWaiting(ctx, func() {
 				reached := l.store.archive.Sequence()
 				if reached != before {
 					sleep(ctx, min(restFactor*time.Since(began), publishEvery))
@@ -143,7 +163,9 @@ func (l *laneStreams) close() {
 	l.mu.Lock()
 	l.passed = 0
 	l.mu.Unlock()
-	l.publishWaiting(func() {})
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
+	defer cancel()
+	l.publishWaiting(ctx, func() {})
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
 	l.mu.Lock()
@@ -155,7 +177,8 @@ func (l *laneStreams) close() {
 	_ = l.dropLastRun() // or else the next start does
 }
 
-func (l *laneStreams) publishWaiting(pause func()) {
+// publishWaiting leaves the lanes that it has not begun with waiting, if ctx ends.
+func (l *laneStreams) publishWaiting(ctx context.Context, pause func()) {
 	l.mu.Lock()
 	waiting, inBurst := l.waiting, l.passed > l.limit/4
 	l.waiting, l.passed = nil, 0
@@ -170,7 +193,13 @@ func (l *laneStreams) publishWaiting(pause func()) {
 	}
 	l.mu.Unlock()
 	l.shrink()
-	for _, st := range waiting {
+	for i, st := range waiting {
+		if ctx.Err() != nil {
+			l.mu.Lock()
+			l.waiting = append(l.waiting, waiting[i:]...)
+			l.mu.Unlock()
+			return
+		}
 		l.shrink()
 		if err := l.publish(st); err != nil {
 			l.store.options.Logger.Warn("a lane's stream failed and is dropped; the archive has its records", "lane", st.lane, "error", err)
@@ -222,7 +251,7 @@ func (l *laneStreams) publish(st *laneStream) error {
 	defer l.publishing.Unlock()
 	l.mu.Lock()
 	current, _ := l.live.Peek(st.lane)
-	st.waits = false
+	st.waits, st.next = false, max(st.next, st.floor)
 	l.mu.Unlock()
 	if current != st {
 		return nil
@@ -245,8 +274,8 @@ func (l *laneStreams) publish(st *laneStream) error {
 }
 
 func (l *laneStreams) send(st *laneStream, m message, data []byte) (err error) {
-	if st.next, m.bytes = m.last+1, len(data); len(data) > streamBytes-messageBytes {
-		return nil // One such record would be all that the stream holds.
+	if st.next, m.bytes = m.last+1, len(data); len(data) > largestMessage {
+		return nil
 	}
 	b := l.broker.Load()
 	if b == nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -52,7 +53,7 @@ func TestNewStreamsWaitForTheEndOfALargeBurst(t *testing.T) {
 	for i := range 10 {
 		add(t, s, fmt.Sprint(i), 1, 0)
 	}
-	s.streams.publishWaiting(func() {})
+	s.streams.publishWaiting(t.Context(), func() {})
 	equal(t, "during the burst", liveStreams(s), []string{"lane-old"})
 	publish(s)
 	equal(t, "after it", liveStreams(s), []string{"lane-0", "lane-1", "lane-2", "lane-old"})
@@ -68,6 +69,29 @@ func TestAStreamIsBoundedAndTheArchiveAnswersForTheRest(t *testing.T) {
 	}
 	holds(t, s, want)
 	equal(t, "from the stream, across a record too large for it", outline(t, s, "a", 11), "11-14")
+}
+
+func TestAStreamThatIsFarBehindPassesOverWhatItWouldDrop(t *testing.T) {
+	s := stopUpkeep(open(t, Options{}))
+	var want []events.Record
+	for range 20 {
+		want = append(want, add(t, s, "a", 1, 1_100_000)...)
+	}
+	publish(s)
+	state := streamOf(t, s, "a").CachedInfo().State
+	equal(t, "messages published and kept", []uint64{state.LastSeq, state.Msgs}, []uint64{8, 3})
+	holds(t, s, want)
+}
+
+func TestPublishingStopsWhenItsTimeIsUp(t *testing.T) {
+	s := stopUpkeep(open(t, Options{}))
+	add(t, s, "a", 1, 0)
+	add(t, s, "b", 1, 0)
+	ctx, cancel := context.WithCancel(t.Context())
+	s.streams.publishWaiting(ctx, cancel)
+	equal(t, "at first", liveStreams(s), []string{"lane-a"})
+	publish(s)
+	equal(t, "in the next round", liveStreams(s), []string{"lane-a", "lane-b"})
 }
 
 func TestAShortStreamIsDropped(t *testing.T) {

@@ -2,12 +2,15 @@ package bench
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -23,8 +26,8 @@ func (largeBuffers) Get() []byte { return make([]byte, 256<<10) }
 func (largeBuffers) Put([]byte)  {}
 
 // BenchmarkDownload fetches 1 GB of random bytes straight from a target, through a proxy that only
-// copies, and through /t/ with a secret to look for. The client either drops them, or checks their
-// SHA-256 as a download tool does.
+// copies, and through /t/ with a secret to look for. The client saves them to a file, checks their
+// SHA-256, or drops them.
 func BenchmarkDownload(b *testing.B) {
 	const blocks = 1000
 	block := make([]byte, 1_000_000)
@@ -40,13 +43,18 @@ func BenchmarkDownload(b *testing.B) {
 		r.Out.URL.Scheme, r.Out.URL.Host = "http", files.Listener.Addr().String()
 	}})
 	defer bare.Close()
-	for name, sink := range map[string]io.Writer{"dropped": io.Discard, "checked": sha256.New()} {
+	file, err := os.Create(filepath.Join(b.TempDir(), "download"))
+	check(b, err)
+	defer file.Close()
+	for name, sink := range map[string]io.Writer{"saved": file, "checked": sha256.New(), "dropped": io.Discard} {
 		b.Run(name, func(b *testing.B) {
 			gw := rigtest.Start(b, rig.Options{Env: []string{"FILES_TOKEN=a-secret-of-some-32-characters-0"}, Config: fmt.Sprintf(`
 targets: {files: {url: %q, credential: {bearer: {env: FILES_TOKEN}}}}
 actions: {get: {target: files, match: GET /, read: true, approval: allow}}
 `, files.URL)})
 			seconds := func(url string) float64 {
+				_, err := file.Seek(0, io.SeekStart)
+				check(b, errors.Join(err, file.Truncate(0)))
 				began := time.Now()
 				request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, url, nil)
 				check(b, err)

@@ -11,15 +11,18 @@ import (
 
 // BenchmarkLimitedReviewer times the lists of a reviewer who has 20 lanes. The tickets of other
 // teams' lanes are pending too, and lie between theirs in the log and on both sides of them by name.
+// The middle case tells the cost of the other lanes from that of a longer log.
 func BenchmarkLimitedReviewer(b *testing.B) {
 	const own = 20
-	for _, others := range []int{10, scaled(b, 100_000)} {
-		b.Run(fmt.Sprint("other-lanes=", others), func(b *testing.B) {
+	many := scaled(b, 100_000)
+	for _, size := range [][2]int{{10, 10}, {10, many}, {many, many}} {
+		lanes, others := size[0], size[1]
+		b.Run(fmt.Sprintf("other-lanes=%d/tickets=%d", lanes, others), func(b *testing.B) {
 			w := startWorld(b)
 			every := max(1, others/own)
 			check(b, spread(burstCallers, max(others, own), func(n int) (err error) {
 				if n < others {
-					_, err = w.open(usual, fmt.Sprint([]string{"account-", "zone-"}[n%2], n))
+					_, err = w.open(usual, fmt.Sprint([]string{"account-", "zone-"}[n%2], n%lanes))
 				}
 				if err == nil && n%every == 0 && n/every < own {
 					_, err = w.open(usual, fmt.Sprint("document-", n))

@@ -81,28 +81,34 @@ type Options struct {
 func Compare(ctx context.Context, log events.Log, key *events.ReadingKey, cfg *config.Config, options Options) (*Report, error) {
 	c := comparison{config: cfg, options: options, found: map[changeKey]int{}, report: Report{Changes: []Change{}}}
 	hasBudgets := slices.ContainsFunc(slices.Collect(maps.Values(cfg.Actions)), func(a *routing.Action) bool { return len(a.Budgets) > 0 })
-	for record, err := range index.Merge(ctx, log) {
-		if err != nil {
-			return nil, fmt.Errorf("%w; `inturn audit verify` says more", err)
+	open := func(record *events.Record) (*events.Event, error) {
+		if byGrant := record.Kind == events.Approved && record.Link != 0; record.Kind != events.Accepted && (!byGrant || !hasBudgets) {
+			return nil, nil
 		}
-		accepted, erased := record.Kind == events.Accepted, record.ErasedBy != 0
-		if accepted && erased && !record.Time.Before(options.Since) {
+		e, err := key.Open(record)
+		if err == nil && hasBudgets {
+			err = projections.FillErased(ctx, log, key, record, &e)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d cannot be read: %w; name this log's key with --key", record.Lane, record.Ticket, err)
+		}
+		return &e, nil
+	}
+	for e, err := range index.MergeEvents(ctx, log, open) {
+		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
+			return nil, fmt.Errorf("%w; `inturn audit verify` says more", err)
+		} else if err != nil {
+			return nil, err
+		}
+		if e.Kind == events.Accepted && !e.Erased {
+			c.add(e)
+			continue
+		}
+		if e.Kind == events.Accepted && !e.Time.Before(options.Since) {
 			c.report.Erased++
 		}
 		// Erased calls, and those that a grant approved while they waited, count as the log records them.
-		replayed := hasBudgets && (accepted && erased || record.Kind == events.Approved && record.Link != 0)
-		if !replayed && (!accepted || erased) {
-			continue
-		}
-		e, err := key.Open(&record)
-		if err = cmp.Or(err, projections.FillErased(ctx, log, key, &record, &e)); err != nil {
-			return nil, fmt.Errorf("%s:%d cannot be read: %w; name this log's key with --key", record.Lane, record.Ticket, err)
-		}
-		if replayed {
-			c.budgets.Replay(e.Charged(), e.Time)
-		} else {
-			c.add(&e)
-		}
+		c.budgets.Replay(e.Charged(), e.Time)
 	}
 	slices.SortStableFunc(c.report.Changes, func(a, b Change) int { return cmp.Compare(b.Calls, a.Calls) })
 	return &c.report, nil

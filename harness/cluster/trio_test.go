@@ -30,6 +30,7 @@ const (
 	configFormat = `listen: %s
 nats_listen: %s
 key_file: ../inturn.key
+limits: {new_lanes_per_minute: 100000000}
 agents: {agent: {token: {sha256: "%x"}}}
 reviewers: {reviewer: {token: {sha256: "%x"}}}
 targets:

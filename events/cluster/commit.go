@@ -8,6 +8,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 var errLost = errors.New("its archive is damaged, and another node has the records")
@@ -68,7 +69,7 @@ func (t *Term) Erase(ctx context.Context, bodies map[string][]events.Erasure) er
 
 // beat renews the lease when nothing else does. A node with a full disk or a damaged log gives way.
 func (t *Term) beat() {
-	for lostBefore := t.local.Lost(); sleep(t.ctx, beatEvery-time.Since(*t.renewed.Load())); {
+	for lostBefore := t.local.Lost(); clock.Sleep(t.ctx, beatEvery-time.Since(*t.renewed.Load())); {
 		err := t.local.Health()
 		if err == nil && t.local.Lost() && !lostBefore {
 			err = errLost

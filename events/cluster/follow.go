@@ -11,6 +11,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 // complainAfter keeps what every election and start brings out of the log.
@@ -51,7 +52,7 @@ func (n *Node) Lead(ctx context.Context) (*Term, error) {
 		if at := n.replica.progress(); err == nil && at.Applied >= before.Applied+broker.ReadMessages/2 {
 			pause = 0
 		}
-		if !sleep(ctx, pause) {
+		if !clock.Sleep(ctx, pause) {
 			return nil, ctx.Err()
 		}
 	}
@@ -168,7 +169,7 @@ func (f *follower) allAgree(ctx context.Context) bool {
 	own := f.status().Routing
 	for peer := range f.mesh.survey(ctx) {
 		if peer.Routing != own {
-			sleep(ctx, beatEvery)
+			clock.Sleep(ctx, beatEvery)
 			return false
 		}
 	}

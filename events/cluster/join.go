@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 // join brings the replica to where the stream leads on from it. It founds the cluster if that falls to this node.
@@ -49,7 +50,7 @@ func (f *follower) refill(ctx context.Context, m membership, needed bool) error 
 	log := f.replica.log.Load()
 	if f.behind.Store(needed && err != nil); f.behind.Load() || log == nil {
 		f.joined = false
-		sleep(ctx, beatEvery)
+		clock.Sleep(ctx, beatEvery)
 		return fmt.Errorf("it cannot copy the log from another node: %w", err)
 	}
 	f.setRole(false, "it is indexing the log that it has copied")
@@ -82,7 +83,7 @@ func (f *follower) found(ctx context.Context) (*Term, error) {
 	})
 	for _, node := range nodes {
 		if !node.Log.IsZero() && node.Log != founder.Log {
-			sleep(ctx, beatEvery)
+			clock.Sleep(ctx, beatEvery)
 			return nil, fmt.Errorf("nodes %s and %s hold different logs; keep the data folder of one, and start the other with an empty one", founder.Node, node.Node)
 		}
 	}
@@ -115,7 +116,7 @@ func (f *follower) everyNode(ctx context.Context) (nodes []Status, err error) {
 		nodes = append(nodes, node)
 	}
 	if err != nil {
-		sleep(ctx, beatEvery)
+		clock.Sleep(ctx, beatEvery)
 	}
 	return nodes, err
 }

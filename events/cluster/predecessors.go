@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"slices"
+
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 // predecessors returns the nodes that may still be sending once node has claimed the log after this
@@ -38,7 +40,7 @@ func (t *Term) Predecessors(ctx context.Context) []string {
 // watchPredecessors notes a node's standing down while it can be seen, since it may be away again
 // by the time that someone asks.
 func (t *Term) watchPredecessors() {
-	for left := t.Predecessors(t.ctx); len(left) > 0 && sleep(t.ctx, requestTimeout); {
+	for left := t.Predecessors(t.ctx); len(left) > 0 && clock.Sleep(t.ctx, requestTimeout); {
 		left = t.Predecessors(t.ctx)
 	}
 }

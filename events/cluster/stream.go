@@ -9,6 +9,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 // bytesPerSecond is the slowest network on which a large entry is not sent twice.
@@ -43,7 +44,7 @@ func (n *Node) publish(ctx context.Context, h *header, c *archive.Commit) error 
 				return errOvertaken
 			}
 		}
-		if !sleep(ctx, pollEvery) {
+		if !clock.Sleep(ctx, pollEvery) {
 			return context.Cause(ctx)
 		}
 	}

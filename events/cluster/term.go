@@ -11,6 +11,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/events/store"
 )
 
@@ -91,7 +92,7 @@ func (t *Term) awaitSecondCopy(ctx context.Context) error {
 			}
 		}
 		t.node.setRole(false, "it waits for another node to copy its log")
-		sleep(ctx, pollEvery)
+		clock.Sleep(ctx, pollEvery)
 	}
 	return errors.Join(ctx.Err(), t.over())
 }
@@ -118,7 +119,7 @@ func (t *Term) Hold() error {
 		if err := t.Held(); err == nil || t.ctx.Err() != nil {
 			return err
 		}
-		sleep(t.ctx, pollEvery)
+		clock.Sleep(t.ctx, pollEvery)
 	}
 }
 

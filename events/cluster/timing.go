@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"time"
 	_ "unsafe" // for linkname
 )
@@ -38,14 +37,4 @@ var (
 
 func shortenElections() {
 	raftHeartbeat, raftElectionFrom, raftElectionTo = 250*time.Millisecond, time.Second, 2250*time.Millisecond
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 
 // trim drops the commits that the nodes' archives have synced. A try that fails is only made again.
 func (t *Term) trim() {
-	for sleep(t.ctx, trimEvery) {
+	for clock.Sleep(t.ctx, trimEvery) {
 		ctx, cancel := context.WithTimeout(t.ctx, trimEvery)
 		if state, err := t.node.stream.State(ctx); err == nil && state.Bytes > trimBytes {
 			switch synced := t.synced(ctx); {

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 const (
@@ -63,7 +65,7 @@ func (s *Store) maintain(ctx context.Context) {
 			continue
 		case <-s.wake:
 		}
-		if !sleep(ctx, maintainEvery) {
+		if !clock.Sleep(ctx, maintainEvery) {
 			return
 		}
 		err := s.Maintain(ctx)
@@ -89,14 +91,4 @@ func (s *Store) maintain(ctx context.Context) {
 func releaseMemory() {
 	runtime.GC() // A pool lets go at the second collection.
 	debug.FreeOSMemory()
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -20,15 +20,17 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/events/archive"
 	"github.com/inturn-gateway/inturn/events/broker"
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 const (
 	streamPrefix = "lane-"
 	// maxStreams is how many lanes have a stream, and how many may get one in a minute.
 	maxStreams = 1024
-	// A stream keeps the last streamBytes of its lane. It begins with a lower limit, because
-	// JetStream chooses a block size by that, and loads a whole block to read or write a message.
-	streamBytes, newStreamBytes = 4 << 20, 120 << 10
+	// A stream keeps the last shortBytes of its lane. One in longShare may grow to streamBytes when it
+	// is full, and so may any that gets a larger record. If all did, they would take 4 GiB of the disk.
+	shortBytes, streamBytes = 64 << 10, 4 << 20
+	longShare               = 16
 	// messageBytes is the size up to which records share a message.
 	messageBytes = 16 << 10
 	// A record above largestMessage is left out, as it would be all that the stream holds.
@@ -60,6 +62,7 @@ type laneStreams struct {
 	live    *simplelru.LRU[string, *laneStream]
 	recent  *simplelru.LRU[messageKey, []events.Record] // a ticket is read in several steps
 	admit   *rate.Limiter
+	long    int // of the live streams
 	passed  int // appends that got no stream since the last round
 	waiting []*laneStream
 }
@@ -71,6 +74,7 @@ type laneStream struct {
 
 	// Under mu.
 	waits    bool
+	long     bool
 	handle   jetstream.Stream // nil until the stream is made
 	messages []message
 	// A stream that falls behind goes on at floor, since the records from there on fill it by
@@ -146,12 +150,12 @@ func (l *laneStreams) run(ctx context.Context) {
 			return
 		case <-l.wake:
 		}
-		if sleep(ctx, publishEvery) {
+		if clock.Sleep(ctx, publishEvery) {
 			began, before := time.Now(), l.store.archive.Sequence()
 			l.publishWaiting(ctx, func() {
 				reached := l.store.archive.Sequence()
 				if reached != before {
-					sleep(ctx, min(restFactor*time.Since(began), publishEvery))
+					clock.Sleep(ctx, min(restFactor*time.Since(began), publishEvery))
 				}
 				began, before = time.Now(), reached
 			})
@@ -232,7 +236,10 @@ func (l *laneStreams) drop(lane string) {
 	l.publishing.Lock()
 	defer l.publishing.Unlock()
 	l.mu.Lock()
-	found := l.live.Remove(lane)
+	st, found := l.live.Peek(lane)
+	if l.live.Remove(lane); found && st.long {
+		l.long--
+	}
 	l.mu.Unlock()
 	b := l.broker.Load()
 	if !found || b == nil {
@@ -287,12 +294,12 @@ func (l *laneStreams) send(st *laneStream, m message, data []byte) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
 	defer cancel()
 	js, handle := b.JetStream, st.handle
-	config := jetstream.StreamConfig{Name: streamPrefix + st.lane, Storage: jetstream.FileStorage, MaxBytes: newStreamBytes, Duplicates: 100 * time.Millisecond}
+	config := jetstream.StreamConfig{Name: streamPrefix + st.lane, Storage: jetstream.FileStorage, MaxBytes: shortBytes, Duplicates: 100 * time.Millisecond}
 	if handle == nil {
 		handle, err = js.CreateStream(ctx, config)
 	}
 	m.bytes += len(config.Name) + 64 // at least what JetStream counts beside the data
-	if err == nil && st.bytes+m.bytes > newStreamBytes && handle.CachedInfo().Config.MaxBytes < streamBytes {
+	if err == nil && l.lengthen(st, m.bytes) {
 		config.MaxBytes = streamBytes
 		handle, err = js.UpdateStream(ctx, config)
 	}
@@ -307,10 +314,21 @@ func (l *laneStreams) send(st *laneStream, m message, data []byte) (err error) {
 	defer l.mu.Unlock()
 	m.sequence = ack.Sequence
 	st.handle, st.messages, st.bytes = handle, append(st.messages, m), st.bytes+m.bytes
-	for st.bytes > streamBytes {
+	for int64(st.bytes) > handle.CachedInfo().Config.MaxBytes {
 		st.messages, st.bytes = st.messages[1:], st.bytes-st.messages[0].bytes
 	}
 	return nil
+}
+
+// lengthen reports whether a stream is to become a long one for its next message, and counts it if so.
+func (l *laneStreams) lengthen(st *laneStream, bytes int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if st.long || st.bytes+bytes <= shortBytes || bytes <= shortBytes && l.long*longShare >= l.limit {
+		return false
+	}
+	st.long, l.long = true, l.long+1
+	return true
 }
 
 // read returns a lane's records from a position to the end of their message, or nil if its stream

@@ -71,6 +71,21 @@ func TestAStreamIsBoundedAndTheArchiveAnswersForTheRest(t *testing.T) {
 	equal(t, "from the stream, across a record too large for it", outline(t, s, "a", 11), "11-14")
 }
 
+func TestOnlySomeStreamsGrowLong(t *testing.T) {
+	s := stopUpkeep(open(t, Options{maxStreams: longShare}))
+	isLong := func(lane string, records, size int) bool {
+		add(t, s, lane, records, size)
+		publish(s)
+		return streamOf(t, s, lane).CachedInfo().State.Bytes > shortBytes
+	}
+	equal(t, "the first to fill, the second, and one with a large record",
+		[]bool{isLong("a", 100, 2000), isLong("b", 100, 2000), isLong("c", 1, shortBytes)}, []bool{true, false, true})
+	equal(t, "the short one's lane", outline(t, s, "b", 1), "1-100")
+	s.streams.drop("a")
+	s.streams.drop("c")
+	equal(t, "the second, once there is room", isLong("b", 100, 2000), true)
+}
+
 func TestAStreamThatIsFarBehindPassesOverWhatItWouldDrop(t *testing.T) {
 	s := stopUpkeep(open(t, Options{}))
 	var want []events.Record

@@ -94,11 +94,15 @@ func Compare(ctx context.Context, log events.Log, key *events.ReadingKey, cfg *c
 		}
 		return &e, nil
 	}
-	for e, err := range index.MergeEvents(ctx, log, open) {
+	for next, err := range index.Merge(ctx, log, open) {
 		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
 			return nil, fmt.Errorf("%w; `inturn audit verify` says more", err)
-		} else if err != nil {
+		} else if err = cmp.Or(err, next.OpenErr); err != nil {
 			return nil, err
+		}
+		e := next.Event
+		if e == nil {
+			continue
 		}
 		if e.Kind == events.Accepted && !e.Erased {
 			c.add(e)

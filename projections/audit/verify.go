@@ -23,7 +23,7 @@ type Options struct {
 // Verify checks a log's chains and checkpoints and replays each lane through the gateway's rules.
 // An error means that it could not check; damage is in the verdict.
 //
-// It holds one lane's open tickets at a time, and 40 bytes for each head in each checkpoint.
+// It holds one lane's open tickets at a time, a few MiB of records, and 40 bytes for each head in each checkpoint.
 func Verify(ctx context.Context, source Source, options Options) (*Verdict, error) {
 	v := &verifier{
 		source: source, options: options, bodies: newBodyChecker(options.Key),
@@ -37,10 +37,8 @@ func Verify(ctx context.Context, source Source, options Options) (*Verdict, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
-		if err := v.checkLane(ctx, name); err != nil {
-			return nil, err
-		}
+	if err := v.checkLanes(ctx, names); err != nil {
+		return nil, err
 	}
 	for _, flaw := range source.Flaws {
 		v.verdict.add(faultf("", 0, lanes.WholeLog, "%s", flaw))

@@ -56,8 +56,10 @@ func (n *signedNote) String() string {
 func (v *verifier) checkControl(ctx context.Context) error {
 	v.openNotes()
 	walk := v.newWalk(events.ControlLane, nil)
-	if err := walk.run(ctx, v.takeControl); err != nil {
-		return err
+	for next := range v.read(ctx, events.ControlLane) {
+		if err := walk.take(next, v.takeControl); err != nil {
+			return err
+		}
 	}
 	var signed uint64
 	if v.verdict.Checkpoint != nil {

@@ -4,36 +4,72 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/projections"
+	"github.com/inturn-gateway/inturn/projections/prefetch"
 )
 
 // progressEvery is how many events lie between two reports of progress.
 const progressEvery = 1 << 14
 
-func (v *verifier) checkLane(ctx context.Context, name string) error {
-	expected, registered := v.control.lanes[name]
-	if !registered {
-		expected = new(expectation)
+// stored is a record, the error in its place, or the end of a lane.
+type stored struct {
+	record events.Record
+	err    error
+	end    bool
+}
+
+// read yields lane after lane, and reads on while the caller checks what it has.
+func (v *verifier) read(ctx context.Context, names ...string) iter.Seq[*stored] {
+	return prefetch.Ahead(func(yield func(stored, int) bool) {
+		for _, name := range names {
+			for record, err := range v.source.Records.Read(ctx, name, 0) {
+				if !yield(stored{record: record, err: err}, len(record.Raw)) {
+					return
+				}
+			}
+			if !yield(stored{end: true}, 0) {
+				return
+			}
+		}
+	}, func(*stored) {})
+}
+
+func (v *verifier) checkLanes(ctx context.Context, names []string) error {
+	var w *walk
+	var expected *expectation
+	for next := range v.read(ctx, names...) {
+		if w == nil {
+			expected = cmp.Or(v.control.lanes[names[0]], new(expectation))
+			w, names = v.newWalk(names[0], expected.heads), names[1:]
+		}
+		if err := w.take(next, w.compareWithControl); err != nil {
+			return err
+		}
+		if next.end {
+			v.verdict.add(w.conclude(expected.signed))
+			w = nil
+		}
 	}
-	walk := v.newWalk(name, expected.heads)
-	err := walk.run(ctx, func(record *events.Record) *Fault {
-		// A registration may lie in the control lane's cut tail, or in a gap, but not be left out.
-		if !registered && !v.controlHasGap() && record.ID.Compare(v.control.last) < 0 {
-			return faultf(name, record.Position, lanes.WholeLog, "the control lane never registered this lane")
-		}
-		if record.Kind == events.Accepted && record.LastTicket != 0 && !v.controlHasGap() && !v.control.hasFloor(record) {
-			return faultf(name, record.Position, lanes.TicketFirst, "its ticket follows number %d, and no restore set that floor", record.LastTicket)
-		}
+	return nil
+}
+
+// compareWithControl looks for what the control lane should have recorded before a record.
+func (w *walk) compareWithControl(record *events.Record) *Fault {
+	switch lane := w.replay.Head.Lane; {
+	case w.controlHasGap(): // what is missing may have lain there
 		return nil
-	})
-	if err == nil {
-		v.verdict.add(walk.conclude(expected.signed))
+	case w.control.lanes[lane] == nil && record.ID.Compare(w.control.last) < 0: // a later one may lie in a cut tail
+		return faultf(lane, record.Position, lanes.WholeLog, "the control lane never registered this lane")
+	case record.Kind == events.Accepted && record.LastTicket != 0 && !w.control.hasFloor(record):
+		return faultf(lane, record.Position, lanes.TicketFirst, "its ticket follows number %d, and no restore set that floor", record.LastTicket)
+	default:
+		return nil
 	}
-	return err
 }
 
 func (v *verifier) controlHasGap() bool {
@@ -59,28 +95,25 @@ func (v *verifier) newWalk(lane string, heads []checkpointedHash) *walk {
 	return &walk{verifier: v, replay: projections.NewReplay(v.source.Log, lane), heads: heads, missing: map[uint64][]missingBody{}}
 }
 
-// run reads the lane and shows each sound record to visit.
-func (w *walk) run(ctx context.Context, visit func(*events.Record) *Fault) error {
-	var record events.Record // outside the loop, so that it is allocated once
-	var err error
-	for record, err = range w.source.Records.Read(ctx, w.replay.Head.Lane, 0) {
-		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
-			w.replay.Fail(err)
-			continue
-		} else if err != nil {
-			return err
-		}
-		// The rules get no key, so that their verdict is the same with and without one.
-		if _, sound := w.replay.Add(&record, nil); !sound {
-			continue
-		}
-		bodyFault, err := w.bodies.check(&record)
-		if err != nil {
-			return err
-		}
-		w.fault = cmp.Or(w.fault, w.passHeads(&record), bodyFault, w.passErasure(&record), visit(&record))
-		w.count(&record)
+// take checks the lane's next record, and shows it to visit if it is sound.
+func (w *walk) take(next *stored, visit func(*events.Record) *Fault) error {
+	if _, damaged := errors.AsType[*events.DamageError](next.err); damaged {
+		w.replay.Fail(next.err)
+		return nil
+	} else if next.err != nil || next.end {
+		return next.err
 	}
+	record := &next.record
+	// The rules get no key, so that their verdict is the same with and without one.
+	if _, sound := w.replay.Add(record, nil); !sound {
+		return nil
+	}
+	bodyFault, err := w.bodies.check(record)
+	if err != nil {
+		return err
+	}
+	w.fault = cmp.Or(w.fault, w.passHeads(record), bodyFault, w.passErasure(record), visit(record))
+	w.count(record)
 	return nil
 }
 

@@ -19,23 +19,27 @@ import (
 // rules, of which only a verdict tells.
 func (l *Log) WriteLines(ctx context.Context, w io.Writer, key *events.ReadingKey, after events.ID) error {
 	out, replays := bufio.NewWriter(w), map[string]*projections.Replay{}
-	for record, err := range index.Merge(ctx, l.Records) {
+	open := func(record *events.Record) (*events.Event, error) {
+		e, err := key.Open(record)
+		return &e, err
+	}
+	for next, err := range index.Merge(ctx, l.Records, open) {
 		if _, damaged := errors.AsType[*events.DamageError](err); damaged {
 			continue // the chain will not lead past it
 		} else if err != nil {
 			return err
 		}
+		record, e := &next.Record, next.Event
 		if replays[record.Lane] == nil {
 			replays[record.Lane] = projections.NewReplay(l.Log, record.Lane)
 		}
-		e, sound := replays[record.Lane].Add(&record, key)
-		if !sound || !l.shows(&e) || e.ID.Compare(after) <= 0 {
+		if !replays[record.Lane].AddOpened(record, e, next.OpenErr) || !l.shows(e) || e.ID.Compare(after) <= 0 {
 			continue
 		}
-		if err := projections.FillErased(ctx, l.Records, key, &record, &e); err != nil {
+		if err := projections.FillErased(ctx, l.Records, key, record, e); err != nil {
 			return err
 		}
-		line, err := json.Marshal(projections.Event(&e))
+		line, err := json.Marshal(projections.Event(e))
 		if err != nil {
 			return err
 		}

@@ -77,8 +77,9 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64)
 	c := catchUp{Index: x, since: x.Through(), replays: map[string]*laneReplay{}}
 	defer func() { err = cmp.Or(c.writes.Wait(), err) }()
 	var count uint64
-	for next := range prefetch(merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Meta(lane).Position }, mergeBytes), func(next unparsed, f *fetched) { x.fetch(ctx, next, f) }) {
-		if !o.Until.IsZero() && next.record.ID.Compare(o.Until) > 0 {
+	records := merge(ctx, x.log, c.since, func(lane string) uint64 { return x.Meta(lane).Position }, mergeBytes)
+	for next := range fetch(records, func(f *fetched) { x.open(ctx, f) }) {
+		if !o.Until.IsZero() && next.Record.ID.Compare(o.Until) > 0 {
 			break
 		}
 		if err := c.take(ctx, next); err != nil {
@@ -97,7 +98,7 @@ func (x *Index) catchUp(ctx context.Context, o CatchUpOptions, batchSize uint64)
 }
 
 func (c *catchUp) take(ctx context.Context, next *fetched) error {
-	record, e, readErr := &next.record, next.event, next.err
+	record, e, readErr := &next.Record, next.Event, next.err
 	if fault, ok := errors.AsType[*events.DamageError](readErr); ok {
 		return c.fail(ctx, fault.Lane, fault.Position, fault)
 	} else if readErr != nil {
@@ -107,7 +108,7 @@ func (c *catchUp) take(ctx context.Context, next *fetched) error {
 	if err != nil {
 		return err
 	}
-	switch ok := r.AddOpened(record, e, next.openErr); {
+	switch ok := r.AddOpened(record, e, next.OpenErr); {
 	case !ok && record.Kind == events.Recovered && !c.since.IsZero() && record.ID.Compare(c.since) > 0:
 		return errAheadOfLog
 	case !ok:

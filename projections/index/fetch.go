@@ -3,92 +3,49 @@ package index
 import (
 	"context"
 	"iter"
-	"sync"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/projections"
+	"github.com/inturn-gateway/inturn/projections/prefetch"
 )
 
-// Records change goroutines in runs of about runBytes, and runsAhead of those may wait.
-const runBytes, runsAhead = 256 << 10, 8
+// Opened is a record, with its event if that was wanted.
+type Opened struct {
+	Record  events.Record
+	Event   *events.Event
+	OpenErr error
+}
 
-// fetched is a record with its event, or the error in its place.
+// fetched is that, or the error in its place.
 type fetched struct {
-	record  events.Record
-	err     error
-	event   *events.Event
-	openErr error
+	Opened
+	err error
 }
 
-// fetchedRun is a run of records, which is ready once its goroutine is done.
-type fetchedRun struct {
-	records []fetched
-	ready   chan struct{}
-}
-
-// prefetch reads records in one goroutine, and calls fetch for each run of them in another. All have
-// ended when the loop over the records has.
-func prefetch(records iter.Seq[unparsed], fetch func(unparsed, *fetched)) iter.Seq[*fetched] {
-	return func(yield func(*fetched) bool) {
-		runs, stop := make(chan fetchedRun, runsAhead), make(chan struct{})
-		var workers sync.WaitGroup
-		defer workers.Wait()
-		defer close(stop)
-		workers.Go(func() {
-			defer close(runs)
-			for read := range inRuns(records) {
-				run := fetchedRun{make([]fetched, len(read)), make(chan struct{})}
-				workers.Go(func() {
-					defer close(run.ready)
-					for i := range read {
-						fetch(read[i], &run.records[i])
-					}
-				})
-				select {
-				case runs <- run:
-				case <-stop:
-					return
-				}
-			}
-		})
-		for run := range runs {
-			<-run.ready
-			for i := range run.records {
-				if !yield(&run.records[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func inRuns(records iter.Seq[unparsed]) iter.Seq[[]unparsed] {
-	return func(yield func([]unparsed) bool) {
-		var run []unparsed
-		size := 0
+// fetch parses records, and calls open for them, ahead of the loop over them and concurrently.
+func fetch(records iter.Seq[unparsed], open func(*fetched)) iter.Seq[*fetched] {
+	sized := func(yield func(fetched, int) bool) {
 		for next := range records {
-			run = append(run, next)
-			if size += len(next.raw); size >= runBytes {
-				if !yield(run) {
-					return
-				}
-				run, size = make([]unparsed, 0, cap(run)), 0
+			if !yield(fetched{Opened{Record: events.Record{Raw: next.raw}}, next.err}, len(next.raw)) {
+				return
 			}
 		}
-		yield(run)
 	}
+	return prefetch.Ahead(sized, func(f *fetched) {
+		if f.Record, f.err = (unparsed{raw: f.Record.Raw, err: f.err}).parse(); f.err == nil {
+			open(f)
+		}
+	})
 }
 
-func (x *Index) fetch(ctx context.Context, next unparsed, f *fetched) {
-	if f.record, f.err = next.parse(); f.err != nil {
-		return
-	}
+// open gives a record as much of its event as the index needs.
+func (x *Index) open(ctx context.Context, f *fetched) {
 	key := x.key
-	if !needsBody(&f.record.Header) {
+	if !needsBody(&f.Record.Header) {
 		key = nil
 	}
-	e, err := key.Open(&f.record)
-	f.event, f.openErr, f.err = &e, err, projections.FillErased(ctx, x.log, key, &f.record, &e)
+	e, err := key.Open(&f.Record)
+	f.Event, f.OpenErr, f.err = &e, err, projections.FillErased(ctx, x.log, key, &f.Record, &e)
 }
 
 // needsBody is false for the commonest events, of which the index keeps only what their headers say.

@@ -11,36 +11,18 @@ import (
 // mergeBytes bounds the records of all lanes that are read before their turn.
 const mergeBytes = 96 << 20
 
-// Merge yields the records of all lanes in the order of their ids. Like events.Log's Read, it
-// yields a *DamageError where records cannot be read and carries on.
-func Merge(ctx context.Context, log events.Log) iter.Seq2[events.Record, error] {
-	return func(yield func(events.Record, error) bool) {
-		for f := range prefetch(mergeAll(ctx, log), func(next unparsed, f *fetched) { f.record, f.err = next.parse() }) {
-			if !yield(f.record, f.err) {
+// Merge yields the records of all lanes in the order of their ids, each with what open returns for it.
+// It calls open ahead and concurrently. Like events.Log's Read, it yields a *DamageError where records
+// cannot be read and carries on. Each Opened lasts only until the next step.
+func Merge(ctx context.Context, log events.Log, open func(*events.Record) (*events.Event, error)) iter.Seq2[*Opened, error] {
+	return func(yield func(*Opened, error) bool) {
+		all := merge(events.ForScan(ctx), log, events.ID{}, func(string) uint64 { return 0 }, mergeBytes)
+		for f := range fetch(all, func(f *fetched) { f.Event, f.OpenErr = open(&f.Record) }) {
+			if !yield(&f.Opened, f.err) {
 				return
 			}
 		}
 	}
-}
-
-// MergeEvents is Merge for the events that open returns. It calls open ahead and concurrently, and
-// passes over a record for which that gives nil.
-func MergeEvents(ctx context.Context, log events.Log, open func(*events.Record) (*events.Event, error)) iter.Seq2[*events.Event, error] {
-	return func(yield func(*events.Event, error) bool) {
-		for f := range prefetch(mergeAll(ctx, log), func(next unparsed, f *fetched) {
-			if f.record, f.err = next.parse(); f.err == nil {
-				f.event, f.err = open(&f.record)
-			}
-		}) {
-			if (f.event != nil || f.err != nil) && !yield(f.event, f.err) {
-				return
-			}
-		}
-	}
-}
-
-func mergeAll(ctx context.Context, log events.Log) iter.Seq[unparsed] {
-	return merge(events.ForScan(ctx), log, events.ID{}, func(string) uint64 { return 0 }, mergeBytes)
 }
 
 // merge covers the lanes that changed since an id, each after the position that known gives. Of

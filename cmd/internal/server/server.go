@@ -61,6 +61,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	if s.started, err = s.loadConfig(); err != nil {
 		return err
 	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	go limitHeapGrowth(running)
 	if s.started.Cluster != nil {
 		return s.runNode(ctx)
 	}

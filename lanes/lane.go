@@ -72,6 +72,9 @@ func (m *Meta) Unordered() bool { return strings.HasPrefix(m.Name, events.ReadLa
 // Len returns the number of open tickets.
 func (l *Lane) Len() int { return l.open.Len() }
 
+// Active reports whether the lane has open tickets or grants, or is paused.
+func (l *Lane) Active() bool { return l.Len() > 0 || len(l.Grants) > 0 || l.Paused }
+
 // Ticket returns an open ticket, or nil.
 func (l *Lane) Ticket(number uint64) *Ticket {
 	t, _ := l.open.Get(number)

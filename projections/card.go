@@ -91,12 +91,15 @@ func wholeCard(l *lanes.Lane, t *lanes.Ticket, stopped bool) api.Ticket {
 
 // Weight estimates the bytes that a ticket takes, in memory or on a page.
 func Weight(t *lanes.Ticket) int {
-	weight := EventWeight(t.Accepted) + ProbeWeight(t)
+	weight := OpenWeight(t)
 	if r := t.Result; r != nil {
 		weight += r.Size()
 	}
 	return weight
 }
+
+// OpenWeight is what an open ticket takes of its agent's quota.
+func OpenWeight(t *lanes.Ticket) int { return EventWeight(t.Accepted) + ProbeWeight(t) }
 
 // EventWeight estimates the bytes that an event takes.
 func EventWeight(e *events.Event) int {

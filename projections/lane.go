@@ -26,7 +26,7 @@ func EmptyLane(m lanes.Meta) api.Lane {
 }
 
 // Cards returns a page of the open tickets that a view sees in some lanes, which come in the order of their names.
-func Cards(v access.View, ordered iter.Seq[*lanes.Lane], page api.Page, stopped bool) (api.Cards, error) {
+func Cards(v access.View, ordered iter.Seq[*lanes.Lane], page api.Page, card func(*lanes.Lane, *lanes.Ticket) api.Ticket) (api.Cards, error) {
 	var after api.Ref
 	if page.Cursor != "" {
 		var err error
@@ -47,7 +47,7 @@ func Cards(v access.View, ordered iter.Seq[*lanes.Lane], page api.Page, stopped 
 				list.Next = list.Cards[len(list.Cards)-1].Ref
 				return list, nil
 			}
-			if list.Cards = append(list.Cards, Card(v, l, t, stopped)); v.Of(t) == access.Whole {
+			if list.Cards = append(list.Cards, card(l, t)); v.Of(t) == access.Whole {
 				weight += Weight(t)
 			}
 		}

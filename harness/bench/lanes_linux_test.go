@@ -34,7 +34,9 @@ func BenchmarkLanes(b *testing.B) {
 					return wantCount("cards", len(page.Cards), seeded, err)
 				})
 			})
+			b.Run("rest", func(b *testing.B) { timeRest(b, w.Gateway) })
 			b.Run("start", func(b *testing.B) { w.timeLongStart(b, w.Stop) })
+			b.Run("rest-after-start", func(b *testing.B) { timeRest(b, w.Gateway) })
 		})
 	}
 }

@@ -116,5 +116,6 @@ func timeRest(b *testing.B, gw *rig.Gateway) {
 	}
 	b.ReportMetric(100*float64(usageOf(b, gw.PID()).cpu-before.cpu)/float64(b.Elapsed()), "cpu-%")
 	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(usageOf(b, gw.PID()).VmHWM)/megabyte, "peak-rss-MB")
 	reportMemory(b, gw)
 }

@@ -82,13 +82,21 @@ func (ad *Admitter) Admit(ctx context.Context, c *Call) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if c.JoinRepeat && a.Key == "" && (!a.Policy.Read || a.Policy.Approval != events.Allow) {
-		id := waiters.Identify(c.Identity.Name, a)
-		if ad.Waiters.HasWaited(id, shortestTimeout) {
+	var id waiters.CallID
+	mayJoin := c.JoinRepeat && a.Key == "" && (!a.Policy.Read || a.Policy.Approval != events.Allow)
+	if mayJoin {
+		if id = waiters.Identify(c.Identity.Name, a); ad.Waiters.HasWaited(id, shortestTimeout) {
 			time.Sleep(hangUpLag)
 		}
 		ad.Waiters.LoadLastRun(ctx, ad.Engine, plan.Lane)
 		defer ad.locks.lock(c.Identity.Name, fmt.Sprint(id)).Unlock()
+	}
+	release, err := ad.Engine.Keep(ctx, plan.Lane)
+	if err != nil {
+		return Result{}, err
+	}
+	defer release()
+	if mayJoin {
 		if result, err := ad.joinUnanswered(ctx, c, plan.Lane, id); err != nil || result.Joined {
 			return result, err
 		}

@@ -139,7 +139,7 @@ func (s *Sessions) end(id string, by lanes.Actor) error {
 	s.watched.Remove(id)
 	endGrants := lanes.EndGrants{By: by, Reason: "its session ended", Where: func(g lanes.Grant) bool { return g.Session == id }}
 	var err error
-	for l := range s.engine.Lanes("") {
+	for l := range s.engine.Lanes() {
 		if slices.ContainsFunc(l.Grants, endGrants.Where) {
 			err = cmp.Or(err, s.engine.Do(s.engine.Context(), l.Name, engine.Command(endGrants)))
 		}

@@ -91,7 +91,7 @@ func (s *Settings) configure(tx *engine.Tx, cfg *config.Config) error {
 // movedInFlight returns the writes that may be under way and that cfg would put in another lane,
 // where a later call could overtake them.
 func (s *Settings) movedInFlight(cfg *config.Config) (refs []string) {
-	for l := range s.engine.Lanes("") {
+	for l := range s.engine.Lanes() {
 		for t := range l.Tickets(0) {
 			if l.Unordered() || t.State.Unsent() {
 				break

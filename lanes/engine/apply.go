@@ -44,7 +44,7 @@ func (w *writer) updateTracking(step index.Step) {
 			continue
 		}
 		if event.Preview != nil || event.Check != nil {
-			e.opts.Quota.Reweigh(t.Admission(), heldWeight(t))
+			e.opts.Quota.Reweigh(t.Admission(), projections.OpenWeight(t))
 		}
 		e.opts.Waiters.Update(t)
 		if !t.State.Open() {
@@ -64,17 +64,12 @@ func (w *writer) updateTracking(step index.Step) {
 // track is called once for each open ticket, when it is accepted or its lane is loaded.
 func (w *writer) track(t *lanes.Ticket) {
 	a := t.Admission()
-	w.engine.opts.Quota.Hold(t.Caller(), w.name, a, heldWeight(t))
+	w.engine.opts.Quota.Hold(t.Caller(), w.name, a, projections.OpenWeight(t))
 	w.duplicates[a.Fingerprint] = t.Number
 	if len(a.After) > 0 && t.State.Unsent() {
 		w.blocked[t.Number] = true
 	}
 	w.engine.opts.Waiters.Update(t)
-}
-
-// heldWeight is what an open ticket takes of its agent's quota.
-func heldWeight(t *lanes.Ticket) int {
-	return projections.EventWeight(t.Accepted) + projections.ProbeWeight(t)
 }
 
 func (w *writer) untrack(t *lanes.Ticket) {

@@ -15,8 +15,12 @@ func (e *Engine) AwaitSettled(ctx context.Context, ref api.Ref) {
 // await returns when a ticket has left its lane or done accepts its state, or when ctx or stop ends.
 // It looks again each time that the ticket settles.
 func (e *Engine) await(ctx context.Context, stop <-chan struct{}, ref api.Ref, done func(lanes.State) bool) {
-	w := e.writers.loaded(ref.Lane)
-	for w != nil {
+	w, _ := e.keep(ctx, ref.Lane) // whoever looks at the ticket next meets the error
+	if w == nil {
+		return
+	}
+	defer w.release()
+	for {
 		settled, t := w.nextSettled(ref.Ticket)
 		if t == nil || done(t.State) {
 			return

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
@@ -25,7 +26,7 @@ func (w *writer) keepChecking(unknown *lanes.Ticket) {
 			return
 		}
 		last := !e.opts.Now().Before(check.Timeout.After(t.ChangedAt))
-		if err := e.Check(e.ctx, t, lanes.Actor{}); err == nil && last || !sleep(e.ctx, time.Duration(check.Every)) {
+		if err := e.Check(e.ctx, t, lanes.Actor{}); err == nil && last || !clock.Sleep(e.ctx, time.Duration(check.Every)) {
 			return
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/projections"
@@ -50,8 +51,8 @@ func (e *Engine) awaitSuccess(ctx context.Context, name string) string {
 		switch _, t, err := e.Ticket(ctx, ref); {
 		case ctx.Err() != nil:
 			return "the wait was given up"
-		case err != nil:
-			sleep(ctx, retryDelay)
+		case err != nil || t != nil && t.State.Open(): // its lane could not be read
+			clock.Sleep(ctx, retryDelay)
 		case t == nil:
 			return fmt.Sprintf("it comes after %s, which the log has lost", ref)
 		case t.State != lanes.Succeeded:

@@ -58,8 +58,8 @@ func (e *Engine) SetPause(ctx context.Context, lane string, c lanes.SetPause) er
 	err := e.Do(ctx, lane, Command(c))
 	if lane == events.ControlLane {
 		e.SyncLanes()
-	} else if reads := e.writers.loaded(events.ReadLanePrefix + lane); reads != nil {
-		_ = reads.do(new(Request)) // for its claimed reads; a lane that cannot commit sends nothing
+	} else if reads, _ := e.writers.loaded(events.ReadLanePrefix + lane); reads != nil {
+		_ = reads.sync() // for its claimed reads; a lane that cannot commit sends nothing
 	}
 	return err
 }

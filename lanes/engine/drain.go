@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -69,7 +70,7 @@ func (e *Engine) Idle() bool { return e.inDoubt.Load() == 0 && e.sends.count.Loa
 // AwaitIdle returns when the engine is idle, when the drain is over or when ctx ends.
 func (e *Engine) AwaitIdle(ctx context.Context) {
 	for e.Draining() && !e.Idle() && e.shutdownCtx.Err() == nil {
-		if !sleep(ctx, idleCheck) {
+		if !clock.Sleep(ctx, idleCheck) {
 			return
 		}
 	}
@@ -78,7 +79,7 @@ func (e *Engine) AwaitIdle(ctx context.Context) {
 // InFlight lists, by lane, at most limit of the calls that a stop would break off. Work that is only
 // being polled is not among them, since the next start polls on.
 func (e *Engine) InFlight(limit int) (calls []api.InFlight, more int) {
-	for l := range e.Lanes("") {
+	for l := range e.Lanes() {
 		for t := range l.Tickets(0) {
 			committing := t.Phase == lanes.Polling && t.Admission().Policy.NeedsReceipt()
 			switch {

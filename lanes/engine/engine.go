@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -50,7 +51,7 @@ type Observation struct {
 	SinceAccepted time.Duration // for an event of a ticket
 }
 
-// Options are what an engine works with. Only Lease may be nil.
+// Options are what an engine works with. Only Lease and ManyLanes may be left out.
 type Options struct {
 	// Context bounds the engine's life. Its end breaks off the calls in flight.
 	Context context.Context
@@ -63,6 +64,8 @@ type Options struct {
 	Now    func() time.Time
 	// LastID is an id that new events must pass, though the log may have lost it.
 	LastID events.ID
+	// ManyLanes is how many lanes may be in memory before idle ones leave it early.
+	ManyLanes int
 
 	// These hear of each commit once it is synced. They run in the lane's writer and must be quick.
 	Quota    *quota.Ledger
@@ -108,6 +111,7 @@ type Engine struct {
 
 // Open loads the control lane and its settings. Load and StartSending must follow, in that order.
 func Open(ctx context.Context, o Options) (*Engine, error) {
+	o.ManyLanes = cmp.Or(o.ManyLanes, manyLanes)
 	e := &Engine{opts: o}
 	e.ctx, e.cancel = context.WithCancel(o.Context)
 	e.shutdownCtx, e.cancelShutdown = context.WithCancel(e.ctx)
@@ -158,9 +162,10 @@ func (e *Engine) Load(ctx context.Context, cfg *config.Config, targets Channels)
 
 // StartSending records the calls that the last run left in flight as unknown, and lets lanes send.
 func (e *Engine) StartSending() {
-	_ = e.eachWriter(func(w *writer) error { w.resume(); return nil })
+	_ = e.eachWriter(inMemory, func(w *writer) error { w.resume(); return nil })
 	e.sending.Store(true)
-	e.SyncLanes()
+	_ = e.eachWriter(inMemory, (*writer).sync)
+	e.Go(e.tendParked)
 }
 
 // Accepting returns nil while lanes take new tickets, and otherwise why they do not.

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
-// Lane returns a lane's state as of its last commit, or nil if it is not in memory. A lane that has
-// open tickets or grants, or is paused or damaged, always is.
+// Lane returns a lane's state as of its last commit, or nil if it is not in memory. A lane that is
+// active or damaged always is, unless it is parked, which only one with a [projections.Backlog] can be.
 func (e *Engine) Lane(name string) *lanes.Lane {
-	if w := e.writers.loaded(name); w != nil {
+	if w, _ := e.writers.loaded(name); w != nil {
 		return w.lane()
 	}
 	return nil
@@ -24,30 +24,42 @@ func (e *Engine) Lane(name string) *lanes.Lane {
 // LoadLane is Lane for a lane that may have to be loaded first.
 func (e *Engine) LoadLane(ctx context.Context, name string) (*lanes.Lane, error) {
 	w, err := e.writer(ctx, name)
-	return w.lane(), err
+	if err != nil {
+		return nil, err
+	}
+	return w.lane(), nil
 }
 
-// Lanes yields the lanes in memory by name, starting at a name.
-func (e *Engine) Lanes(from string) iter.Seq[*lanes.Lane] {
+// Lanes yields the lanes in memory by name.
+func (e *Engine) Lanes() iter.Seq[*lanes.Lane] {
 	return func(yield func(*lanes.Lane) bool) {
-		for w := range e.writers.from(from) {
-			if !yield(w.lane()) {
+		for _, s := range e.writers.from("") {
+			if inMemory(s) && !yield(s.writer.lane()) {
 				return
 			}
 		}
 	}
 }
 
-// LanesIn is Lanes for those of a view.
-func (e *Engine) LanesIn(v access.View, from string) iter.Seq[*lanes.Lane] {
-	named := func(from string) iter.Seq2[string, *lanes.Lane] {
-		return func(yield func(string, *lanes.Lane) bool) {
-			e.Lanes(from)(func(l *lanes.Lane) bool { return yield(l.Name, l) })
-		}
+// LanesIn yields the summary and the state of a view's lanes by name, starting at a name. It yields the
+// parked ones too, without a state.
+func (e *Engine) LanesIn(v access.View, from string) iter.Seq2[api.Lane, *lanes.Lane] {
+	return func(yield func(api.Lane, *lanes.Lane) bool) {
+		access.InView(v, from, e.writers.from)(func(name string, s slot) bool {
+			if !inMemory(s) {
+				return yield(s.parked.Lane(name), nil)
+			}
+			l := s.writer.lane()
+			return yield(e.Summary(l), l)
+		})
 	}
-	return func(yield func(*lanes.Lane) bool) {
-		access.InView(v, from, named)(func(_ string, l *lanes.Lane) bool { return yield(l) })
-	}
+}
+
+// Summary returns what a list of lanes says of one.
+func (e *Engine) Summary(l *lanes.Lane) api.Lane {
+	view := projections.Lane(l)
+	view.Damage = e.Damage(l.Name)
+	return view
 }
 
 // Exists reports whether a lane has, or had, any record. It loads nothing.
@@ -60,14 +72,18 @@ func (e *Engine) Exists(name string) bool {
 
 // Ticket returns a ticket as it stands, or nil, and for an open ticket its lane too.
 func (e *Engine) Ticket(ctx context.Context, ref api.Ref) (*lanes.Lane, *lanes.Ticket, error) {
-	l := e.Lane(ref.Lane)
-	if l == nil {
+	w, err := e.activeWriter(ctx, ref.Lane)
+	if err != nil {
+		return nil, nil, err
+	}
+	if w == nil {
 		t, err := e.opts.Index.Ticket(ctx, ref)
 		if t != nil && t.State.Open() { // its lane has been loaded since, so the ticket is newer than this call
 			t = nil
 		}
 		return nil, t, problem.Unreadable(err)
 	}
+	l := w.lane()
 	if t := l.Ticket(ref.Ticket); t != nil || ref.Ticket > l.LastTicket {
 		return l, t, nil
 	}
@@ -100,14 +116,4 @@ func (e *Engine) FlushIndex() error {
 		}
 	}
 	return e.opts.Index.Write()
-}
-
-// FreeMemory flushes the index, and then drops the idle lanes and closed tickets that it holds.
-func (e *Engine) FreeMemory() error {
-	if err := e.FlushIndex(); err != nil {
-		return err
-	}
-	e.closedTickets.age()
-	e.writers.evictIdle(e.opts.Index.Through(), func(lane string) bool { return lane == events.ControlLane || e.Damage(lane) != "" })
-	return nil
 }

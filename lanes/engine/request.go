@@ -52,18 +52,19 @@ func (e *Engine) Do(ctx context.Context, lane string, r *Request) error {
 // DoControl is Do for the control lane, which is always in memory.
 func (e *Engine) DoControl(r *Request) error { return e.control.do(r) }
 
-// Post hands a request to a lane and does not wait. A lane that is not in memory has nothing open,
-// and ignores it.
+// Post hands a request to a lane and does not wait. A lane that is neither in memory nor parked has
+// nothing open, and ignores it.
 func (e *Engine) Post(lane string, r *Request) {
-	if w := e.writers.loaded(lane); w != nil {
-		w.post(r)
+	if w, parked := e.writers.loaded(lane); parked || w != nil && !w.post(r) {
+		e.Go(func() { _ = e.Do(e.ctx, lane, r) })
 	}
 }
 
-// SyncLanes returns once every lane in memory has acted on the current snapshot and pause. A lane
+// SyncLanes returns once every lane has acted on the current snapshot and pause. A lane
 // that cannot commit sends nothing either, and tries again by itself.
 func (e *Engine) SyncLanes() {
-	_ = e.eachWriter(func(w *writer) error { return w.do(new(Request)) })
+	hasWork := e.hasWork()
+	_ = e.eachWriter(func(s slot) bool { return inMemory(s) || hasWork(s.parked) }, (*writer).sync)
 }
 
 // Register records a new lane in the control lane, so that an auditor would notice its loss. It

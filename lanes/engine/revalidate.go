@@ -2,10 +2,12 @@ package engine
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
+	"github.com/inturn-gateway/inturn/lanes/config"
 	"github.com/inturn-gateway/inturn/lanes/routing"
 )
 
@@ -47,21 +49,46 @@ func (tx *Tx) withdrawIfDeniedNow(t *lanes.Ticket) bool {
 
 // whyForbidden says why a ticket that was accepted earlier may not be sent under s, or gives "".
 func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
-	a, agent := t.Admission(), s.Identities.Named(t.Caller())
-	if agent == nil || agent.Role != events.Agent {
-		return "its agent was revoked"
-	}
-	if a.Session != nil && s.Settings.RevokedSessions[a.Session.ID] {
-		return "its session was revoked"
-	}
-	revoked := func(vote *events.Event) bool { return s.voterRevoked(vote, a.Policy.Reviewers) }
-	if slices.ContainsFunc(t.Votes, revoked) || t.Decision != nil && revoked(t.Decision) {
+	why := s.termsOf(t.Caller()).whyForbidden(t)
+	revoked := func(vote *events.Event) bool { return s.voterRevoked(vote, t.Admission().Policy.Reviewers) }
+	if why == "" && (slices.ContainsFunc(t.Votes, revoked) || t.Decision != nil && revoked(t.Decision)) {
 		return "a reviewer who approved it was revoked or lost the role review, the lane or the group"
 	}
-	if a.Policy.Tool != "" && a.Policy.ToolDigest != s.Settings.Tools[a.Call.Target].Named(a.Policy.Tool).Digest {
+	return why
+}
+
+// terms is all of a snapshot that can forbid an agent's ticket, apart from its votes. So a parked lane
+// has to be read only when these change.
+type terms struct {
+	config          *config.Config
+	agent           *events.Token // nil if it is revoked
+	revokedSessions map[string]bool
+	tools           map[string]*events.Tools
+}
+
+func (s *Snapshot) termsOf(agent string) terms {
+	found := terms{config: s.Config, revokedSessions: s.Settings.RevokedSessions, tools: s.Settings.Tools}
+	if id := s.Identities.Named(agent); id != nil && id.Role == events.Agent {
+		found.agent = &id.Token
+	}
+	return found
+}
+
+func (s terms) equal(other terms) bool {
+	return s.config == other.config && reflect.DeepEqual(s, other)
+}
+
+func (s terms) whyForbidden(t *lanes.Ticket) string {
+	a := t.Admission()
+	switch {
+	case s.agent == nil:
+		return "its agent was revoked"
+	case a.Session != nil && s.revokedSessions[a.Session.ID]:
+		return "its session was revoked"
+	case a.Policy.Tool != "" && a.Policy.ToolDigest != s.tools[a.Call.Target].Named(a.Policy.Tool).Digest:
 		return "its tool has changed since the call was asked for"
 	}
-	switch plan, err := s.Config.Reroute(a, routing.Origin{Caller: t.Caller(), Time: t.Accepted.Time}); {
+	switch plan, err := s.config.Reroute(a, routing.Origin{Caller: t.Caller(), Time: t.Accepted.Time}); {
 	case err != nil:
 		return fmt.Sprintf("the new configuration refuses it: %v", err)
 	case plan.Lane != t.Accepted.Lane:
@@ -70,7 +97,7 @@ func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 		return "the new configuration changes its destination"
 	case routing.Stricter(&plan.Policy, &a.Policy):
 		return "the new configuration makes its approval stricter"
-	case !routing.Permits(agent.Token, plan.Call.Target, plan.Policy.Action):
+	case !routing.Permits(*s.agent, plan.Call.Target, plan.Policy.Action):
 		return "its agent may no longer make this call"
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 
 	"github.com/inturn-gateway/inturn/channels"
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -86,7 +87,7 @@ func (w *writer) poll(number uint64) {
 		}
 		until := t.Admission().Policy.Until
 		deadline := until.Timeout.After(t.PhaseSince)
-		if !sleep(e.ctx, min(time.Duration(until.Every), deadline.Sub(e.opts.Now()))) {
+		if !clock.Sleep(e.ctx, min(time.Duration(until.Every), deadline.Sub(e.opts.Now()))) {
 			return
 		}
 		switch evidence := e.Snapshot().Channels.Poll(e.ctx, dispatchOf(t), t.Poll.Path); {

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // taskGroup is a set of goroutines that takes no more once someone waits for it.
@@ -32,14 +30,4 @@ func (g *taskGroup) wait() {
 	g.closed = true
 	g.mu.Unlock()
 	g.running.Wait()
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

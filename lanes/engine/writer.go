@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
 )
@@ -23,6 +24,7 @@ var errEvicted = errors.New("the lane's writer was evicted")
 type writer struct {
 	engine *Engine
 	name   string
+	parked *parkedLane // what stood for the lane when this writer was made, or nil
 
 	loading    sync.Mutex
 	registered bool                       // by this writer; guarded by loading
@@ -35,6 +37,7 @@ type writer struct {
 	queue      []*Request
 	writing    bool
 	evicted    bool
+	keepers    int // how many need it to stay in memory
 	lastUsed   time.Time
 	settled    map[uint64]chan struct{} // by ticket, closed when it is next settled
 	previewing semaphore                // made for the first preview
@@ -50,9 +53,9 @@ type writer struct {
 	wakeAt     time.Time
 }
 
-func newWriter(e *Engine, lane string) *writer {
+func newWriter(e *Engine, lane string, parked *parkedLane) *writer {
 	return &writer{
-		engine: e, name: lane, lastUsed: time.Now(), reported: make(chan struct{}, 1),
+		engine: e, name: lane, parked: parked, lastUsed: time.Now(), reported: make(chan struct{}, 1),
 		settled: map[uint64]chan struct{}{}, blocked: map[uint64]bool{}, duplicates: map[string]uint64{},
 	}
 }
@@ -77,17 +80,22 @@ func (w *writer) do(r *Request) error {
 // no evidence.
 func (w *writer) doWithRetry(r *Request) {
 	for {
-		if !problem.Is(w.do(r)) || w.engine.Damage(w.name) != "" || !sleep(w.engine.ctx, retryDelay) {
+		if !problem.Is(w.do(r)) || w.engine.Damage(w.name) != "" || !clock.Sleep(w.engine.ctx, retryDelay) {
 			return
 		}
 	}
 }
 
-// post hands in a request and does not wait.
-func (w *writer) post(r *Request) {
-	if mustWrite, _ := w.enqueue(r); mustWrite { // an evicted lane has nothing to act on
+// sync returns once the lane has done what is due.
+func (w *writer) sync() error { return w.do(new(Request)) }
+
+// post hands in a request and does not wait. It reports false if the writer was evicted.
+func (w *writer) post(r *Request) bool {
+	mustWrite, err := w.enqueue(r)
+	if mustWrite {
 		go w.writeAll()
 	}
+	return err == nil
 }
 
 func (w *writer) enqueue(r *Request) (mustWrite bool, _ error) {

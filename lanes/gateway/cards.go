@@ -26,51 +26,44 @@ func (g *Gateway) Cards(ctx context.Context, who Caller, lane string, page api.P
 		return api.Cards{}, err
 	}
 	after, _ := api.ParseRef(page.Cursor) // projections.Cards refuses a bad one
+	var unreadable error
 	list, err := projections.Cards(id.View, func(yield func(*lanes.Lane) bool) {
-		for l := range g.engine.LanesIn(id.View, cmp.Or(lane, after.Lane)) {
-			if lane != "" && l.Name != lane || !yield(l) {
+		for summary, l := range g.engine.LanesIn(id.View, cmp.Or(lane, after.Lane)) {
+			if lane != "" && summary.Lane != lane {
+				return
+			}
+			if l == nil {
+				l, unreadable = g.engine.LoadLane(ctx, summary.Lane)
+			}
+			if unreadable != nil || !yield(l) {
 				return
 			}
 		}
-	}, page, g.engine.Halted())
-	for i := range list.Cards {
-		g.explainWait(&list.Cards[i])
-	}
-	return list, err
+	}, page, func(l *lanes.Lane, t *lanes.Ticket) api.Ticket { return g.card(id, l, t) })
+	return list, cmp.Or(err, unreadable)
 }
 
-// card returns as much of a ticket as a caller may see.
+// card returns as much of a ticket as a caller may see. A pending one says if a budget holds it, or if
+// too few are left who could approve it.
 func (g *Gateway) card(id *access.Identity, l *lanes.Lane, t *lanes.Ticket) api.Ticket {
 	card := projections.Card(id.View, l, t, g.engine.Halted())
-	g.explainWait(&card)
-	return card
-}
-
-// explainWait says on a pending card if a budget holds it, or if too few are left who could approve it.
-func (g *Gateway) explainWait(card *api.Ticket) {
 	if card.State != lanes.Pending {
-		return
+		return card
 	}
-	if g.heldByBudget(card) {
+	if !card.Withheld && g.heldByBudget(l, t) {
 		card.Note += " It did not fit a budget of its action, so it could not go unreviewed."
 	}
 	if found := g.identities().Electorate.Count(card.Lane, card.Reviewers, card.Quorum, g.opts.Now()); found < card.Quorum {
 		card.QuorumUnreachable = true
 		card.Note = fmt.Sprintf("Its quorum cannot be met: it needs %d, and %d can approve it. It will expire unless an operator adds a reviewer.", card.Quorum, found)
 	}
+	return card
 }
 
-func (g *Gateway) heldByBudget(card *api.Ticket) bool {
-	snapshot := g.engine.Snapshot()
-	if action := snapshot.Config.Actions[card.Action]; action == nil || action.Budgets == nil {
-		return false
-	}
-	l := g.engine.Lane(card.Lane)
-	if l == nil {
-		return false
-	}
-	t := l.Ticket(card.Ticket)
-	return t != nil && (t.Admission().Policy.OverBudget || l.JobCovers(t, snapshot.Reviewer, g.opts.Now()))
+func (g *Gateway) heldByBudget(l *lanes.Lane, t *lanes.Ticket) bool {
+	snapshot, policy := g.engine.Snapshot(), &t.Admission().Policy
+	action := snapshot.Config.Actions[policy.Action]
+	return action != nil && action.Budgets != nil && (policy.OverBudget || l.JobCovers(t, snapshot.Reviewer, g.opts.Now()))
 }
 
 // Shown tells the gateway that a front end has delivered cards to a reviewer. It does not wait, and
@@ -86,7 +79,7 @@ func (g *Gateway) Shown(who Caller, cards ...api.Ticket) {
 		}
 	}
 	for lane, ticket := range last {
-		if l := g.engine.Lane(lane); l != nil && l.Shown < ticket {
+		if l := g.engine.Lane(lane); l == nil || l.Shown < ticket {
 			g.engine.Post(lane, engine.Command(lanes.Show{By: who.Actor(), UpTo: ticket}))
 		}
 	}
@@ -140,7 +133,7 @@ func (g *Gateway) render(id *access.Identity, c feed.Change) api.Change {
 	if !id.View.HasLane(c.Lane.Name) { // the control lane, of which everyone may know that it sends nothing
 		return api.Change{Lane: api.Lane{Lane: c.Lane.Name, Paused: c.Lane.Paused}, Cards: []api.Ticket{}}
 	}
-	view := api.Change{Lane: g.summary(c.Lane), Cards: make([]api.Ticket, len(c.Tickets))}
+	view := api.Change{Lane: g.engine.Summary(c.Lane), Cards: make([]api.Ticket, len(c.Tickets))}
 	for i, t := range c.Tickets {
 		view.Cards[i] = g.card(id, c.Lane, t)
 	}

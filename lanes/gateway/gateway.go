@@ -64,6 +64,8 @@ type Options struct {
 	Now     func() time.Time
 	Alive   func(events.Process) bool // false only if the process is surely gone
 	Observe func(Observation)         // hears of each event once it is synced; it must be quick
+
+	manyLanes int
 }
 
 // Gateway is the one way in for calls, decisions and views. Its methods are safe for concurrent use.

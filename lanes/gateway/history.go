@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/internal/problem"
@@ -27,7 +28,7 @@ func (g *Gateway) History(ctx context.Context, who Caller, q api.HistoryQuery) (
 	}
 	page := api.History{Tickets: []api.Ticket{}, Next: found.Next, SearchedTo: found.SearchedTo}
 	for _, t := range found.Tickets {
-		l := g.engine.Lane(t.Accepted.Lane)
+		var l *lanes.Lane
 		if t.State.Open() { // its card needs its lane, which may have moved on
 			if l, t, err = g.engine.Ticket(ctx, projections.Ref(t)); err != nil {
 				return api.History{}, err

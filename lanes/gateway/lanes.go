@@ -9,7 +9,6 @@ import (
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/access"
 	"github.com/inturn-gateway/inturn/lanes/api"
-	"github.com/inturn-gateway/inturn/projections"
 )
 
 // Pause stops a lane or, given "", the whole gateway from sending. Tickets are still accepted and
@@ -64,7 +63,7 @@ func (g *Gateway) Recover(ctx context.Context, who Caller, lane string, r api.Re
 	if err != nil {
 		return api.Lane{}, err
 	}
-	return g.summary(l), nil
+	return g.engine.Summary(l), nil
 }
 
 // Lanes lists the caller's lanes by name.
@@ -76,12 +75,12 @@ func (g *Gateway) Lanes(_ context.Context, who Caller, page api.Page) (api.Lanes
 	result := g.freshIndex().Lanes(id.View, page)
 	for i, indexed := range result.Lanes {
 		if l := g.engine.Lane(indexed.Lane); l != nil {
-			result.Lanes[i] = g.summary(l)
+			result.Lanes[i] = g.engine.Summary(l)
 		}
 	}
 	isControl := func(l api.Lane) bool { return l.Lane == events.ControlLane }
 	if page.Cursor == "" && id.View.AllLanes() && g.engine.ControlDamaged() && !slices.ContainsFunc(result.Lanes, isControl) {
-		result.Lanes = slices.Insert(result.Lanes, 0, g.summary(g.engine.Lane(events.ControlLane)))
+		result.Lanes = slices.Insert(result.Lanes, 0, g.engine.Summary(g.engine.Lane(events.ControlLane)))
 	}
 	return result, nil
 }
@@ -94,15 +93,9 @@ func (g *Gateway) ActiveLanes(_ context.Context, who Caller) ([]api.Lane, error)
 	}
 	active := []api.Lane{}
 	for l := range g.engine.LanesIn(id.View, "") {
-		if l.Len() > 0 || l.Paused && l.Name != events.ControlLane || g.engine.Damage(l.Name) != "" {
-			active = append(active, g.summary(l))
+		if l.Open > 0 || l.Paused && l.Lane != events.ControlLane || l.Damage != "" {
+			active = append(active, l)
 		}
 	}
 	return active, nil
-}
-
-func (g *Gateway) summary(l *lanes.Lane) api.Lane {
-	view := projections.Lane(l)
-	view.Damage = g.engine.Damage(l.Name)
-	return view
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/events/mark"
 	"github.com/inturn-gateway/inturn/lanes/admission"
 	"github.com/inturn-gateway/inturn/lanes/config"
@@ -94,7 +95,7 @@ func (g *Gateway) open(ctx context.Context) (err error) {
 	g.waiters = waiters.NewTracker(o.Now, g.index.Through().Timestamp())
 	g.engine, err = engine.Open(ctx, engine.Options{
 		Context: g.ctx, Log: o.Store, Index: g.index, Keys: o.Keys, Lease: o.Lease, Logger: o.Logger, Now: o.Now, LastID: g.mark.Progress().Event,
-		Quota: &g.quota, Waiters: g.waiters, Feed: &g.feed, OnCommit: g.checkpoints.MarkUnsigned, Observe: o.Observe,
+		Quota: &g.quota, Waiters: g.waiters, Feed: &g.feed, OnCommit: g.checkpoints.MarkUnsigned, Observe: o.Observe, ManyLanes: o.manyLanes,
 	})
 	if err != nil {
 		return err
@@ -143,12 +144,7 @@ func (g *Gateway) recordStart() error {
 func (g *Gateway) maintain() {
 	g.sessions.WatchLastRun(g.ctx)
 	var logged error
-	for round := 1; ; round++ {
-		select {
-		case <-time.After(maintainEvery):
-		case <-g.ctx.Done():
-			return
-		}
+	for round := 1; clock.Sleep(g.ctx, maintainEvery); round++ {
 		g.engine.WithdrawHungUp()
 		if round%saveUseEvery == 0 {
 			g.saveLastUse()

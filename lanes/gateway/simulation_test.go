@@ -28,7 +28,8 @@ func TestSimulation(t *testing.T) {
 	})
 }
 
-// forSeeds gives each seed a world. INTURN_SOAK_STEPS sets how many steps they play in all, and
+// forSeeds gives each seed a world, and every other one parks its lanes.
+// INTURN_SOAK_STEPS sets how many steps they play in all, and
 // -run 'Simulation/seed=N$' plays one seed again.
 func forSeeds(t *testing.T, play func(*world, *rand.Rand)) {
 	steps, err := strconv.Atoi(os.Getenv("INTURN_SOAK_STEPS"))
@@ -38,7 +39,12 @@ func forSeeds(t *testing.T, play func(*world, *rand.Rand)) {
 	for seed := range uint64(steps / stepsPerSeed) {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
-			inWorld(t, baseConfig, func(w *world) { play(w, rand.New(rand.NewPCG(seed, 0))) })
+			inWorld(t, baseConfig, func(w *world) {
+				if seed%2 == 1 {
+					w.parkAtOnce()
+				}
+				play(w, rand.New(rand.NewPCG(seed, 0)))
+			})
 		})
 	}
 }

@@ -32,14 +32,18 @@ type Stats struct {
 // Stats counts what is open.
 func (g *Gateway) Stats() Stats {
 	stats, now := Stats{Open: map[api.State]int{}, Waiters: g.quota.Waiting(), Paused: g.engine.Halted()}, g.opts.Now()
-	for l := range g.engine.Lanes("") {
+	for view, l := range g.engine.LanesIn(access.Everything(), "") {
+		if l == nil { // its tickets have been pending since they were accepted
+			stats.Open[view.HeadState] += view.Open
+			stats.OldestHead = max(stats.OldestHead, now.Sub(view.HeadSince))
+			continue
+		}
 		for t := range l.Tickets(0) {
 			stats.Open[t.State]++
 		}
 		if head := l.Head(); head != nil {
 			stats.OldestHead = max(stats.OldestHead, now.Sub(head.Accepted.Time))
 		}
-		view := g.summary(l)
 		if view.Held {
 			stats.HeldLanes++
 		}

@@ -50,7 +50,7 @@ func (g *Gateway) Timeline(ctx context.Context, who Caller, lane string) ([]api.
 	if err != nil {
 		return nil, err
 	}
-	view := g.summary(l)
+	view := g.engine.Summary(l)
 	history, err := g.freshIndex().EventsOfTickets(ctx, id.View, lane, timeline.Tickets(view.Head, view.LastTicket))
 	return history, problem.Unreadable(err)
 }

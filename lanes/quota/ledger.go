@@ -92,6 +92,15 @@ func (q *Ledger) Reweigh(a *events.Admission, weight int) {
 	}
 }
 
+// Adjust adds to, or takes from, an agent's counts for open tickets that are not in memory. Those count
+// in no lane, so a lane's tickets must be held before Reserve is asked about it.
+func (q *Ledger) Adjust(agent string, tickets, weight int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	u := q.of(agent)
+	u.tickets, u.bytes, q.bytes = u.tickets+tickets, u.bytes+weight, q.bytes+weight
+}
+
 // HasRoom reports whether an agent's open tickets may grow by so many bytes.
 func (q *Ledger) HasRoom(agent string, weight int, limits *config.Limits) bool {
 	q.mu.Lock()

@@ -65,7 +65,7 @@ func (tr *Tracker) Update(t *lanes.Ticket) {
 	}
 }
 
-// Forget drops an open ticket that a recovery may have lost.
+// Forget drops an open ticket that leaves memory, or that a recovery may have lost.
 func (tr *Tracker) Forget(t *lanes.Ticket) {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()

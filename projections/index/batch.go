@@ -20,6 +20,7 @@ type batch struct {
 	entries []added
 	lanes   map[string]laneState // until the batch is cut
 	rows    map[string]laneRow   // from then on
+	active  map[string][]byte    // for activeBucket
 	tickets map[api.Ref]*ticketChange
 	keys    map[events.Pseudonym]api.Ref
 	gaps    []gap
@@ -160,9 +161,12 @@ func (x *Index) Cut() {
 		return
 	}
 	b := x.pending
-	b.rows = make(map[string]laneRow, len(b.lanes))
+	b.rows, b.active = make(map[string]laneRow, len(b.lanes)), map[string][]byte{}
 	for name, state := range b.lanes {
 		b.rows[name] = laneRow{Meta: state.lane.Meta, Hash: state.hash, View: projections.Lane(state.lane)}
+		if state.lane.Active() {
+			b.active[name] = encodeBacklog(state.lane)
+		}
 	}
 	b.lanes = nil
 	x.cut, x.pending = append(x.cut, b), newBatch()

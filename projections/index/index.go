@@ -30,7 +30,7 @@ type bucket byte
 const (
 	metaBucket     bucket = iota
 	lanesBucket           // lane → laneRow
-	activeBucket          // lane, if it has open tickets or grants or is paused
+	activeBucket          // lane, if it has open tickets or grants or is paused → its backlog, if it has one
 	damageBucket          // lane → Damage
 	gapsBucket            // lane, last sound position → position of the recovery
 	ticketsBucket         // lane, ticket → state, positions

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,6 +35,23 @@ func (x *Index) Damage(lane string) *Damage { return decode[Damage](x.get(damage
 
 // Active returns the lanes that have open tickets or grants, or are paused or damaged.
 func (x *Index) Active() []string { return x.names(activeBucket, damageBucket) }
+
+// Backlogs returns that of each active lane which has one and is not damaged.
+func (x *Index) Backlogs() map[string]projections.Backlog {
+	return view(x, func(tx reader) map[string]projections.Backlog {
+		found := map[string]projections.Backlog{}
+		for lane, encoded := range tx.within(activeBucket, nil, nil) {
+			var backlog projections.Backlog
+			if _, err := binary.Decode(encoded, binary.BigEndian, &backlog); err == nil {
+				found[string(lane)] = backlog
+			}
+		}
+		for lane := range tx.within(damageBucket, nil, nil) {
+			delete(found, string(lane))
+		}
+		return found
+	})
+}
 
 // Restore returns a lane's state and head. With a *DamageError the state lacks the open tickets
 // that could not be read.
@@ -151,5 +169,6 @@ func (x *Index) Cards(ctx context.Context, v access.View, lane string, page api.
 		}
 		active = append(active, l)
 	}
-	return projections.Cards(v, slices.Values(active), page, x.Meta(events.ControlLane).Paused)
+	stopped := x.Meta(events.ControlLane).Paused
+	return projections.Cards(v, slices.Values(active), page, func(l *lanes.Lane, t *lanes.Ticket) api.Ticket { return projections.Card(v, l, t, stopped) })
 }

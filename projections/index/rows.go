@@ -11,6 +11,7 @@ import (
 	"github.com/inturn-gateway/inturn/events"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
+	"github.com/inturn-gateway/inturn/projections"
 )
 
 type laneRow struct {
@@ -21,6 +22,16 @@ type laneRow struct {
 
 func (r *laneRow) head() events.Head {
 	return events.Head{Lane: r.Meta.Name, Position: r.Meta.Position, ID: r.Meta.LastID, Hash: r.Hash}
+}
+
+// encodeBacklog gives a single byte for a lane that has none.
+func encodeBacklog(l *lanes.Lane) []byte {
+	backlog, ok := projections.BacklogOf(l)
+	if !ok {
+		return []byte{1}
+	}
+	encoded, _ := binary.Append(nil, binary.BigEndian, &backlog) // It fails only for a type without a fixed size.
+	return encoded
 }
 
 // Damage is a fault that was found while the index caught up.

@@ -83,7 +83,11 @@ func (w *writer) batch(b *batch) {
 	for _, name := range slices.Sorted(maps.Keys(b.rows)) {
 		row := b.rows[name]
 		w.putRow(lanesBucket, name, &row)
-		w.setMember(activeBucket, []byte(name), row.View.Open > 0 || row.Meta.Paused || len(row.Meta.Grants) > 0)
+		if backlog := b.active[name]; backlog != nil {
+			w.put(activeBucket, []byte(name), backlog)
+		} else {
+			w.setMember(activeBucket, []byte(name), false)
+		}
 	}
 	w.tickets(b.tickets)
 	for _, pseudonym := range slices.SortedFunc(maps.Keys(b.keys), comparePseudonyms) {

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/inturn-gateway/inturn/projections"
+)
+
+const (
+	// A lane with nothing open is evicted after idleAfter or, among many lanes, after idleAmongMany.
+	// Among many, a lane whose tickets only wait is parked then too.
+	idleAfter     = 30 * time.Second
+	idleAmongMany = 250 * time.Millisecond
+	manyLanes     = 4096
+)
+
+// FreeMemory flushes the index, and then drops the idle lanes and closed tickets that it holds.
+func (e *Engine) FreeMemory() error {
+	if err := e.FlushIndex(); err != nil {
+		return err
+	}
+	e.closedTickets.age()
+	idle, count := idleAfter, e.writers.inMemory()
+	if count > e.opts.ManyLanes {
+		idle = idleAmongMany
+	}
+	for _, s := range e.writers.from("") {
+		if s.writer != nil && (s.writer.lane().Len() == 0 || e.mayPark(count)) { // without the lock, which every call needs
+			s.writer.evict(idle)
+		}
+	}
+	return nil
+}
+
+// evict takes a writer out of memory if it has had nothing to do for so long, and the index has its events.
+func (w *writer) evict(idle time.Duration) {
+	e := w.engine
+	e.writers.mu.Lock()
+	defer e.writers.mu.Unlock()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	l := w.lane()
+	if w.evicted || w.writing || w.keepers > 0 || w.inDoubt != nil || time.Since(w.lastUsed) < idle ||
+		w == e.control || e.Damage(w.name) != "" || l.LastID.Compare(e.opts.Index.Through()) > 0 {
+		return
+	}
+	var parked *parkedLane
+	if backlog, ok := projections.BacklogOf(l); ok && e.mayPark(len(e.writers.byName)) {
+		parked = w.park(backlog)
+	} else if l.Active() {
+		return
+	}
+	e.writers.remove(w.name, parked)
+	if w.evicted = true; w.timer != nil {
+		w.timer.Stop()
+	}
+}
+
+// Keep holds a lane's open tickets in memory until release is called, so that the quota and the
+// waiters know each of them.
+func (e *Engine) Keep(ctx context.Context, lane string) (release func(), _ error) {
+	w, err := e.keep(ctx, lane)
+	if w == nil {
+		return func() {}, err
+	}
+	return w.release, nil
+}
+
+// keep is activeWriter, and stops the writer from being evicted until its release.
+func (e *Engine) keep(ctx context.Context, lane string) (*writer, error) {
+	for {
+		if w, err := e.activeWriter(ctx, lane); w == nil || w.retain() {
+			return w, err
+		}
+	}
+}
+
+func (w *writer) retain() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.keepers++
+	return !w.evicted
+}
+
+func (w *writer) release() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.keepers--
+}

@@ -35,9 +35,19 @@ func BenchmarkLanes(b *testing.B) {
 				})
 			})
 			b.Run("rest", func(b *testing.B) { timeRest(b, w.Gateway) })
-			b.Run("start", func(b *testing.B) { w.timeLongStart(b, w.Stop) })
+			b.Run("start", w.timeStart)
 			b.Run("rest-after-start", func(b *testing.B) { timeRest(b, w.Gateway) })
+			b.Run("all-cards", func(b *testing.B) { timeEach(b, nil, func() error { return w.listAllCards(count) }) })
 		})
+	}
+}
+
+func (w world) listAllCards(want int) error {
+	for page, got := (api.Page{Limit: api.MaxPageSize}), 0; ; {
+		list, err := w.reviewer().Cards(w.ctx, "", page)
+		if got, page.Cursor = got+len(list.Cards), list.Next; page.Cursor == "" {
+			return wantCount("cards", got, want, err)
+		}
 	}
 }
 

@@ -91,11 +91,11 @@ func (ad *Admitter) Admit(ctx context.Context, c *Call) (Result, error) {
 		ad.Waiters.LoadLastRun(ctx, ad.Engine, plan.Lane)
 		defer ad.locks.lock(c.Identity.Name, fmt.Sprint(id)).Unlock()
 	}
-	release, err := ad.Engine.Keep(ctx, plan.Lane)
+	unpin, err := ad.Engine.Pin(ctx, plan.Lane)
 	if err != nil {
 		return Result{}, err
 	}
-	defer release()
+	defer unpin()
 	if mayJoin {
 		if result, err := ad.joinUnanswered(ctx, c, plan.Lane, id); err != nil || result.Joined {
 			return result, err

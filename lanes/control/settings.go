@@ -17,7 +17,7 @@ import (
 )
 
 // Settings records changes to the policy in force: a new configuration, or a token, secret or
-// revocation. Each method returns once every lane has acted on the change.
+// revocation. Each method returns once every lane in memory has acted on the change.
 type Settings struct {
 	engine *engine.Engine
 	mu     sync.Mutex // one change at a time, so that each sees those before it

@@ -15,11 +15,11 @@ func (e *Engine) AwaitSettled(ctx context.Context, ref api.Ref) {
 // await returns when a ticket has left its lane or done accepts its state, or when ctx or stop ends.
 // It looks again each time that the ticket settles.
 func (e *Engine) await(ctx context.Context, stop <-chan struct{}, ref api.Ref, done func(lanes.State) bool) {
-	w, _ := e.keep(ctx, ref.Lane) // whoever looks at the ticket next meets the error
+	w, _ := e.pin(ctx, ref.Lane) // whoever looks at the ticket next meets the error
 	if w == nil {
 		return
 	}
-	defer w.release()
+	defer w.unpin()
 	for {
 		settled, t := w.nextSettled(ref.Ticket)
 		if t == nil || done(t.State) {

@@ -162,9 +162,9 @@ func (e *Engine) Load(ctx context.Context, cfg *config.Config, targets Channels)
 
 // StartSending records the calls that the last run left in flight as unknown, and lets lanes send.
 func (e *Engine) StartSending() {
-	_ = e.eachWriter(inMemory, func(w *writer) error { w.resume(); return nil })
+	_ = e.eachWriter(laneParallelism, slot.inMemory, func(w *writer) error { w.resume(); return nil })
 	e.sending.Store(true)
-	_ = e.eachWriter(inMemory, (*writer).sync)
+	e.SyncLanes()
 	e.Go(e.tendParked)
 }
 

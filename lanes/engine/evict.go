@@ -11,7 +11,7 @@ const (
 	// A lane with nothing open is evicted after idleAfter or, among many lanes, after idleAmongMany.
 	// Among many, a lane whose tickets only wait is parked then too.
 	idleAfter     = 30 * time.Second
-	idleAmongMany = 250 * time.Millisecond
+	idleAmongMany = time.Second
 	manyLanes     = 4096
 )
 
@@ -21,12 +21,12 @@ func (e *Engine) FreeMemory() error {
 		return err
 	}
 	e.closedTickets.age()
-	idle, count := idleAfter, e.writers.inMemory()
+	idle, count := idleAfter, e.writers.len()
 	if count > e.opts.ManyLanes {
 		idle = idleAmongMany
 	}
 	for _, s := range e.writers.from("") {
-		if s.writer != nil && (s.writer.lane().Len() == 0 || e.mayPark(count)) { // without the lock, which every call needs
+		if s.inMemory() && (s.writer.lane().Len() == 0 || e.mayPark(count)) { // without the lock, which every call needs
 			s.writer.evict(idle)
 		}
 	}
@@ -41,7 +41,7 @@ func (w *writer) evict(idle time.Duration) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	l := w.lane()
-	if w.evicted || w.writing || w.keepers > 0 || w.inDoubt != nil || time.Since(w.lastUsed) < idle ||
+	if w.evicted || w.writing || w.pins > 0 || w.inDoubt != nil || time.Since(w.lastUsed) < idle ||
 		w == e.control || e.Damage(w.name) != "" || l.LastID.Compare(e.opts.Index.Through()) > 0 {
 		return
 	}
@@ -57,34 +57,34 @@ func (w *writer) evict(idle time.Duration) {
 	}
 }
 
-// Keep holds a lane's open tickets in memory until release is called, so that the quota and the
-// waiters know each of them.
-func (e *Engine) Keep(ctx context.Context, lane string) (release func(), _ error) {
-	w, err := e.keep(ctx, lane)
+// Pin holds a lane's open tickets in memory until unpin is called, so that the quota and the waiters
+// know each of them.
+func (e *Engine) Pin(ctx context.Context, lane string) (unpin func(), _ error) {
+	w, err := e.pin(ctx, lane)
 	if w == nil {
 		return func() {}, err
 	}
-	return w.release, nil
+	return w.unpin, nil
 }
 
-// keep is activeWriter, and stops the writer from being evicted until its release.
-func (e *Engine) keep(ctx context.Context, lane string) (*writer, error) {
+// pin is activeWriter, and stops the writer from being evicted until its unpin.
+func (e *Engine) pin(ctx context.Context, lane string) (*writer, error) {
 	for {
-		if w, err := e.activeWriter(ctx, lane); w == nil || w.retain() {
+		if w, err := e.activeWriter(ctx, lane); w == nil || w.tryPin() {
 			return w, err
 		}
 	}
 }
 
-func (w *writer) retain() bool {
+func (w *writer) tryPin() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.keepers++
+	w.pins++
 	return !w.evicted
 }
 
-func (w *writer) release() {
+func (w *writer) unpin() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.keepers--
+	w.pins--
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -40,7 +39,7 @@ func (e *Engine) activeWriter(ctx context.Context, name string) (*writer, error)
 func (w *writer) load(ctx context.Context) error {
 	w.loading.Lock()
 	defer w.loading.Unlock()
-	if w.lane() != nil {
+	if w.loaded.Load() {
 		return nil
 	}
 	e := w.engine
@@ -57,7 +56,7 @@ func (w *writer) load(ctx context.Context) error {
 	} else if stored.Position != head.Position || stored.Position > 0 && stored.Hash != head.Hash {
 		e.StopLane(w.name, errWrongHead(w.name, stored.Position, head.Position))
 	}
-	if w.parked != nil && w.parked.validated == nil { // the start has left this out
+	if w.parked != nil && w.parked.unread {
 		if err := e.inspect(ctx, w.name); err != nil {
 			return err
 		}
@@ -65,14 +64,11 @@ func (w *writer) load(ctx context.Context) error {
 	for t := range l.Tickets(0) {
 		w.track(t)
 	}
-	if w.head = head; w.parked == nil {
-		w.state.Store(l)
-		return nil
-	}
-	e.countParked(w.parked, -1)
-	w.validated = w.parked.validated
-	if e.writers.unpark(w, l); e.sending.Load() {
-		w.post(new(Request)) // to do what is due, and set its timer
+	w.head = head
+	if w.state.Store(l); w.parked != nil {
+		w.unpark()
+	} else {
+		w.loaded.Store(true)
 	}
 	return nil
 }
@@ -82,7 +78,7 @@ func (w *writer) load(ctx context.Context) error {
 func (e *Engine) loadActive(ctx context.Context) error {
 	active := e.opts.Index.Active()
 	var backlogs map[string]projections.Backlog
-	if e.mayPark(e.writers.inMemory() + len(active)) {
+	if e.mayPark(e.writers.len() + len(active)) {
 		backlogs = e.opts.Index.Backlogs()
 	}
 	var group errgroup.Group
@@ -101,32 +97,29 @@ func (e *Engine) loadActive(ctx context.Context) error {
 	return group.Wait()
 }
 
-// eachWriter calls f, many at a time, for the wanted lanes but the control lane. It loads the parked
-// ones on one core, which leaves the others to calls, and parks them again if it can.
-func (e *Engine) eachWriter(wanted func(slot) bool, f func(*writer) error) (err error) {
+// eachWriter calls f for the wanted lanes but the control lane, so many at a time. It loads the
+// parked ones, and parks them again if it can.
+func (e *Engine) eachWriter(atOnce int, wanted func(slot) bool, f func(*writer) error) error {
 	var group errgroup.Group
-	group.SetLimit(laneParallelism)
+	group.SetLimit(atOnce)
 	for name, s := range e.writers.from("") {
 		if s.writer == e.control || !wanted(s) {
 			continue
 		}
-		if s.parked != nil && e.ctx.Err() != nil {
-			err = problem.ErrStopping
-			continue
-		}
-		w, failure := e.keep(e.ctx, name)
-		if err = cmp.Or(err, failure); w == nil {
-			continue
-		}
 		group.Go(func() error {
-			if s.parked != nil {
+			if !s.inMemory() && e.ctx.Err() != nil {
+				return problem.ErrStopping
+			}
+			w, err := e.pin(e.ctx, name)
+			if w == nil {
+				return err
+			}
+			if !s.inMemory() {
 				defer w.evict(0)
 			}
-			defer w.release()
+			defer w.unpin()
 			return f(w)
 		})
 	}
-	return cmp.Or(group.Wait(), err)
+	return group.Wait()
 }
-
-func inMemory(s slot) bool { return s.writer != nil }

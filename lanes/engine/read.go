@@ -34,7 +34,7 @@ func (e *Engine) LoadLane(ctx context.Context, name string) (*lanes.Lane, error)
 func (e *Engine) Lanes() iter.Seq[*lanes.Lane] {
 	return func(yield func(*lanes.Lane) bool) {
 		for _, s := range e.writers.from("") {
-			if inMemory(s) && !yield(s.writer.lane()) {
+			if s.inMemory() && !yield(s.writer.lane()) {
 				return
 			}
 		}
@@ -46,7 +46,7 @@ func (e *Engine) Lanes() iter.Seq[*lanes.Lane] {
 func (e *Engine) LanesIn(v access.View, from string) iter.Seq2[api.Lane, *lanes.Lane] {
 	return func(yield func(api.Lane, *lanes.Lane) bool) {
 		access.InView(v, from, e.writers.from)(func(name string, s slot) bool {
-			if !inMemory(s) {
+			if !s.inMemory() {
 				return yield(s.parked.Lane(name), nil)
 			}
 			l := s.writer.lane()

@@ -37,7 +37,7 @@ func (e *Engine) Recover(ctx context.Context, lane string, c lanes.Recover) erro
 
 // RecoverActive records a recovery in each undamaged lane that has open tickets or grants.
 func (e *Engine) RecoverActive(c lanes.Recover) error {
-	return e.eachWriter(func(slot) bool { return true }, func(w *writer) error {
+	return e.eachWriter(laneParallelism, func(slot) bool { return true }, func(w *writer) error {
 		if l := w.lane(); l.Len()+len(l.Grants) == 0 || e.Damage(w.name) != "" {
 			return nil
 		}

@@ -60,11 +60,11 @@ func (e *Engine) Post(lane string, r *Request) {
 	}
 }
 
-// SyncLanes returns once every lane has acted on the current snapshot and pause. A lane
-// that cannot commit sends nothing either, and tries again by itself.
+// SyncLanes returns once every lane in memory has acted on the current snapshot and pause. A lane
+// that cannot commit sends nothing either, and tries again by itself. A parked lane acts on them soon
+// after, and before anyone sees its tickets.
 func (e *Engine) SyncLanes() {
-	hasWork := e.hasWork()
-	_ = e.eachWriter(func(s slot) bool { return inMemory(s) || hasWork(s.parked) }, (*writer).sync)
+	_ = e.eachWriter(laneParallelism, func(s slot) bool { return s.writer != nil }, (*writer).sync)
 }
 
 // Register records a new lane in the control lane, so that an auditor would notice its loss. It

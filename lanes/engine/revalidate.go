@@ -62,12 +62,13 @@ func (s *Snapshot) whyForbidden(t *lanes.Ticket) string {
 type terms struct {
 	config          *config.Config
 	agent           *events.Token // nil if it is revoked
+	revokedAt       events.ID     // a new token under its name does not bring back the tickets from before
 	revokedSessions map[string]bool
 	tools           map[string]*events.Tools
 }
 
 func (s *Snapshot) termsOf(agent string) terms {
-	found := terms{config: s.Config, revokedSessions: s.Settings.RevokedSessions, tools: s.Settings.Tools}
+	found := terms{config: s.Config, revokedAt: s.Settings.RevokedAt[agent], revokedSessions: s.Settings.RevokedSessions, tools: s.Settings.Tools}
 	if id := s.Identities.Named(agent); id != nil && id.Role == events.Agent {
 		found.agent = &id.Token
 	}
@@ -81,7 +82,7 @@ func (s terms) equal(other terms) bool {
 func (s terms) whyForbidden(t *lanes.Ticket) string {
 	a := t.Admission()
 	switch {
-	case s.agent == nil:
+	case s.agent == nil || t.Accepted.ID.Compare(s.revokedAt) < 0:
 		return "its agent was revoked"
 	case a.Session != nil && s.revokedSessions[a.Session.ID]:
 		return "its session was revoked"

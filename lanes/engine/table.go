@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"github.com/tidwall/btree"
-
-	"github.com/inturn-gateway/inturn/lanes"
 )
 
 // writerTable holds every active lane, in memory or parked, and those that were used a moment ago.
@@ -16,40 +14,37 @@ type writerTable struct {
 	sorted btree.Map[string, slot] // with the parked ones, so that a page of a list need not sort them all
 }
 
-// slot is a lane's place in the table. It has both parts only while a parked lane is being loaded.
+// slot is a lane's place in the table. A lane counts as parked until its writer has caught up.
 type slot struct {
 	writer *writer
 	parked *parkedLane
 }
 
-// loaded returns a lane's writer if it has a state, and otherwise nil and whether the lane is parked.
+func (s slot) inMemory() bool { return s.parked == nil }
+
+// loaded returns a lane's writer if it is loaded, and otherwise nil and whether the lane is parked.
 func (t *writerTable) loaded(name string) (_ *writer, parked bool) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	if w := t.byName[name]; w != nil && w.lane() != nil {
+	if w := t.byName[name]; w != nil && w.loaded.Load() {
 		return w, false
 	}
 	s, _ := t.sorted.Get(name)
 	return nil, s.parked != nil
 }
 
-// from yields the lanes by name, starting at a name. Each slot has either a writer with a state, or
-// a parked lane.
+// from yields, by name and starting at a name, the lanes that are parked or have a writer that is loaded.
 func (t *writerTable) from(name string) iter.Seq2[string, slot] {
 	return func(yield func(string, slot) bool) {
 		t.mu.Lock()
 		sorted := t.sorted.Copy() // in constant time
 		t.mu.Unlock()
-		sorted.Ascend(name, func(name string, s slot) bool {
-			if s.writer != nil && s.writer.lane() != nil {
-				return yield(name, slot{writer: s.writer})
-			}
-			return s.parked == nil || yield(name, slot{parked: s.parked})
-		})
+		sorted.Ascend(name, func(name string, s slot) bool { return s.inMemory() && !s.writer.loaded.Load() || yield(name, s) })
 	}
 }
 
-func (t *writerTable) inMemory() int {
+// len counts the writers.
+func (t *writerTable) len() int {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	return len(t.byName)
@@ -79,11 +74,11 @@ func (t *writerTable) addParked(name string, p *parkedLane) bool {
 	return true
 }
 
-// unpark gives the writer of a parked lane its state.
-func (t *writerTable) unpark(w *writer, l *lanes.Lane) {
+// unpark lets the writer of a parked lane take its place.
+func (t *writerTable) unpark(w *writer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	w.state.Store(l)
+	w.loaded.Store(true)
 	t.sorted.Set(w.name, slot{writer: w})
 }
 

@@ -28,7 +28,8 @@ type writer struct {
 
 	loading    sync.Mutex
 	registered bool                       // by this writer; guarded by loading
-	state      atomic.Pointer[lanes.Lane] // as of the last commit; nil until it is loaded
+	state      atomic.Pointer[lanes.Lane] // as of the last commit
+	loaded     atomic.Bool                // only then may others use the writer
 
 	reported     chan struct{} // holds a value once the report of the last send is in the queue
 	preflighting atomic.Bool   // the target is being read before a send
@@ -37,7 +38,7 @@ type writer struct {
 	queue      []*Request
 	writing    bool
 	evicted    bool
-	keepers    int // how many need it to stay in memory
+	pins       int // how many need it to stay in memory
 	lastUsed   time.Time
 	settled    map[uint64]chan struct{} // by ticket, closed when it is next settled
 	previewing semaphore                // made for the first preview

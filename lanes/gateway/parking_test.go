@@ -1,9 +1,13 @@
 package gateway_test
 
 import (
+	"crypto/sha256"
 	"fmt"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -93,11 +97,23 @@ func TestParkedTicketsAreCancelledOnceTheyAreForbidden(t *testing.T) {
 			w.options.Config = w.parse(moved)
 			w.start()
 		},
+		"replaced token": func(w *world) {
+			w.check(w.RevokeToken(w.Context(), w.lead, "agent-a"))
+			hash := func(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
+			w.check(w.Reload(w.Context(), w.parse(strings.Replace(baseConfig, hash("agent-a"), hash("another"), 1))))
+		},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(name+"/by itself", func(t *testing.T) {
 			withParkedLane(t, baseConfig, func(w *world) {
 				forbid(w)
+				w.pass(2 * time.Second)
 				w.equal("cancelled", w.recorded(events.Cancelled), 2)
+			})
+		})
+		t.Run(name+"/before it is seen", func(t *testing.T) {
+			withParkedLane(t, baseConfig, func(w *world) {
+				forbid(w)
+				w.equal("cards", ok(w.Cards(w.Context(), w.lead, "", api.Page{})).Cards, []api.Ticket{})
 			})
 		})
 	}
@@ -151,5 +167,38 @@ func TestARestoreReachesParkedLanes(t *testing.T) {
 		w.clock.Add(int64(24 * time.Hour)) // they may have been sent, so they must not expire first
 		w.start()
 		w.equal("tickets", w.states("doc-1:1", "doc-1:2"), "unknown unknown")
+	})
+}
+
+// The callers wake on the second, as the gateway does to park lanes and to look them over.
+func TestLanesThatAreParkedWhileInUseLoseNoTicket(t *testing.T) {
+	const callers, limit = 12, 40
+	yaml := baseConfig + fmt.Sprintf("limits: {open_per_agent: %d}\n", limit)
+	inWorld(t, yaml, func(w *world) {
+		w.parkAtOnce()
+		var all sync.WaitGroup
+		for n := range callers {
+			all.Go(func() {
+				random := rand.New(rand.NewPCG(uint64(n), 0))
+				pause := func() { time.Sleep(time.Duration(1+random.IntN(4)) * time.Second) }
+				for range 10 {
+					ticket := ok(w.Submit(w.Context(), w.a, post(fmt.Sprint("/ask/", n/2)), gateway.SubmitOptions{}))
+					pause()
+					if !slices.ContainsFunc(ok(w.Cards(w.Context(), w.lead, ticket.Lane, api.Page{})).Cards, func(c api.Ticket) bool { return c.Ref == ticket.Ref }) {
+						t.Errorf("%s has no card", ticket.Ref)
+					}
+					if pause(); n == 0 {
+						w.check(w.Reload(w.Context(), w.parse(yaml)))
+					}
+					ok(w.Cancel(w.Context(), w.a, ticket.Ref, api.Decision{}))
+				}
+			})
+		}
+		all.Wait()
+		accepted := 0
+		for status(w.submit(w.a, post("/ask/last"))) == 200 {
+			accepted++
+		}
+		w.equal("tickets that the quota has room for, and open ones", []int{accepted, w.Stats().Open["pending"]}, []int{limit, limit})
 	})
 }

@@ -86,7 +86,7 @@ func (w *writer) batch(b *batch) {
 		if backlog := b.active[name]; backlog != nil {
 			w.put(activeBucket, []byte(name), backlog)
 		} else {
-			w.setMember(activeBucket, []byte(name), false)
+			w.tx.Delete(activeBucket.key([]byte(name)))
 		}
 	}
 	w.tickets(b.tickets)

@@ -21,7 +21,7 @@ func (a *Archive) openLast() (err error) {
 		return err
 	}
 	if s.size == 0 {
-		if s.size, err = a.file.Write(appendHeader(nil, a.options.Log, a.checkpoint, s.sequence)); err != nil {
+		if s.size, err = a.file.Write(encodeHeader(a.options.Log, a.checkpoint, s.sequence)); err != nil {
 			return err
 		}
 	}
@@ -78,7 +78,7 @@ func (a *Archive) rotateIfDue() (*segment, error) {
 	if err := a.sync(a.file, s.sequence); err != nil { // So only the last segment can be cut short by a crash.
 		return nil, err
 	}
-	header := appendHeader(nil, a.options.Log, a.checkpoint, s.sequence)
+	header := encodeHeader(a.options.Log, a.checkpoint, s.sequence)
 	next := &segment{number: s.number + 1, size: len(header), sequence: s.sequence, lanes: map[string]*run{}}
 	file, err := os.OpenFile(a.path(next.number), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {

@@ -31,7 +31,7 @@ func FuzzScan(f *testing.F) {
 	f.Add([]byte("R\x00\x00\x00\x02no frame"))
 	f.Add((&Commit{Sequence: 2, Checkpoint: Checkpoint{[]byte("note"), "signer"}}).AppendTo(nil))
 	f.Fuzz(func(t *testing.T, between []byte) {
-		header := appendHeader(nil, events.ID{1}, Checkpoint{}, 1)
+		header := encodeHeader(events.ID{1}, Checkpoint{}, 1)
 		data := (&Commit{Sequence: 3}).AppendTo(slices.Concat(header, between))
 		var seen []byte
 		for frame := range frames(data) {

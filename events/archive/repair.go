@@ -58,7 +58,7 @@ func (a *Archive) repaired(c *contents, data []byte, after uint64, isLast bool) 
 	end := func(sequence uint64) {
 		var recalled []byte
 		if out == nil && bad != nil {
-			if out = appendHeader(nil, a.options.Log, Checkpoint{}, after); sequence == after && len(bad[len(bad)-1].raw) > 0 {
+			if out = encodeHeader(a.options.Log, Checkpoint{}, after); sequence == after && len(bad[len(bad)-1].raw) > 0 {
 				bad = nil // Only the header is damaged, which holds no record.
 			}
 		}

@@ -90,9 +90,9 @@ func ListSegments(dir string) (numbers []int, _ error) {
 	return numbers, err
 }
 
-// appendHeader appends the frames that let a segment stand alone.
-func appendHeader(b []byte, log events.ID, latest Checkpoint, after uint64) []byte {
-	b = appendFrame(b, aboutFrame, func(b []byte) []byte { return fmt.Appendf(b, `{"format":%d,"log":"%s"}`, format, log) })
+// encodeHeader returns the frames that let a segment stand alone.
+func encodeHeader(log events.ID, latest Checkpoint, after uint64) []byte {
+	b := appendFrame(nil, aboutFrame, func(b []byte) []byte { return fmt.Appendf(b, `{"format":%d,"log":"%s"}`, format, log) })
 	return (&Commit{Sequence: after, Checkpoint: latest}).AppendTo(b)
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +51,7 @@ actions:
 func BenchmarkPolicyDiff(b *testing.B) {
 	tickets := scaled(b, 100_000)
 	w := worldWithHistory(b, tickets)
+	check(b, os.RemoveAll(w.Path("export"))) // a history that was kept has one
 	check(b, w.run(rig.Reviewer, "", io.Discard, "audit", "export", "data", "--out", "export"))
 	for _, path := range []string{"data", "export"} {
 		b.Run(path, func(b *testing.B) {

@@ -14,7 +14,7 @@ import (
 // instead, or by half if that is more, since its garbage would cost more than the collections do.
 const smallHeap = 32 << 20
 
-func growthPercent(live uint64) int { return int(min(max(100*smallHeap/(live+1), 50), 100)) } //nolint:gosec // It is at most 100.
+func growthPercent(live uint64) int { return int(min(max(100*smallHeap/(live+1), 50), 100)) }
 
 // limitHeapGrowth runs until ctx ends. It leaves alone what the operator has set.
 func limitHeapGrowth(ctx context.Context) {

@@ -14,7 +14,7 @@ type Settings struct {
 	Config          string                           // the SHA-256 of the configuration last recorded
 	Tokens          map[string]events.Token          // those created at run time, by name
 	RevokedTokens   map[string]bool                  // by SHA-256, whether created or configured
-	RevokedAt       map[string]events.ID             // by name, the last event that revoked a token
+	RevokedAt       map[string]events.ID             // by name, the last event in which an admin revoked a token
 	Rotated         map[string]events.Token          // by name, as the last rotation left each
 	People          map[events.Account]events.Person // who have signed in through the OpenID provider
 	Secrets         map[string]*events.Event         // the event that set each, by name
@@ -48,7 +48,9 @@ func (s Settings) After(e *events.Event) Settings {
 		for _, hash := range e.Token.Hashes() {
 			s.RevokedTokens = with(s.RevokedTokens, hash, true)
 		}
-		s.RevokedAt = with(s.RevokedAt, e.Token.Name, e.ID)
+		if e.Actor != "" { // the gateway may revoke one whose name has passed to another
+			s.RevokedAt = with(s.RevokedAt, e.Token.Name, e.ID)
+		}
 		if s.Tokens[e.Token.Name].SHA256 == e.Token.SHA256 {
 			s.Tokens = without(s.Tokens, e.Token.Name)
 		}

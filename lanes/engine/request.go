@@ -62,7 +62,7 @@ func (e *Engine) Post(lane string, r *Request) {
 
 // SyncLanes returns once every lane in memory has acted on the current snapshot and pause. A lane
 // that cannot commit sends nothing either, and tries again by itself. A parked lane acts on them soon
-// after, and before anyone sees its tickets.
+// after, or when it is loaded.
 func (e *Engine) SyncLanes() {
 	_ = e.eachWriter(laneParallelism, func(s slot) bool { return s.writer != nil }, (*writer).sync)
 }

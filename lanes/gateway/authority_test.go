@@ -56,6 +56,18 @@ func TestRevocationIsImmediateAndLasts(t *testing.T) {
 	})
 }
 
+func TestTheEndOfATokenThatTheFileHasReplacedCancelsNothing(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		ok(w.CreateToken(w.Context(), w.lead, api.NewToken{Name: "ci", Role: events.Agent}))
+		inFile := strings.Replace(baseConfig, "agent-b:", "ci:", 1)
+		w.check(w.Reload(w.Context(), w.parse(inFile)))
+		ok(w.submit(ok(w.Authenticate("agent-b")), post("/ask/1")))
+		w.check(w.Reload(w.Context(), w.parse(strings.Replace(inFile, "lead:", "successor:", 1))))
+		w.lead = ok(w.Authenticate("lead"))
+		w.equal("once its maker is gone", w.states("doc-1:1"), "pending")
+	})
+}
+
 func TestReloadJudgesOpenTickets(t *testing.T) {
 	inWorld(t, baseConfig, func(w *world) {
 		for _, path := range []string{"/allow/1", "/allow/1", "/again/1", "/ask/1"} {

@@ -163,7 +163,7 @@ func (g *Gateway) maintain() {
 }
 
 // Reload puts a new configuration in force, or refuses it and keeps the old one. When it returns,
-// no unsent ticket that the new one would treat otherwise can be seen as open or be sent.
+// no ticket that the new one would treat otherwise is sent, and the lanes in memory have cancelled theirs.
 func (g *Gateway) Reload(_ context.Context, cfg *config.Config) error {
 	targets, err := g.opts.Connect(cfg, g.Vault)
 	if err != nil {

@@ -43,8 +43,7 @@ func (w world) timeStartAfter(b *testing.B, end func() error) {
 	b.ReportMetric(usageOf(b, w.PID()).cpu.Seconds(), "cpu-s")
 }
 
-// timeStartAfterKill kills a gateway that has just been busy, so that its journal is full and its
-// index behind.
+// timeStartAfterKill kills a gateway that has just been busy, so that its index is behind.
 func (w world) timeStartAfterKill(b *testing.B) {
 	w.timeStartAfter(b, func() error {
 		defer w.Kill()

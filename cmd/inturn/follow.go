@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes/client"
 )
 
@@ -24,10 +25,8 @@ func follow(cmd *cobra.Command, step func(reached func()) error) error {
 			away = true
 			printStatus(cmd, "Lost the gateway; trying again until it is back.")
 		}
-		select {
-		case <-cmd.Context().Done():
+		if !clock.Sleep(cmd.Context(), followPause) {
 			return nil
-		case <-time.After(followPause):
 		}
 	}
 }

@@ -120,16 +120,11 @@ func (w world) timeSearches(b *testing.B) {
 	})
 }
 
+// timeRebuild runs serve itself, as the rig would not wait so long. It leaves the gateway stopped.
 func (w world) timeRebuild(b *testing.B) {
 	check(b, w.Stop())
-	w.timeLongStart(b, func() error { return os.RemoveAll(w.indexPath()) })
-}
-
-// timeLongStart runs serve itself, as the rig would not wait so long. The gateway is stopped before
-// and after.
-func (w world) timeLongStart(b *testing.B, prepare func() error) {
 	for b.Loop() {
-		check(b, prepare())
+		check(b, os.RemoveAll(w.indexPath()))
 		var log strings.Builder
 		serve := w.Command(w.ctx, rig.Reviewer, "serve", "--json", "--config", w.ConfigPath())
 		serve.Stderr = &log

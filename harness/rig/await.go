@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/inturn-gateway/inturn/events/clock"
 )
 
 // Patience is how long the rig waits for something that should happen at once.
@@ -17,10 +19,8 @@ func Await(ctx context.Context, what string, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return fmt.Errorf("waiting for %s: %w", what, ctx.Err())
-		case <-time.After(pause):
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes"
 	"github.com/inturn-gateway/inturn/lanes/api"
 	"github.com/inturn-gateway/inturn/lanes/engine"
@@ -130,10 +131,7 @@ func (r *Eraser) Run(ctx context.Context, now func() time.Time, logger *slog.Log
 		case <-r.reloaded:
 			retained = time.Time{}
 		case <-r.erased:
-			select {
-			case <-ctx.Done():
-			case <-time.After(removeAfter):
-			}
+			clock.Sleep(ctx, removeAfter)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package gateway_test
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -64,8 +62,7 @@ func TestTheEndOfATokenThatTheFileHasReplacedCancelsNothing(t *testing.T) {
 		inFile := strings.Replace(baseConfig, "agent-b:", "ci:", 1)
 		w.check(w.Reload(w.Context(), w.parse(inFile)))
 		ok(w.submit(ok(w.Authenticate("agent-b")), post("/ask/1")))
-		hash := func(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
-		w.check(w.Reload(w.Context(), w.parse(strings.Replace(inFile, hash("lead"), hash("successor"), 1))))
+		w.check(w.Reload(w.Context(), w.parse(strings.Replace(inFile, hashOf("lead"), hashOf("successor"), 1))))
 		w.lead = ok(w.Authenticate("successor"))
 		w.equal("once its maker is gone", w.states("doc-1:1"), "pending")
 	})

@@ -1,7 +1,6 @@
 package gateway_test
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -99,8 +98,7 @@ func TestParkedTicketsAreCancelledOnceTheyAreForbidden(t *testing.T) {
 		},
 		"replaced token": func(w *world) {
 			w.check(w.RevokeToken(w.Context(), w.lead, "agent-a"))
-			hash := func(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
-			w.check(w.Reload(w.Context(), w.parse(strings.Replace(baseConfig, hash("agent-a"), hash("another"), 1))))
+			w.check(w.Reload(w.Context(), w.parse(strings.Replace(baseConfig, hashOf("agent-a"), hashOf("another"), 1))))
 		},
 	} {
 		t.Run(name+"/by itself", func(t *testing.T) {

@@ -1,7 +1,6 @@
 package gateway_test
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strings"
@@ -271,7 +270,7 @@ func TestErasureRemovesPreviewsAndChecks(t *testing.T) {
 }
 
 func TestAReviewerWhoMayNotSeeTheRequestSeesNoPreview(t *testing.T) {
-	other := fmt.Sprintf("reviewers:\n  other: {token: {sha256: \"%x\"}}\n", sha256.Sum256([]byte("other")))
+	other := fmt.Sprintf("reviewers:\n  other: {token: {sha256: %q}}\n", hashOf("other"))
 	named := strings.NewReplacer("reviewers:\n", other, "approval: session\n    preview", "reviewers: [lead]\n    preview")
 	inWorld(t, named.Replace(previewConfig), func(w *world) {
 		w.document("confidential")

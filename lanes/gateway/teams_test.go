@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"reflect"
@@ -23,7 +22,7 @@ import (
 func withPayments(members string) string {
 	var reviewers string
 	for _, name := range []string{"ann", "bob", "cat"} {
-		reviewers += fmt.Sprintf("\n  %s: {token: {sha256: \"%x\"}}", name, sha256.Sum256([]byte(name)))
+		reviewers += fmt.Sprintf("\n  %s: {token: {sha256: %q}}", name, hashOf(name))
 	}
 	config := strings.Replace(baseConfig, "}}\ntargets:", "}, roles: [review, admin]}"+reviewers+"\ntargets:", 1)
 	return config + `

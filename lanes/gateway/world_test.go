@@ -19,10 +19,10 @@ import (
 // Each token is its owner's name.
 var baseConfig = fmt.Sprintf(`
 agents:
-  agent-a: {token: {sha256: "%x"}}
-  agent-b: {token: {sha256: "%x"}}
+  agent-a: {token: {sha256: %q}}
+  agent-b: {token: {sha256: %q}}
 reviewers:
-  lead: {token: {sha256: "%x"}}
+  lead: {token: {sha256: %q}}
 targets:
   docs: {url: "http://127.0.0.1:1"}
 actions:
@@ -30,7 +30,9 @@ actions:
   allow: {target: docs, match: "POST /allow/{id}", lane: "doc-{id}", approval: allow, attempts: 2, retry_window: 2h}
   again: {target: docs, match: "POST /again/{id}", lane: "doc-{id}", approval: allow, attempts: 2, retry_window: 2h, idempotency_header: Idempotency-Key}
   grant: {target: docs, match: "POST /grant/{id}", lane: "doc-{id}", approval: session}
-`, sha256.Sum256([]byte("agent-a")), sha256.Sum256([]byte("agent-b")), sha256.Sum256([]byte("lead")))
+`, hashOf("agent-a"), hashOf("agent-b"), hashOf("lead"))
+
+func hashOf(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
 
 // world is a gateway with a simulated store, clock and targets, inside a synctest bubble.
 type world struct {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
 
@@ -138,13 +139,8 @@ func (in *SignIn) recheck(ctx context.Context) {
 
 // Run rechecks the sign-ins as they fall due, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	for {
-		select {
-		case <-time.After(time.Second):
-			s.Recheck(ctx)
-		case <-ctx.Done():
-			return
-		}
+	for clock.Sleep(ctx, time.Second) {
+		s.Recheck(ctx)
 	}
 }
 

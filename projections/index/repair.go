@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/events"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/events/kv"
 )
 
@@ -75,9 +76,7 @@ func (x *Index) rebuild(cause error) (succeeded bool) {
 			close(done)
 			return true
 		}
-		select {
-		case <-time.After(rebuildRetry):
-		case <-x.Context.Done():
+		if !clock.Sleep(x.Context, rebuildRetry) {
 			return false
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/inturn-gateway/inturn/channels/evidence"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/lanes/config"
 )
 
@@ -62,10 +63,8 @@ func (s sender) deliver(ctx context.Context, n *notice) {
 			s.logger.Warn("a notice was not delivered", "kind", n.kind, "ref", n.Ref, "error", err)
 			return
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/inturn-gateway/inturn/cmd/internal/proxy"
+	"github.com/inturn-gateway/inturn/events/clock"
 	"github.com/inturn-gateway/inturn/events/cluster"
 	"github.com/inturn-gateway/inturn/lanes/api"
 )
@@ -79,10 +80,8 @@ func (r *relay) find(frontEnd cluster.FrontEnd) func(net.Conn) {
 				cluster.Pipe(term, client, far)
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, lookAgain) {
 			return nil
-		case <-time.After(lookAgain):
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package gateway_test
 
 import (
+	"context"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -154,6 +156,32 @@ func TestAStartFindsDamageInAParkedLane(t *testing.T) {
 		w.log.lanes["doc-1"][0].Hash[0]++ // of a closed ticket, which loading the lane does not read
 		w.start()
 		w.equal("damaged lanes", w.Stats().DamagedLanes, 1)
+	})
+}
+
+// slowLog takes a second to read each lane whose name starts with doc-0.
+type slowLog struct{ *memoryLog }
+
+func (s slowLog) Read(ctx context.Context, lane string, from uint64) iter.Seq2[events.Record, error] {
+	if strings.HasPrefix(lane, "doc-0") {
+		time.Sleep(time.Second)
+	}
+	return s.memoryLog.Read(ctx, lane, from)
+}
+
+func TestDamageIsFoundInAParkedLaneThatAStartHadNoTimeFor(t *testing.T) {
+	withParkedLane(t, baseConfig, func(w *world) {
+		for n := range 20 { // a start inspects these first
+			ref := ok(w.submit(w.a, post(fmt.Sprint("/ask/0", n)))).Ref
+			ok(w.Cancel(w.Context(), w.a, ref, api.Decision{}))
+		}
+		ok(w.Cancel(w.Context(), w.a, "doc-1:1", api.Decision{}))
+		w.check(w.Close())
+		w.log.lanes["doc-1"][0].Hash[0]++
+		w.options.Store = slowLog{w.log}
+		w.start()
+		w.equal("damaged lanes", w.Stats().DamagedLanes, 1)
+		w.equal("an approval", status(w.Approve(w.Context(), w.lead, "doc-1:2", api.Decision{})), 503)
 	})
 }
 

@@ -116,7 +116,7 @@ func Open(ctx context.Context, o Options) (*Engine, error) {
 	e.ctx, e.cancel = context.WithCancel(o.Context)
 	e.shutdownCtx, e.cancelShutdown = context.WithCancel(e.ctx)
 	e.beginSendingPeriod()
-	e.writers.byName = map[string]*writer{}
+	e.writers.byName, e.writers.crowded = map[string]*writer{}, make(chan struct{}, 1)
 	e.snapshot.Store(new(Snapshot))
 	e.slots = quota.NewSlots(
 		func() *config.Limits { return &e.Snapshot().Config.Limits },
@@ -166,6 +166,7 @@ func (e *Engine) StartSending() {
 	e.sending.Store(true)
 	e.SyncLanes()
 	e.Go(e.tendParked)
+	e.Go(e.freeMemoryWhenCrowded)
 }
 
 // Accepting returns nil while lanes take new tickets, and otherwise why they do not.

@@ -11,7 +11,7 @@ const (
 	// A lane with nothing open is evicted after idleAfter or, among many lanes, after idleAmongMany.
 	// Among many, a lane whose tickets only wait is parked then too.
 	idleAfter     = 30 * time.Second
-	idleAmongMany = time.Second
+	idleAmongMany = 100 * time.Millisecond
 	manyLanes     = 4096
 )
 
@@ -31,6 +31,19 @@ func (e *Engine) FreeMemory() error {
 		}
 	}
 	return nil
+}
+
+// freeMemoryWhenCrowded keeps a burst of new lanes from taking more memory on a faster machine,
+// as it would if lanes left only on a timer.
+func (e *Engine) freeMemoryWhenCrowded() {
+	for {
+		select {
+		case <-e.writers.crowded:
+			_ = e.FreeMemory() // the next periodic call reports a lasting failure
+		case <-e.ctx.Done():
+			return
+		}
+	}
 }
 
 // evict takes a writer out of memory if it has had nothing to do for so long, and the index has its events.

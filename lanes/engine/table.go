@@ -12,6 +12,9 @@ type writerTable struct {
 	mu     sync.RWMutex
 	byName map[string]*writer
 	sorted btree.Map[string, slot] // with the parked ones, so that a page of a list need not sort them all
+	added  int                     // writers since the last signal of crowded
+	// crowded is signalled when there are many writers and a quarter of them are new.
+	crowded chan struct{}
 }
 
 // slot is a lane's place in the table. A lane counts as parked until its writer has caught up.
@@ -59,6 +62,13 @@ func (t *writerTable) add(e *Engine, name string) *writer {
 		s.writer = newWriter(e, name, s.parked)
 		t.byName[name] = s.writer
 		t.sorted.Set(name, s)
+		if t.added++; len(t.byName) > e.opts.ManyLanes && t.added > len(t.byName)/4 {
+			t.added = 0
+			select {
+			case t.crowded <- struct{}{}:
+			default:
+			}
+		}
 	}
 	return t.byName[name]
 }

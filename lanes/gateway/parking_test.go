@@ -78,6 +78,19 @@ func TestAParkedLaneLooksAsItDoesInMemory(t *testing.T) {
 	})
 }
 
+func TestNewLanesPushIdleOnesOutWithoutWaitingForMaintenance(t *testing.T) {
+	inWorld(t, baseConfig, func(w *world) {
+		w.parkAtOnce()
+		ok(w.submit(w.a, post("/ask/pending")))
+		ok(w.Cancel(w.Context(), w.a, ok(w.submit(w.a, post("/ask/closed"))).Ref, api.Decision{}))
+		w.pass(500 * time.Millisecond)
+		ok(w.submit(w.a, post("/ask/new")))
+		ok(w.submit(w.a, post("/ask/newer")))
+		w.equal("in memory", []bool{w.IsInMemory("doc-pending"), w.IsInMemory("doc-closed"), w.IsInMemory("doc-new")}, []bool{false, false, true})
+		w.equal("tickets", w.states("doc-pending:1", "doc-closed:1"), "pending cancelled")
+	})
+}
+
 func TestParkedTicketsExpire(t *testing.T) {
 	withParkedLane(t, baseConfig, func(w *world) {
 		w.jump(24 * time.Hour)
